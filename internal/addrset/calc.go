@@ -1,0 +1,134 @@
+package addrset
+
+import (
+	"math"
+	"slices"
+)
+
+// Calc combines sets. It keeps scratch space, so each goroutine needs its own.
+// A result equal to an operand shares that operand's storage.
+type Calc struct {
+	Space
+	scratch, zero []uint64
+}
+
+// Calc returns a calculator for the sets of sp.
+func (sp Space) Calc() *Calc { return &Calc{Space: sp, zero: make([]uint64, sp.words)} }
+
+type operator uint8
+
+const (
+	and operator = iota
+	or
+	andNot
+)
+
+// And is the intersection of a and b.
+func (c *Calc) And(a, b Set) Set {
+	if a.Empty() || b.Empty() {
+		return Set{}
+	}
+	return keep(c.combine(and, a.runs, b.runs), a, b)
+}
+
+// Or is the union of a and b.
+func (c *Calc) Or(a, b Set) Set {
+	if a.Empty() {
+		return b
+	}
+	if b.Empty() || a.Equal(b) {
+		return a
+	}
+	return keep(c.combine(or, a.runs, b.runs), a, b)
+}
+
+// Minus is a without the members of b.
+func (c *Calc) Minus(a, b Set) Set {
+	if a.Empty() || b.Empty() {
+		return a
+	}
+	return keep(c.combine(andNot, a.runs, b.runs), a, Set{})
+}
+
+// Within reports whether every member of a is in b.
+func (c *Calc) Within(a, b Set) bool { return len(c.combine(andNot, a.runs, b.runs)) == 0 }
+
+func keep(runs []uint64, a, b Set) Set {
+	switch {
+	case len(runs) == 0:
+		return Set{}
+	case slices.Equal(runs, a.runs):
+		return a
+	case slices.Equal(runs, b.runs):
+		return b
+	}
+	own := make([]uint64, len(runs))
+	copy(own, runs)
+	return Set{own}
+}
+
+// combine sweeps the rows of both sets, from one run boundary to the next.
+func (c *Calc) combine(op operator, x, y []uint64) []uint64 {
+	stride, out, row := c.words+1, c.scratch[:0], 0
+	for len(x) > 0 && (op != and || len(y) > 0) || op == or && len(y) > 0 {
+		xFirst, xEnd, yFirst, yEnd := math.MaxInt32, math.MaxInt32, math.MaxInt32, math.MaxInt32
+		if len(x) > 0 {
+			xFirst, xEnd = span(x[0])
+		}
+		if len(y) > 0 {
+			yFirst, yEnd = span(y[0])
+		}
+		row = max(row, min(xFirst, yFirst))
+		xRow, yRow, xStop, yStop := c.zero, c.zero, xFirst, yFirst
+		if xFirst <= row {
+			xRow, xStop = x[1:stride], xEnd
+		}
+		if yFirst <= row {
+			yRow, yStop = y[1:stride], yEnd
+		}
+		end := min(xStop, yStop)
+		if op == or || xFirst <= row && (op == andNot || yFirst <= row) {
+			n := len(out)
+			out = slices.Grow(out, stride)[:n+stride]
+			out[n] = header(row, end)
+			if op.apply(out[n+1:], xRow, yRow) {
+				out = c.seal(out)
+			} else {
+				out = out[:n]
+			}
+		}
+		row = end
+		if xEnd == end {
+			x = x[stride:]
+		}
+		if yEnd == end {
+			y = y[stride:]
+		}
+	}
+	c.scratch = out
+	return out
+}
+
+// apply computes one row, and reports whether it has a member.
+func (op operator) apply(out, x, y []uint64) bool {
+	var seen uint64
+	x, y = x[:len(out)], y[:len(out)]
+	switch op {
+	case and:
+		for k := range out {
+			out[k] = x[k] & y[k]
+			seen |= out[k]
+		}
+	case or:
+		for k := range out {
+			out[k] = x[k] | y[k]
+			seen |= out[k]
+		}
+	case andNot:
+		for k := range out {
+			out[k] = x[k] &^ y[k]
+			seen |= out[k]
+		}
+	}
+	return seen != 0
+}

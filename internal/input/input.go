@@ -1,0 +1,79 @@
+// Package input opens users' text files, and places errors in them.
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Error is a fault at a place in a user's file.
+type Error struct {
+	File string
+	Line int // from 1; 0 for the file as a whole
+	Err  error
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("%s: %v", e.File, e.Err)
+	}
+	return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// At places err in a file, unless it has a place already. It keeps nil.
+func At(file string, line int, err error) error {
+	var placed *Error
+	if err == nil || errors.As(err, &placed) {
+		return err
+	}
+	return &Error{file, line, err}
+}
+
+// Decode gives r as UTF-8 with no byte-order mark.
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// ReadFile returns the decoded text of a file of at most limit bytes.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, At(path, 0, cause(err))
+	}
+	defer func() { _ = f.Close() }()
+	if info, err := f.Stat(); err == nil && info.Size() > limit {
+		return nil, tooLarge(path, limit)
+	}
+	return ReadAll(path, f, limit)
+}
+
+// ReadAll is ReadFile for an open stream, which errors call name.
+func ReadAll(name string, r io.Reader, limit int64) ([]byte, error) {
+	limited := &io.LimitedReader{R: r, N: limit + 1}
+	text, err := io.ReadAll(Decode(limited))
+	if limited.N == 0 {
+		return nil, tooLarge(name, limit)
+	}
+	return text, At(name, 0, cause(err))
+}
+
+func tooLarge(name string, limit int64) error {
+	return At(name, 0, fmt.Errorf("the file is larger than the limit of %d MB for its kind", limit>>20))
+}
+
+// cause drops the operation and the path, which the place already gives.
+func cause(err error) error {
+	var inPath *fs.PathError
+	if errors.As(err, &inPath) {
+		return inPath.Err
+	}
+	return err
+}

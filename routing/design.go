@@ -1,0 +1,77 @@
+package routing
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Design is everything that a verdict depends on.
+type Design struct {
+	Name    string // what the user called it: a spec or a path
+	Network *Network
+	Routing Routing
+	Traffic Traffic
+	Flow    FlowControl
+	// Notes are facts about the design that its reader should know, such as hops left out.
+	Notes []string
+	// Assumes lists what was taken for granted in reading the design, and
+	// NotChecked what was left out.
+	Assumes, NotChecked []string
+	// Doubts are signs of routes that the design does not model. While there is
+	// one, nothing is called safe.
+	Doubts []string
+}
+
+// Routing says where packets may go.
+type Routing struct {
+	Name string
+	// Route offers every hop that the packet may take; choosing among them is not
+	// its job. Offering none strands the packet. It must be pure: it is called many
+	// times, from many goroutines, and may depend only on what it asks of the packet.
+	Route func(p *Packet)
+	// Start, if set, names with [Packet.Begin] each header state in which a source
+	// may start the packet. Without it packets start in state 0.
+	Start func(p *Packet)
+	// Origin, if set, gives the lines of the user's file that route a packet, or none.
+	Origin func(at Position) []Line
+}
+
+// Line is a place in a user's file.
+type Line struct {
+	File   string
+	Number int // from 1; 0 for the file as a whole
+}
+
+func (l Line) String() string {
+	if l.Number == 0 {
+		return l.File
+	}
+	return fmt.Sprintf("%s:%d", l.File, l.Number)
+}
+
+// Traffic says who may send to whom. The zero value lets every endpoint send to
+// every address but its own.
+type Traffic struct {
+	Name string
+	// To gives the addresses that source may send to. It must be pure.
+	To func(source Endpoint) Destinations
+}
+
+// Sends reports whether source may send to dest.
+func (d *Design) Sends(source Endpoint, dest Address) bool {
+	if d.Traffic.To == nil {
+		return d.Network.Owner(dest) != source
+	}
+	return d.Network.space.Has(d.Traffic.To(source), int(dest))
+}
+
+// Validate reports a design that lacks a part, or whose parts do not go together.
+func (d *Design) Validate() error {
+	switch {
+	case d.Network == nil:
+		return errors.New("the design has no network")
+	case d.Routing.Route == nil:
+		return errors.New("the design has no routing function")
+	}
+	return d.Flow.validate(d.Network)
+}

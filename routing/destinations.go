@@ -1,0 +1,58 @@
+package routing
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/cdg/cdg/internal/addrset"
+)
+
+// Destinations is an immutable set of the addresses of one network, or of any
+// network with the same endpoints and grid. The zero value is empty.
+type Destinations = addrset.Set
+
+// Space lays out the network's sets of destinations. It is for the packages of cdg itself.
+func (n *Network) Space() addrset.Space { return n.space }
+
+// Destinations is the set of the given addresses.
+func (n *Network) Destinations(addresses ...Address) Destinations {
+	b := n.space.Builder()
+	for _, a := range slices.Sorted(slices.Values(addresses)) {
+		_ = n.owner[a] // an address of another network must not pass unnoticed
+		b.Add(int(a))
+	}
+	return b.Set()
+}
+
+// Members yields the addresses in set, in ascending order.
+func (n *Network) Members(set Destinations) iter.Seq[Address] {
+	return func(yield func(Address) bool) {
+		for a := range n.space.Members(set) {
+			if !yield(Address(a)) {
+				return
+			}
+		}
+	}
+}
+
+// OwnedBy is the addresses of the given endpoints, which must ascend.
+func (n *Network) OwnedBy(endpoints ...Endpoint) Destinations {
+	if len(endpoints) == 1 {
+		if first, end := n.AddressesOf(endpoints[0]); end-first == 1 {
+			return n.space.One(int(first))
+		}
+	}
+	b := n.space.Builder()
+	for _, e := range endpoints {
+		for a, end := n.AddressesOf(e); a < end; a++ {
+			b.Add(int(a))
+		}
+	}
+	return b.Set()
+}
+
+// Below is the addresses whose router's coordinate in dimension dim is less than c.
+func (n *Network) Below(dim, c int) Destinations {
+	sets := n.grid.below()[dim]
+	return sets[max(0, min(c, len(sets)-1))]
+}

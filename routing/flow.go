@@ -1,0 +1,154 @@
+package routing
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cdg/cdg/internal/suggest"
+)
+
+// FlowControl says how packets hold and wait for channels. The zero value is
+// wormhole switching, waiting for any channel, and reuse when empty.
+type FlowControl struct {
+	Switching Switching `json:"switching"`
+	Wait      Wait      `json:"wait"`
+	Reuse     Reuse     `json:"reuse"`
+	// Bubble lets a packet enter a ring of a torus, by injection, a turn or a
+	// change of VC, only if the buffer has room for two.
+	Bubble bool `json:"bubble"`
+}
+
+// Switching says what a packet holds while it waits.
+type Switching int
+
+// The kinds of switching.
+const (
+	Wormhole         Switching = iota // a packet may lie across many channels
+	CutThrough                        // a blocked packet fits in one buffer
+	StoreAndForward                   // and moves on only once it is all there
+	Circuit                           // a probe holds every channel from its source on
+	PipelinedCircuit                  // a probe that backtracks in place of waiting
+	Bufferless                        // a packet never waits: it is deflected
+)
+
+// Wait says what a blocked packet waits for.
+type Wait int
+
+// The ways to wait.
+const (
+	WaitAny Wait = iota // whichever offered channel comes free first
+	WaitOne             // the one offered channel that it has committed to
+)
+
+// Reuse says when a wormhole VC is granted to the next packet.
+type Reuse int
+
+// The times of reuse.
+const (
+	ReuseEmpty Reuse = iota // when its buffer has emptied
+	ReuseTail               // when the last tail has entered it, even if it is full
+)
+
+func (Switching) names() []string {
+	return []string{"wormhole", "cut-through", "store-and-forward", "circuit", "pipelined-circuit", "bufferless"}
+}
+func (Wait) names() []string  { return []string{"any", "one"} }
+func (Reuse) names() []string { return []string{"empty", "tail"} }
+
+type setting interface {
+	~int
+	names() []string
+}
+
+func defined[T setting](v T) bool { return v >= 0 && int(v) < len(v.names()) }
+
+func nameOf[T setting](v T) string {
+	if !defined(v) {
+		return fmt.Sprint(int(v))
+	}
+	return v.names()[v]
+}
+
+func parse[T setting](v *T, key string, text []byte) error {
+	word := strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(strings.TrimSpace(string(text))))
+	i := slices.Index((*v).names(), word)
+	if i < 0 {
+		return fmt.Errorf("unknown %s %q (%s)", key, text, suggest.Hint(word, (*v).names()))
+	}
+	*v = T(i)
+	return nil
+}
+
+func (s Switching) String() string { return nameOf(s) }
+func (w Wait) String() string      { return nameOf(w) }
+func (r Reuse) String() string     { return nameOf(r) }
+
+// MarshalText gives the name used in design files.
+func (s Switching) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// MarshalText gives the name used in design files.
+func (w Wait) MarshalText() ([]byte, error) { return []byte(w.String()), nil }
+
+// MarshalText gives the name used in design files.
+func (r Reuse) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// UnmarshalText reads the name used in design files.
+func (s *Switching) UnmarshalText(text []byte) error { return parse(s, "switching", text) }
+
+// UnmarshalText reads the name used in design files.
+func (w *Wait) UnmarshalText(text []byte) error { return parse(w, "wait", text) }
+
+// UnmarshalText reads the name used in design files.
+func (r *Reuse) UnmarshalText(text []byte) error { return parse(r, "reuse", text) }
+
+// WholePackets reports whether a blocked packet lies in a single buffer.
+func (s Switching) WholePackets() bool { return s == CutThrough || s == StoreAndForward }
+
+func (f FlowControl) validate(n *Network) error {
+	switch {
+	case !defined(f.Switching) || !defined(f.Wait) || !defined(f.Reuse):
+		return fmt.Errorf("unknown flow control: switching %v, wait %v, reuse %v", f.Switching, f.Wait, f.Reuse)
+	case f.Switching == Bufferless:
+		return errors.New("bufferless switching needs a routing that deflects; choose another switching")
+	case f.Bubble && !f.Switching.WholePackets():
+		return fmt.Errorf("bubble flow control counts whole packets, so it does not work under %v switching; use cut-through or store-and-forward", f.Switching)
+	case f.Bubble && !n.hasRings():
+		return errors.New("bubble flow control protects the rings of a ring or torus topology, and this network has none")
+	}
+	return nil
+}
+
+func (n *Network) hasRings() bool {
+	for l := range Link(n.Links()) {
+		if n.OnRing(l) {
+			return true
+		}
+	}
+	return false
+}
+
+// OnRing reports whether l runs along a dimension that wraps.
+func (n *Network) OnRing(l Link) bool {
+	if n.grid == nil {
+		return false
+	}
+	dim, _ := n.Heading(l)
+	return n.grid.Wraps(dim)
+}
+
+// NextOnRing is the channel that follows c on its ring, straight ahead and on
+// the same VC, or NoChannel.
+func (n *Network) NextOnRing(c Channel) Channel {
+	l, vc := n.LinkOf(c)
+	if !n.OnRing(l) {
+		return NoChannel
+	}
+	dim, sign := n.Heading(l)
+	next := n.Step(n.to[l], dim, sign)
+	if next == NoLink || vc >= n.VCs(next) {
+		return NoChannel
+	}
+	return n.Channel(next, vc)
+}

@@ -1,0 +1,195 @@
+package routing
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/cdg/cdg/internal/addrset"
+)
+
+// GridKind says how the routers along one line of a grid are joined.
+type GridKind int
+
+// The kinds of grid. A hypercube is a Mesh with sides of 2, and a ring a Torus of one dimension.
+const (
+	Mesh        GridKind = iota // each to its neighbours
+	Torus                       // and the last to the first, on sides of 3 or more
+	OneWayTorus                 // each to the next, and the last to the first
+	HyperX                      // each to all the others
+)
+
+// Grid gives routers coordinates: router x + Sides[0]*(y + Sides[1]*...) is at
+// (x, y, ...). East is up dimension 0 and north is up dimension 1.
+type Grid struct {
+	Kind  GridKind
+	Sides []int
+}
+
+// Wraps reports whether dimension dim closes into rings.
+func (g *Grid) Wraps(dim int) bool {
+	return g.Kind == Torus && g.Sides[dim] > 2 || g.Kind == OneWayTorus && g.Sides[dim] > 1
+}
+
+// geometry is a Grid with the tables that make it quick to ask about.
+type geometry struct {
+	Grid
+	coords  []int32 // by node, then dimension
+	heading []int8  // by link: 2*dim, plus 1 if it goes down
+	steps   []Link  // by node, then heading
+	intact  bool
+	// below[dim][c] is the addresses whose coordinate is less than c.
+	below func() [][]addrset.Set
+}
+
+const maxDimensions = 32
+
+func (n *Network) addGrid(grid Grid) error {
+	dims, points := len(grid.Sides), 1
+	for _, side := range grid.Sides {
+		points = min(points*max(0, min(side, MaxNodes+1)), MaxNodes+1)
+	}
+	if points != n.Nodes() || dims == 0 || dims > maxDimensions {
+		return fmt.Errorf("a grid with sides %v does not fit %d routers in 1 to %d dimensions", grid.Sides, n.Nodes(), maxDimensions)
+	}
+	g := &geometry{
+		Grid:   Grid{grid.Kind, slices.Clone(grid.Sides)},
+		coords: make([]int32, 0, points*dims), heading: make([]int8, n.Links()),
+		steps: slices.Repeat([]Link{NoLink}, 2*points*dims),
+	}
+	for v := range points {
+		for _, side := range g.Sides {
+			g.coords = append(g.coords, int32(v%side))
+			v /= side
+		}
+	}
+	n.grid = g
+	for l := range Link(n.Links()) {
+		dim, sign := g.orient(n.from[l], n.to[l])
+		if sign == 0 || n.Between(n.from[l], n.to[l]) != l {
+			return fmt.Errorf("link %s is not a link of the grid", n.LinkName(l))
+		}
+		g.heading[l] = int8(2*dim + (1-sign)/2)
+		if g.Kind != HyperX {
+			g.steps[int(n.from[l])*2*dims+int(g.heading[l])] = l
+		}
+	}
+	g.intact = n.Links() == g.links(points)
+	if n.Addresses() == points {
+		n.space = addrset.NewSpace(points, g.Sides)
+	}
+	g.below = sync.OnceValue(n.halfSpaces)
+	return nil
+}
+
+// orient gives the dimension and direction of a link from a to b, or sign 0 if the grid has no such link.
+func (g *geometry) orient(a, b Node) (dim, sign int) {
+	for d, side := range g.Sides {
+		delta := g.coord(b, d) - g.coord(a, d)
+		switch {
+		case delta == 0:
+			continue
+		case sign != 0:
+			return 0, 0
+		case delta == 1, g.Kind == HyperX && delta > 0, g.Wraps(d) && delta == 1-side:
+			dim, sign = d, 1
+		case g.Kind != OneWayTorus && (delta == -1 || g.Kind == HyperX || g.Wraps(d) && delta == side-1):
+			dim, sign = d, -1
+		default:
+			return 0, 0
+		}
+	}
+	return dim, sign
+}
+
+// links is the number of links in the whole grid.
+func (g *geometry) links(points int) int {
+	total := 0
+	for dim, side := range g.Sides {
+		perLine := 2 * (side - 1)
+		switch {
+		case g.Kind == HyperX:
+			perLine = side * (side - 1)
+		case g.Wraps(dim) && g.Kind == Torus:
+			perLine = 2 * side
+		case g.Wraps(dim):
+			perLine = side
+		}
+		total += perLine * (points / side)
+	}
+	return total
+}
+
+func (g *geometry) coord(v Node, dim int) int {
+	dims := len(g.Sides)
+	return int(g.coords[int(v)*dims:][:dims][dim])
+}
+
+// parse reads an index or coordinates.
+func (g *geometry) parse(name string) Node {
+	fields := strings.Split(strings.TrimSuffix(strings.TrimPrefix(name, "("), ")"), ",")
+	sides := g.Sides
+	if len(fields) == 1 {
+		sides = []int{len(g.coords) / len(g.Sides)}
+	}
+	if len(fields) != len(sides) {
+		return NoNode
+	}
+	v := 0
+	for dim, field := range slices.Backward(fields) {
+		c, err := strconv.Atoi(strings.TrimSpace(field))
+		if err != nil || c < 0 || c >= sides[dim] {
+			return NoNode
+		}
+		v = v*sides[dim] + c
+	}
+	return Node(v)
+}
+
+func (n *Network) halfSpaces() [][]addrset.Set {
+	calc := n.space.Calc()
+	below := make([][]addrset.Set, len(n.grid.Sides))
+	for dim, side := range n.grid.Sides {
+		slabs := slices.Repeat([]addrset.Builder{n.space.Builder()}, side)
+		for a, e := range n.owner {
+			slabs[n.Coord(n.Router(e), dim)].Add(a)
+		}
+		below[dim] = make([]addrset.Set, side+1)
+		for c := range slabs {
+			below[dim][c+1] = calc.Or(below[dim][c], slabs[c].Set())
+		}
+	}
+	return below
+}
+
+// Grid is the grid that the routers form, or nil. Coord, Step and Heading need one.
+func (n *Network) Grid() *Grid {
+	if n.grid == nil {
+		return nil
+	}
+	return &n.grid.Grid
+}
+
+// IntactGrid reports whether the network is a grid with none of its links missing.
+func (n *Network) IntactGrid() bool { return n.grid != nil && n.grid.intact }
+
+// Coord is the coordinate of v in dimension dim.
+func (n *Network) Coord(v Node, dim int) int { return n.grid.coord(v, dim) }
+
+// Step is the link from v up (sign > 0) or down dimension dim, or NoLink. A
+// HyperX has no steps: use Between.
+func (n *Network) Step(v Node, dim, sign int) Link {
+	headings, heading := 2*len(n.grid.Sides), 2*dim
+	if sign <= 0 {
+		heading++
+	}
+	return n.grid.steps[int(v)*headings:][:headings][heading]
+}
+
+// Heading gives the dimension that l runs along, and 1 if it goes up or -1 if down.
+func (n *Network) Heading(l Link) (dim, sign int) {
+	h := int(n.grid.heading[l])
+	return h / 2, 1 - 2*(h%2)
+}

@@ -1,0 +1,132 @@
+package routing
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cdg/cdg/internal/suggest"
+)
+
+// NodeName is the name of v.
+func (n *Network) NodeName(v Node) string { return n.nodes[v] }
+
+// LinkName is the name that l was given, or else "a->b", or "a:port->b" if it has a port.
+func (n *Network) LinkName(l Link) string {
+	switch label := n.labels[l]; {
+	case label.name != "":
+		return label.name
+	case label.port != "":
+		return n.nodes[n.from[l]] + ":" + label.port + "->" + n.nodes[n.to[l]]
+	}
+	return n.nodes[n.from[l]] + "->" + n.nodes[n.to[l]]
+}
+
+// ChannelName is the name of the link of c, followed by "/vc" if the link has several VCs.
+func (n *Network) ChannelName(c Channel) string {
+	l, vc := n.LinkOf(c)
+	if n.VCs(l) == 1 {
+		return n.LinkName(l)
+	}
+	return n.LinkName(l) + "/" + strconv.Itoa(vc)
+}
+
+// EndpointName is the name of e.
+func (n *Network) EndpointName(e Endpoint) string {
+	if n.hosts == nil {
+		return n.nodes[e]
+	}
+	return n.hosts[e].Name
+}
+
+// AddressName is the name of a.
+func (n *Network) AddressName(a Address) string {
+	e := n.owner[a]
+	if n.hosts == nil || n.hosts[e].Addresses == nil {
+		return n.EndpointName(e)
+	}
+	return n.hosts[e].Addresses[a-n.firstAddress[e]]
+}
+
+// FindNode is the router with the given name. On a grid, its index and its
+// coordinates, such as "(1, 2)", will do too.
+func (n *Network) FindNode(name string) (Node, error) {
+	if v, ok := n.nodesByName()[name]; ok {
+		return v, nil
+	}
+	if n.grid != nil {
+		if v := n.grid.parse(name); v != NoNode {
+			return v, nil
+		}
+		return NoNode, fmt.Errorf("there is no router %q (they run from %s to %s)", name, n.nodes[0], n.nodes[len(n.nodes)-1])
+	}
+	return NoNode, fmt.Errorf("there is no router %q (%s)", name, suggest.Hint(name, n.nodes))
+}
+
+func (n *Network) indexNodes() map[string]Node {
+	byName := make(map[string]Node, len(n.nodes))
+	for v, name := range n.nodes {
+		byName[name] = Node(v)
+	}
+	return byName
+}
+
+// numberParallelLinks gives ports "0", "1", ... to unlabelled links that join
+// the same two routers, so that each has a name of its own.
+func (n *Network) numberParallelLinks() {
+	total, seen := make([]int32, len(n.nodes)), make([]int, len(n.nodes))
+	for v := range Node(len(n.nodes)) {
+		for _, l := range n.Out(v) {
+			total[n.to[l]]++
+		}
+		for _, l := range n.Out(v) {
+			if to := n.to[l]; total[to] > 1 {
+				if n.labels[l] == (label{}) {
+					n.labels[l] = label{port: strconv.Itoa(seen[to])}
+				}
+				seen[to]++
+			}
+		}
+		for _, l := range n.Out(v) {
+			total[n.to[l]], seen[n.to[l]] = 0, 0
+		}
+	}
+}
+
+// checkNames makes sure that a name in a report or in evidence means one thing.
+func (n *Network) checkNames() error {
+	if err := distinct("router", len(n.nodes), n.NodeName); err != nil {
+		return err
+	}
+	if n.hosts != nil {
+		if err := distinct("endpoint", n.Endpoints(), n.EndpointName); err != nil {
+			return err
+		}
+		if err := distinct("address", n.Addresses(), n.AddressName); err != nil {
+			return err
+		}
+	}
+	plain := !slices.ContainsFunc(n.nodes, func(name string) bool { return strings.ContainsAny(name, ">/") })
+	if plain && len(n.labels) == 0 {
+		return nil
+	}
+	if err := distinct("link", n.Links(), n.LinkName); err != nil {
+		return err
+	}
+	return distinct("channel", n.Channels(), n.ChannelName)
+}
+
+func distinct[T ~int32](kind string, count int, name func(T) string) error {
+	seen := make(map[string]struct{}, count)
+	for i := range count {
+		s := name(T(i))
+		if s == "" {
+			return fmt.Errorf("%s %d has no name", kind, i)
+		}
+		if seen[s] = struct{}{}; len(seen) <= i {
+			return fmt.Errorf("more than one %s is named %q; give each a name of its own", kind, s)
+		}
+	}
+	return nil
+}

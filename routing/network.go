@@ -1,0 +1,332 @@
+package routing
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/cdg/cdg/internal/addrset"
+)
+
+// The parts of a network are numbered from 0, in the order of its Wiring.
+type (
+	// Node is a router.
+	Node int32
+	// Link is one direction of a connection between routers.
+	Link int32
+	// Channel is a resource that a packet can hold: one virtual channel (VC) of a
+	// link, or of a buffer inside a router. They are numbered link by link.
+	Channel int32
+	// Endpoint is a host that sends and receives through one router.
+	Endpoint int32
+	// Address is a destination. An endpoint may own several, each routed on its own.
+	Address int32
+)
+
+// The absent value of each part.
+const (
+	NoNode     Node     = -1
+	NoLink     Link     = -1
+	NoChannel  Channel  = -1
+	NoEndpoint Endpoint = -1
+)
+
+// The largest network that NewNetwork accepts.
+const (
+	MaxNodes     = 1 << 20
+	MaxChannels  = 1 << 23
+	MaxAddresses = 1 << 20
+	MaxVCs       = 256 // on one link
+)
+
+// Wire describes one link. A wire from a router to itself is a resource inside
+// that router, such as a queue or an arbiter, which a routing enters by a hop
+// like any other.
+type Wire struct {
+	From, To Node
+	VCs      int    // 0 means 1
+	Name     string // optional; reports then use it in place of "from->to"
+	Port     string // optional; the output port at From
+}
+
+// Host describes one endpoint.
+type Host struct {
+	Name string
+	At   Node
+	// Addresses names its addresses. Nil means one, named like the host; an empty
+	// list means that it only sends.
+	Addresses []string
+}
+
+// Wiring describes a network.
+type Wiring struct {
+	Name  string   // such as "mesh:4x4"
+	Nodes []string // the routers' names, all different
+	Wires []Wire
+	// Hosts are the endpoints. Nil means one at each router, named like it.
+	Hosts []Host
+	// Grid, if the routers are the points of a grid, gives them coordinates.
+	Grid *Grid
+	// Tiers and Groups, if given, hold a number from 0 for each router: its level
+	// in a tree, leaves lowest, and its group in a dragonfly.
+	Tiers, Groups []int
+}
+
+// Network is routers, the links between them and the endpoints on them. It is
+// immutable, and safe for concurrent use. Do not change a slice that it returns.
+type Network struct {
+	name          string
+	nodes         []string
+	from, to      []Node
+	labels        map[Link]label
+	firstChannel  []Channel // for each link, and one past the last
+	channelLink   []Link
+	out, in       index[Link]
+	hosts         []Host // nil if there is one at each router
+	hostsAt       index[Endpoint]
+	firstAddress  []Address // for each endpoint, and one past the last
+	owner         []Endpoint
+	tiers, groups []int
+	space         addrset.Space
+	grid          *geometry
+	nodesByName   func() map[string]Node
+}
+
+type label struct{ name, port string }
+
+// index lists items by router.
+type index[T ~int32] struct {
+	first []int32
+	items []T
+}
+
+func newIndex[T ~int32](nodes int, at []Node) index[T] {
+	x := index[T]{make([]int32, nodes+1), make([]T, len(at))}
+	for _, v := range at {
+		x.first[v+1]++
+	}
+	for v := range nodes {
+		x.first[v+1] += x.first[v]
+	}
+	next := slices.Clone(x.first)
+	for i, v := range at {
+		x.items[next[v]] = T(i)
+		next[v]++
+	}
+	return x
+}
+
+func (x index[T]) of(v Node) []T { return x.items[x.first[v]:x.first[v+1]:x.first[v+1]] }
+
+// NewNetwork checks a wiring and builds its network.
+func NewNetwork(w Wiring) (*Network, error) {
+	switch {
+	case len(w.Nodes) == 0:
+		return nil, fmt.Errorf("the network has no routers")
+	case len(w.Nodes) > MaxNodes:
+		return nil, fmt.Errorf("the network has %d routers; the limit is %d", len(w.Nodes), MaxNodes)
+	case w.Tiers != nil && len(w.Tiers) != len(w.Nodes), w.Groups != nil && len(w.Groups) != len(w.Nodes):
+		return nil, fmt.Errorf("tiers and groups need one number for each of the %d routers", len(w.Nodes))
+	}
+	n := &Network{name: w.Name, nodes: slices.Clone(w.Nodes), tiers: slices.Clone(w.Tiers), groups: slices.Clone(w.Groups)}
+	n.nodesByName = sync.OnceValue(n.indexNodes)
+	if err := n.addLinks(w.Wires); err != nil {
+		return nil, err
+	}
+	if err := n.addHosts(w.Hosts); err != nil {
+		return nil, err
+	}
+	if err := n.checkNames(); err != nil {
+		return nil, err
+	}
+	n.space = addrset.NewSpace(n.Addresses(), nil)
+	if w.Grid != nil {
+		if err := n.addGrid(*w.Grid); err != nil {
+			return nil, err
+		}
+	}
+	return n, nil
+}
+
+func (n *Network) has(v Node) bool { return v >= 0 && int(v) < len(n.nodes) }
+
+func (n *Network) addLinks(wires []Wire) error {
+	n.from, n.to = make([]Node, len(wires)), make([]Node, len(wires))
+	n.firstChannel = make([]Channel, len(wires)+1)
+	n.labels = map[Link]label{}
+	for i, w := range wires {
+		if !n.has(w.From) || !n.has(w.To) {
+			return fmt.Errorf("link %d joins routers %d and %d, but there are only %d", i, w.From, w.To, len(n.nodes))
+		}
+		if w.VCs < 0 || w.VCs > MaxVCs {
+			return fmt.Errorf("link %s->%s has %d VCs; a link takes 1 to %d", n.nodes[w.From], n.nodes[w.To], w.VCs, MaxVCs)
+		}
+		n.from[i], n.to[i] = w.From, w.To
+		n.firstChannel[i+1] = n.firstChannel[i] + Channel(max(1, w.VCs))
+		if n.firstChannel[i+1] > MaxChannels {
+			return fmt.Errorf("the network has more than the limit of %d channels", MaxChannels)
+		}
+		if w.Name != "" || w.Port != "" {
+			n.labels[Link(i)] = label{w.Name, w.Port}
+		}
+	}
+	n.channelLink = make([]Link, n.firstChannel[len(wires)])
+	for l := range wires {
+		for c := n.firstChannel[l]; c < n.firstChannel[l+1]; c++ {
+			n.channelLink[c] = Link(l)
+		}
+	}
+	n.out, n.in = newIndex[Link](len(n.nodes), n.from), newIndex[Link](len(n.nodes), n.to)
+	n.numberParallelLinks()
+	return nil
+}
+
+func (n *Network) addHosts(hosts []Host) error {
+	n.hosts = slices.Clone(hosts)
+	count := len(hosts)
+	if hosts == nil {
+		count = len(n.nodes)
+	}
+	at := make([]Node, count)
+	n.firstAddress = make([]Address, count+1)
+	for e := range count {
+		addresses := 1
+		at[e] = Node(e)
+		if hosts != nil {
+			h := hosts[e]
+			if !n.has(h.At) {
+				return fmt.Errorf("endpoint %q is at router %d, but there are only %d", h.Name, h.At, len(n.nodes))
+			}
+			at[e], n.hosts[e].Addresses = h.At, slices.Clone(h.Addresses)
+			if h.Addresses != nil {
+				addresses = len(h.Addresses)
+			}
+		}
+		if len(n.owner)+addresses > MaxAddresses {
+			return fmt.Errorf("the network has more than the limit of %d addresses", MaxAddresses)
+		}
+		for range addresses {
+			n.owner = append(n.owner, Endpoint(e))
+		}
+		n.firstAddress[e+1] = Address(len(n.owner))
+	}
+	n.hostsAt = newIndex[Endpoint](len(n.nodes), at)
+	return nil
+}
+
+// Wiring describes n, in a copy that may be changed and built again.
+func (n *Network) Wiring() Wiring {
+	w := Wiring{
+		Name: n.name, Nodes: slices.Clone(n.nodes), Wires: make([]Wire, n.Links()), Hosts: slices.Clone(n.hosts),
+		Tiers: slices.Clone(n.tiers), Groups: slices.Clone(n.groups),
+	}
+	for l := range w.Wires {
+		w.Wires[l] = n.Wire(Link(l))
+	}
+	if g := n.Grid(); g != nil {
+		w.Grid = &Grid{Kind: g.Kind, Sides: slices.Clone(g.Sides)}
+	}
+	return w
+}
+
+// Name is the name given in the wiring.
+func (n *Network) Name() string { return n.name }
+
+// Nodes is the number of routers.
+func (n *Network) Nodes() int { return len(n.nodes) }
+
+// Links is the number of directed links.
+func (n *Network) Links() int { return len(n.from) }
+
+// Channels is the number of channels, used or not.
+func (n *Network) Channels() int { return len(n.channelLink) }
+
+// Endpoints is the number of endpoints.
+func (n *Network) Endpoints() int { return len(n.firstAddress) - 1 }
+
+// Addresses is the number of addresses.
+func (n *Network) Addresses() int { return len(n.owner) }
+
+// Wire describes link l.
+func (n *Network) Wire(l Link) Wire {
+	label := n.labels[l]
+	return Wire{From: n.from[l], To: n.to[l], VCs: n.VCs(l), Name: label.name, Port: label.port}
+}
+
+// From is the router that l leaves.
+func (n *Network) From(l Link) Node { return n.from[l] }
+
+// To is the router that l enters.
+func (n *Network) To(l Link) Node { return n.to[l] }
+
+// VCs is the number of virtual channels on l.
+func (n *Network) VCs(l Link) int { return int(n.firstChannel[l+1] - n.firstChannel[l]) }
+
+// VCRange gives the fewest and the most VCs on any link.
+func (n *Network) VCRange() (fewest, most int) {
+	fewest, most = MaxVCs, 1
+	for l := range Link(n.Links()) {
+		fewest, most = min(fewest, n.VCs(l)), max(most, n.VCs(l))
+	}
+	return min(fewest, most), most
+}
+
+// Out lists the links that leave v, in ascending order.
+func (n *Network) Out(v Node) []Link { return n.out.of(v) }
+
+// In lists the links that enter v, in ascending order.
+func (n *Network) In(v Node) []Link { return n.in.of(v) }
+
+// Between is the first link from a to b, or NoLink.
+func (n *Network) Between(a, b Node) Link {
+	for _, l := range n.Out(a) {
+		if n.to[l] == b {
+			return l
+		}
+	}
+	return NoLink
+}
+
+// Channel is virtual channel vc of l.
+func (n *Network) Channel(l Link, vc int) Channel { return n.firstChannel[l] + Channel(vc) }
+
+// LinkOf gives the link and the VC that make up c.
+func (n *Network) LinkOf(c Channel) (l Link, vc int) {
+	l = n.channelLink[c]
+	return l, int(c - n.firstChannel[l])
+}
+
+// Router is the router that e is attached to.
+func (n *Network) Router(e Endpoint) Node {
+	if n.hosts == nil {
+		return Node(e)
+	}
+	return n.hosts[e].At
+}
+
+// EndpointsAt lists the endpoints attached to v.
+func (n *Network) EndpointsAt(v Node) []Endpoint { return n.hostsAt.of(v) }
+
+// Owner is the endpoint that a belongs to.
+func (n *Network) Owner(a Address) Endpoint { return n.owner[a] }
+
+// AddressesOf gives the addresses of e: those from first up to, but without, end.
+func (n *Network) AddressesOf(e Endpoint) (first, end Address) {
+	return n.firstAddress[e], n.firstAddress[e+1]
+}
+
+// Tier is the level of v in a tree-like network, or -1 if the network has none.
+func (n *Network) Tier(v Node) int {
+	if n.tiers == nil {
+		return -1
+	}
+	return n.tiers[v]
+}
+
+// Group is the group of v, or -1 if the network has none.
+func (n *Network) Group(v Node) int {
+	if n.groups == nil {
+		return -1
+	}
+	return n.groups[v]
+}

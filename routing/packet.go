@@ -1,0 +1,253 @@
+package routing
+
+import (
+	"cmp"
+
+	"github.com/cdg/cdg/internal/addrset"
+)
+
+// Position is all that a routing can know of one packet.
+type Position struct {
+	At     Node
+	In     Channel // the channel that it came by, or NoChannel if it was just injected
+	State  int     // its header state
+	Source Endpoint
+	Dest   Address
+}
+
+// AnyVC, as the VC of an offered hop, stands for each VC of the link.
+const AnyVC = -1
+
+// Hop is one thing that a packet may do next: cross a link, or leave the network.
+type Hop struct {
+	Link  Link // NoLink to leave the network here
+	VC    int
+	State int // the header state after the hop; it must fit 32 bits
+	// Host is the endpoint that takes a packet that leaves. NoEndpoint means the
+	// owner of the destination; if that is not at this router, delivery fails.
+	Host Endpoint
+	// Branch tells the copies of a multicast packet apart. The packet needs one hop
+	// of each branch, and any hop of a branch will do. It is 0 for unicast.
+	Branch int
+}
+
+// Packet is a routing function's view of a packet, and takes its answer. It is
+// valid only during the call.
+type Packet struct {
+	net *Network
+	view
+	hops   []Hop
+	starts []int
+	err    error
+	reads  Reads
+
+	split *addrset.Splitter // answers for a set of destinations; nil for a single one
+	picks []pick            // the answers to Any for a single destination
+	asked int
+}
+
+// view is the part of a packet that Consult can change.
+type view struct {
+	at     Node
+	in     Link
+	vc     int
+	state  int
+	source Endpoint
+	dest   Address // unknownDest while the splitter stands for it
+}
+
+const unknownDest Address = -1
+
+type pick struct{ taken, of int }
+
+// Reads records which optional facts a routing function has used.
+type Reads struct{ In, Source bool }
+
+// Network is the network that the packet is in.
+func (p *Packet) Network() *Network { return p.net }
+
+// At is the router that the packet is at.
+func (p *Packet) At() Node { return p.at }
+
+// In gives the link and the VC that the packet came by: NoLink and 0 if it was just injected.
+func (p *Packet) In() (l Link, vc int) {
+	p.reads.In = true
+	return p.in, p.vc
+}
+
+// State is the packet's header state.
+func (p *Packet) State() int { return p.state }
+
+// Source is the endpoint that sent the packet. Asking for it after the first hop
+// makes the analysis follow each source apart; a header state is cheaper.
+func (p *Packet) Source() Endpoint {
+	p.reads.Source = true
+	return p.source
+}
+
+// Dest is the packet's destination. Asking for it makes the analysis run the
+// function for each destination in turn; the narrower questions are far cheaper.
+func (p *Packet) Dest() Address {
+	if p.dest == unknownDest {
+		return Address(p.split.Address())
+	}
+	return p.dest
+}
+
+// DestIn reports whether the destination is in set.
+func (p *Packet) DestIn(set Destinations) bool {
+	if p.dest == unknownDest {
+		return p.split.Member(set)
+	}
+	return p.net.space.Has(set, int(p.dest))
+}
+
+// Arrived reports whether the destination is attached to this router.
+func (p *Packet) Arrived() bool {
+	if p.dest == unknownDest {
+		return p.split.Member(p.net.OwnedBy(p.net.EndpointsAt(p.at)...))
+	}
+	return p.net.Router(p.net.owner[p.dest]) == p.at
+}
+
+// DestBelow reports whether the destination's coordinate in dimension dim of a grid is less than c.
+func (p *Packet) DestBelow(dim, c int) bool {
+	if p.dest == unknownDest {
+		return p.split.Member(p.net.Below(dim, c))
+	}
+	return p.net.Coord(p.net.Router(p.net.owner[p.dest]), dim) < c
+}
+
+// Toward compares the destination's coordinate in dimension dim of a grid with
+// this router's: 1 if it is greater, -1 if less, 0 if equal. It ignores wrap links.
+func (p *Packet) Toward(dim int) int {
+	switch here := p.net.Coord(p.at, dim); {
+	case p.dest != unknownDest:
+		return cmp.Compare(p.DestCoord(dim), here)
+	case here > 0 && p.DestBelow(dim, here):
+		return -1
+	case here+1 == p.net.grid.Sides[dim] || p.DestBelow(dim, here+1):
+		return 0
+	}
+	return 1
+}
+
+// DestCoord is the destination's coordinate in dimension dim of a grid.
+func (p *Packet) DestCoord(dim int) int {
+	if p.dest != unknownDest {
+		return p.net.Coord(p.net.Router(p.net.owner[p.dest]), dim)
+	}
+	low, high := 0, p.net.grid.Sides[dim]
+	for high-low > 1 {
+		if middle := (low + high) / 2; p.DestBelow(dim, middle) {
+			high = middle
+		} else {
+			low = middle
+		}
+	}
+	return low
+}
+
+// Lookup is the entry for the packet's destination in a table indexed by address.
+func Lookup[T ~uint8 | ~uint16 | ~int16 | ~int32 | ~int](p *Packet, table []T) T {
+	if p.dest == unknownDest {
+		return addrset.Lookup(p.split, table)
+	}
+	return table[p.dest]
+}
+
+// Any runs the rest of the function once for each number from 0 to n-1, and
+// permits whatever any of those runs offers. Use it in place of a loop whose
+// turns ask unrelated questions: a loop over n dimensions divides the
+// destinations into 3^n groups, and Any into 3n. n must be at least 1.
+func (p *Packet) Any(n int) int {
+	switch {
+	case n < 1:
+		panic("Any needs at least one choice")
+	case n == 1:
+		return 0
+	case p.split != nil:
+		return p.split.Any(n)
+	case p.asked == len(p.picks):
+		p.picks = append(p.picks, pick{0, n})
+	}
+	p.asked++
+	return p.picks[p.asked-1].taken
+}
+
+// Offer permits a hop.
+func (p *Packet) Offer(h Hop) { p.hops = append(p.hops, h) }
+
+// Go permits crossing l on the given VC, which may be AnyVC, with the header
+// state unchanged. If l is NoLink, as beyond the edge of a mesh, it does nothing.
+func (p *Packet) Go(l Link, vc int) { p.GoAs(l, vc, p.state) }
+
+// GoAs is Go with a new header state.
+func (p *Packet) GoAs(l Link, vc, state int) {
+	if l != NoLink {
+		p.Offer(Hop{Link: l, VC: vc, State: state})
+	}
+}
+
+// Deliver lets the packet leave the network here, for the owner of its destination.
+func (p *Packet) Deliver() { p.DeliverTo(NoEndpoint) }
+
+// DeliverTo lets the packet leave the network for e, an endpoint at this router.
+func (p *Packet) DeliverTo(e Endpoint) { p.Offer(Hop{Link: NoLink, Host: e}) }
+
+// Begin, in a Start function, lets the packet start in the given header state.
+func (p *Packet) Begin(state int) { p.starts = append(p.starts, state) }
+
+// Fail reports that the routing is not well defined for this packet. It ends the analysis with err.
+func (p *Packet) Fail(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
+// Guise is a way in which Consult shows the packet as other than it is.
+type Guise struct {
+	kind byte
+	a, b int
+}
+
+// AsState shows the packet with another header state.
+func AsState(state int) Guise { return Guise{'s', state, 0} }
+
+// AsArrivedBy shows the packet as having come by another link or VC; NoLink means just injected.
+func AsArrivedBy(l Link, vc int) Guise { return Guise{'i', int(l), vc} }
+
+// AsBoundFor shows the packet with another destination.
+func AsBoundFor(a Address) Guise { return Guise{'d', int(a), 0} }
+
+// Consult runs another routing function for this packet and appends its hops to
+// into, without offering them. It is how one routing is built on another.
+func (p *Packet) Consult(into []Hop, route func(*Packet), guises ...Guise) []Hop {
+	saved, mark := p.view, len(p.hops)
+	for _, g := range guises {
+		switch g.kind {
+		case 's':
+			p.state = g.a
+		case 'i':
+			p.in, p.vc = Link(g.a), g.b
+		case 'd':
+			p.dest = Address(g.a)
+		}
+	}
+	route(p)
+	into = append(into, p.hops[mark:]...)
+	p.view, p.hops = saved, p.hops[:mark]
+	return into
+}
+
+// ConsultStart appends to into the states in which r would start this packet, without beginning them.
+func (p *Packet) ConsultStart(into []int, r Routing) []int {
+	if r.Start == nil {
+		return append(into, 0)
+	}
+	mark := len(p.starts)
+	r.Start(p)
+	into = append(into, p.starts[mark:]...)
+	p.starts = p.starts[:mark]
+	return into
+}
