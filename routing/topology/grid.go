@@ -1,0 +1,120 @@
+package topology
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/cdg/cdg/internal/spec"
+	"github.com/cdg/cdg/routing"
+)
+
+const maxDimensions = 20
+
+func grids() []builtin {
+	ring := func(kind routing.GridKind) func(*spec.Spec) (routing.Wiring, error) {
+		return func(s *spec.Spec) (routing.Wiring, error) {
+			return grid(s, kind, []int{s.Size("the number of routers", 0, 2, routing.MaxNodes)}, false)
+		}
+	}
+	box := func(kind routing.GridKind, fallback ...int) func(*spec.Spec) (routing.Wiring, error) {
+		return func(s *spec.Spec) (routing.Wiring, error) {
+			sides := s.Sides("a side", fallback, 1, routing.MaxNodes)
+			return grid(s, kind, sides, len(sides) > 1)
+		}
+	}
+	return []builtin{
+		{spec.Doc{Name: "ring", Usage: "ring:N", Example: "ring:4", Summary: "N routers in a two-way ring"}, ring(routing.Torus)},
+		{spec.Doc{Name: "uniring", Usage: "uniring:N", Example: "uniring:4", Summary: "N routers in a one-way ring"}, ring(routing.OneWayTorus)},
+		{spec.Doc{Name: "mesh", Usage: "mesh:XxY...", Example: "mesh:8x8", Summary: "a grid of any dimension"}, box(routing.Mesh)},
+		{spec.Doc{Name: "torus", Usage: "torus:XxY...", Example: "torus:4x4x4", Summary: "a mesh whose lines close into rings"}, box(routing.Torus)},
+		{spec.Doc{Name: "hypercube", Usage: "hypercube:D", Example: "hypercube:6", Summary: "2^D routers, joined where their numbers differ in one bit"}, hypercube},
+		{spec.Doc{Name: "hyperx", Usage: "hyperx:XxY...", Example: "hyperx:4x4", Summary: "a grid with every two routers of a line joined (default 4x4)"}, box(routing.HyperX, 4, 4)},
+	}
+}
+
+func hypercube(s *spec.Spec) (routing.Wiring, error) {
+	return grid(s, routing.Mesh, slices.Repeat([]int{2}, s.Size("the dimension", 0, 1, maxDimensions)), false)
+}
+
+func grid(s *spec.Spec, kind routing.GridKind, sides []int, byCoordinates bool) (routing.Wiring, error) {
+	if len(sides) > maxDimensions {
+		return routing.Wiring{}, fmt.Errorf("it has %d dimensions, and the limit is %d", len(sides), maxDimensions)
+	}
+	g := &routing.Grid{Kind: kind, Sides: sides}
+	routers, links := times(sides...), 0
+	for dim, side := range sides {
+		links = times(links + times(routers/side, linksOfLine(g, dim)))
+	}
+	if err := fits(s, routers, links, routers); err != nil {
+		return routing.Wiring{}, err
+	}
+	w := routing.Wiring{Grid: g, Wires: make([]routing.Wire, 0, links)}
+	if byCoordinates {
+		w.Nodes = coordinateNames(routers, sides)
+	} else {
+		w.Nodes = numbered("", routers)
+	}
+	var line []int
+	for v := range routers {
+		first, stride := len(w.Wires), 1
+		for dim, side := range sides {
+			here := v / stride % side
+			line = neighbours(line[:0], g, dim, here)
+			for _, there := range line {
+				w.Wires = append(w.Wires, wire(v, v+(there-here)*stride))
+			}
+			stride *= side
+		}
+		// Sorting router by router spares the sort of millions of wires.
+		slices.SortFunc(w.Wires[first:], func(a, b routing.Wire) int { return int(a.To - b.To) })
+	}
+	return w, nil
+}
+
+func linksOfLine(g *routing.Grid, dim int) int {
+	switch side := g.Sides[dim]; {
+	case g.Kind == routing.HyperX:
+		return times(side, side-1)
+	case !g.Wraps(dim):
+		return 2 * (side - 1)
+	case g.Kind == routing.Torus:
+		return 2 * side
+	default:
+		return side
+	}
+}
+
+// neighbours appends the coordinates in dimension dim that here has links to.
+func neighbours(into []int, g *routing.Grid, dim, here int) []int {
+	side := g.Sides[dim]
+	if g.Kind == routing.HyperX {
+		for step := 1; step < side; step++ {
+			into = append(into, (here+step)%side)
+		}
+		return into
+	}
+	if here+1 < side || g.Wraps(dim) {
+		into = append(into, (here+1)%side)
+	}
+	if g.Kind != routing.OneWayTorus && (here > 0 || g.Wraps(dim)) {
+		into = append(into, (here+side-1)%side)
+	}
+	return into
+}
+
+func coordinateNames(routers int, sides []int) []string {
+	names := make([]string, routers)
+	var name []byte
+	for v := range names {
+		name = append(name[:0], '(')
+		rest := v
+		for _, side := range sides {
+			name = append(strconv.AppendInt(name, int64(rest%side), 10), ',')
+			rest /= side
+		}
+		name[len(name)-1] = ')'
+		names[v] = string(name)
+	}
+	return names
+}

@@ -1,0 +1,103 @@
+// Package topology builds the built-in networks from specs such as "mesh:8x8".
+// Each family works out its size and checks it against the model's limits
+// before it allocates anything.
+package topology
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cdg/cdg/internal/spec"
+	"github.com/cdg/cdg/routing"
+)
+
+type builtin struct {
+	doc   spec.Doc
+	build func(*spec.Spec) (routing.Wiring, error)
+}
+
+func builtins() []builtin { return slices.Concat(grids(), trees(), dragonflies(), regularGraphs()) }
+
+// List describes the built-in topologies.
+func List() []spec.Doc {
+	var docs []spec.Doc
+	for _, b := range builtins() {
+		docs = append(docs, b.doc)
+	}
+	return docs
+}
+
+// New builds the network that text names. It has one VC on each link, and its
+// links are ordered by the routers that they leave and then enter.
+func New(text string) (*routing.Network, error) {
+	s, err := spec.Parse(text, "topology", List())
+	if err != nil {
+		return nil, err
+	}
+	w, err := builtins()[s.Index].build(s)
+	if err != nil {
+		return nil, fmt.Errorf("topology %q: %w", text, err)
+	}
+	w.Name = strings.TrimSpace(text)
+	slices.SortFunc(w.Wires, func(a, b routing.Wire) int { return cmp.Or(int(a.From-b.From), int(a.To-b.To)) })
+	return routing.NewNetwork(w)
+}
+
+// times multiplies counts. It stops at a number above every limit, and so cannot overflow.
+func times(factors ...int) int {
+	product := int64(1)
+	for _, f := range factors {
+		product = min(product*int64(f), 1<<28)
+	}
+	return int(product)
+}
+
+// fits gives the first fault of s, or else refuses a network that is too large.
+func fits(s *spec.Spec, routers, links, endpoints int) error {
+	const tooMany = "it has more %s than the limit of %d; choose a smaller size"
+	switch {
+	case s.Err() != nil:
+		return s.Err()
+	case routers > routing.MaxNodes:
+		return fmt.Errorf(tooMany, "routers", routing.MaxNodes)
+	case links > routing.MaxChannels:
+		return fmt.Errorf(tooMany, "channels", routing.MaxChannels)
+	case endpoints > routing.MaxAddresses:
+		return fmt.Errorf(tooMany, "endpoints", routing.MaxAddresses)
+	}
+	return nil
+}
+
+func numbered(prefix string, count int) []string {
+	names := make([]string, count)
+	for i := range names {
+		names[i] = prefix + strconv.Itoa(i)
+	}
+	return names
+}
+
+func wire(a, b int) routing.Wire { return routing.Wire{From: routing.Node(a), To: routing.Node(b)} }
+
+func join(w *routing.Wiring, a, b int) { w.Wires = append(w.Wires, wire(a, b), wire(b, a)) }
+
+func hostsOption(where string) spec.Option {
+	return spec.Option{Name: "hosts", Values: "N", Summary: "endpoints on each " + where + " (default 1)"}
+}
+
+func hostCount(s *spec.Spec) int { return s.Int("hosts", 1, 1, routing.MaxAddresses) }
+
+// attach puts hosts on the first routers. A router's only host takes its name.
+func attach(w *routing.Wiring, routers, each int) {
+	for v, name := range w.Nodes[:routers] {
+		names := []string{name}
+		if each > 1 {
+			names = numbered(name+"h", each)
+		}
+		for _, host := range names {
+			w.Hosts = append(w.Hosts, routing.Host{Name: host, At: routing.Node(v)})
+		}
+	}
+}
