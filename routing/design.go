@@ -20,6 +20,8 @@ type Design struct {
 	// Doubts are signs of routes that the design does not model. While there is
 	// one, nothing is called safe.
 	Doubts []string
+	// Sources are the files that the design was read from, which no output may replace.
+	Sources []string
 }
 
 // Routing says where packets may go.

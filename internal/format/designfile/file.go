@@ -1,0 +1,168 @@
+// Package designfile reads and writes design files: YAML that names a network,
+// its routing, its traffic and its flow control.
+//
+// A [File] holds what the user typed, each value with its line, and gives it no
+// meaning; package load does that. Scalars stay text, so a router called 010 or
+// no keeps its name. Each key is one entry of keys, which serves both reading
+// and writing.
+package designfile
+
+import (
+	"fmt"
+
+	"github.com/cdg/cdg/internal/input"
+)
+
+// Version is the version of the format.
+const Version = 1
+
+// File is the content of a design file. A zero field is a key left out.
+type File struct {
+	Path                          string // where it was read, for errors
+	Name, Description             Text
+	Topology                      Topology
+	Endpoints                     []Endpoint
+	Routing                       Ref
+	VCs                           Number
+	Switching, Wait, Reuse, Match Text
+	Bubble                        *bool
+	Traffic                       Traffic
+	Forbid                        []Turn
+}
+
+// Text is a scalar as it was typed. Line is 0 if it came from no file.
+type Text struct {
+	Value string
+	Line  int
+}
+
+// Number is a positive whole number, or 0 if none was given.
+type Number struct{ Value, Line int }
+
+// Ref is a spec or the name of a file.
+type Ref struct {
+	Text
+	// IsPath says that Value is a path from the working directory. Read never sets
+	// it; Write restates such a path from the folder of the file that it writes.
+	IsPath bool
+}
+
+// Topology is a Ref, or else routers and links in place.
+type Topology struct {
+	Ref
+	Nodes []Text // nil if the links imply them
+	Links []Link
+}
+
+// InPlace reports whether the file spells the topology out.
+func (t Topology) InPlace() bool { return len(t.Nodes)+len(t.Links) > 0 }
+
+// Given reports whether the file has a topology.
+func (t Topology) Given() bool { return t.Value != "" || t.InPlace() }
+
+// Link is a link of a topology in place, or with Both a link each way.
+type Link struct {
+	Name, From, To, Port string
+	VCs                  int
+	Both                 bool
+	Line                 int
+}
+
+// Endpoint is a host. Without a Name it is called like its router.
+type Endpoint struct {
+	Name, At  string
+	Addresses []string // nil for one address, named like the endpoint
+	Line      int
+}
+
+// Traffic is a Ref, or else flows in place.
+type Traffic struct {
+	Ref
+	Flows []Flow
+}
+
+// Flow lets one source send to some destinations.
+type Flow struct {
+	From string
+	To   []string
+	Line int
+}
+
+// Turn is an entry of forbid: a phrase, or a list of names.
+type Turn struct {
+	Words []string
+	Line  int
+}
+
+// At places err at a line of f. With line 0 the value came from elsewhere, and err stays as it is.
+func (f *File) At(line int, err error) error {
+	if line == 0 {
+		return err
+	}
+	return input.At(f.Path, line, err)
+}
+
+// keys binds each key to its field, in the order of writing.
+func (f *File) keys() []key {
+	return []key{
+		{"version", readVersion, func() string { return fmt.Sprint(" ", Version) }},
+		textKey("name", &f.Name),
+		textKey("description", &f.Description),
+		{"topology", f.Topology.read, f.Topology.yaml},
+		listKey("endpoints", &f.Endpoints, readEndpoint, Endpoint.yaml),
+		textKey("routing", &f.Routing.Text),
+		textKey("match", &f.Match),
+		numberKey("vcs", &f.VCs),
+		textKey("switching", &f.Switching),
+		textKey("wait", &f.Wait),
+		textKey("reuse", &f.Reuse),
+		boolKey("bubble", &f.Bubble),
+		{"traffic", f.Traffic.read, f.Traffic.yaml},
+		listKey("forbid", &f.Forbid, readTurn, Turn.yaml),
+	}
+}
+
+// key is one key of a mapping. write gives what follows its colon, or "" to leave it out.
+type key struct {
+	name  string
+	read  func(*value) error
+	write func() string
+}
+
+func textKey(name string, t *Text) key {
+	return key{name, func(v *value) (err error) { *t, err = v.asText(); return err }, t.yaml}
+}
+
+func stringKey(name string, s *string) key {
+	return key{name: name, read: func(v *value) error {
+		t, err := v.asText()
+		*s = t.Value
+		return err
+	}}
+}
+
+func numberKey(name string, n *Number) key {
+	return key{name, func(v *value) (err error) { *n, err = v.asNumber(); return err }, n.yaml}
+}
+
+func boolKey(name string, b **bool) key {
+	read := func(v *value) error {
+		on, err := v.asBool()
+		*b = &on
+		return err
+	}
+	return key{name, read, func() string {
+		if *b == nil {
+			return ""
+		}
+		return fmt.Sprint(" ", **b)
+	}}
+}
+
+func listKey[T any](name string, list *[]T, read func(*value) (T, error), write func(T) string) key {
+	return key{
+		name,
+		func(v *value) (err error) { *list, err = readEach(v, read); return err },
+		func() string { return block("  ", *list, write) },
+	}
+}

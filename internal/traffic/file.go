@@ -1,0 +1,146 @@
+package traffic
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/routing"
+)
+
+// MaxBytes is the size of the largest file of flows.
+const MaxBytes = 256 << 20
+
+// Read reads a file of flows, which errors call name: a source and a destination
+// on each line, or any columns under a header that names those two.
+func Read(ctx context.Context, name string, text []byte, net *routing.Network) (routing.Traffic, error) {
+	r := reader{flows: NewFlows(net), dest: 1}
+	line := 0
+	for row := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) {
+		if line++; line%1024 == 0 && ctx.Err() != nil {
+			return routing.Traffic{}, ctx.Err()
+		}
+		if err := r.row(strings.TrimSpace(row)); err != nil {
+			err = input.At(name, line, err)
+			if r.begun {
+				return routing.Traffic{}, err
+			}
+			if r.title == nil {
+				r.title = err
+			}
+		}
+		if r.begun && r.title != nil {
+			break
+		}
+	}
+	if r.title != nil {
+		return routing.Traffic{}, r.title
+	}
+	t, err := r.flows.Traffic(name)
+	return t, input.At(name, 0, err)
+}
+
+type reader struct {
+	flows        *Flows
+	source, dest int   // their columns
+	columns      int   // in the header, or 0 without one
+	delimiter    byte  // that of the header, or 0 for white space
+	begun        bool  // a header or a flow has been read
+	title        error // the fault of a line before that, which only a header below it excuses
+}
+
+func (r *reader) row(row string) error {
+	if strings.Trim(row, ",;\t \"") == "" || row[0] == '#' {
+		return nil
+	}
+	if r.columns == 0 {
+		r.delimiter = delimiterOf(row)
+	}
+	cells := split(row, r.delimiter)
+	source, dest := column(cells, "source", "src", "from", "sender"), column(cells, "dest", "dst", "destination", "to", "target", "receiver")
+	isHeader := source >= 0 && dest >= 0 && (r.flows.unknown(cells[source]) || r.flows.unknown(cells[dest]))
+	if isHeader && (!r.begun || source == r.source && dest == r.dest) {
+		r.source, r.dest, r.columns, r.begun, r.title = source, dest, len(cells), true, nil
+		return nil
+	}
+	// A line that names an endpoint is a flow, however faulty, and never a title.
+	r.begun = r.begun || !r.flows.unknown(cells[0])
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	switch {
+	case len(cells) <= max(r.source, r.dest) || cells[r.source] == "" || cells[r.dest] == "":
+		return errors.New("a flow needs a source and a destination, as in \"a,b\"")
+	case len(cells) > max(2, r.columns):
+		return fmt.Errorf("the line has %d values; give one source and one destination, or a header such as \"source,dest,rate\"", len(cells))
+	}
+	return r.flows.Add(cells[r.source], cells[r.dest])
+}
+
+func (d directory) unknown(name string) bool {
+	if _, ok := d.endpoint[name]; ok || name == Everybody {
+		return false
+	}
+	_, err := d.net.FindNode(name)
+	return err != nil
+}
+
+func column(cells []string, names ...string) int {
+	return slices.IndexFunc(cells, func(cell string) bool { return slices.Contains(names, strings.ToLower(cell)) })
+}
+
+var enclosed = regexp.MustCompile(`"[^"]*"|\([^()]*\)`)
+
+// delimiterOf finds what separates the cells of row: '>' for an arrow, 0 for white space.
+func delimiterOf(row string) byte {
+	bare := enclosed.ReplaceAllString(row, "")
+	for _, delimiter := range []string{";", ",", "\t", "|", "->"} {
+		if strings.Contains(bare, delimiter) {
+			return delimiter[len(delimiter)-1]
+		}
+	}
+	return 0
+}
+
+// split cuts row at each delimiter outside quotes and the brackets of coordinates.
+func split(row string, delimiter byte) []string {
+	var cells []string
+	add := func(cell string) {
+		if cell = strings.TrimSpace(cell); cell == "" && delimiter == 0 {
+			return
+		}
+		if len(cell) > 1 && cell[0] == '"' && cell[len(cell)-1] == '"' {
+			cell = strings.ReplaceAll(cell[1:len(cell)-1], `""`, `"`)
+		}
+		cells = append(cells, cell)
+	}
+	start, depth, quoted := 0, 0, false
+	for i := range len(row) {
+		switch c := row[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '(':
+			depth++
+		case c == ')':
+			depth = max(0, depth-1)
+		case depth > 0:
+		case delimiter == '>':
+			if c == '>' && i > start && row[i-1] == '-' {
+				add(row[start : i-1])
+				start = i + 1
+			}
+		case c == delimiter, delimiter == 0 && c == ' ':
+			add(row[start:i])
+			start = i + 1
+		}
+	}
+	if add(row[start:]); len(cells) == 0 {
+		return []string{""}
+	}
+	return cells
+}
