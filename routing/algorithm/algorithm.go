@@ -1,0 +1,139 @@
+// Package algorithm builds the built-in routings from specs such as "dor:order=yx".
+//
+// Each is an ordinary routing function that asks as little as it can about the
+// destination, and keeps what it must remember in the header state, so that the
+// analysis can treat many packets as one. A routing names classes of VCs, and
+// each link divides the VCs that it has among them.
+package algorithm
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cdg/cdg/internal/spec"
+	"github.com/cdg/cdg/routing"
+)
+
+type builtin struct {
+	doc   spec.Doc
+	build func(context.Context, request) (plan, error)
+}
+
+// request is a routing asked for on a network.
+type request struct {
+	*spec.Spec
+	net *routing.Network
+	vcs int // those asked for, or else the fewest on any link
+}
+
+// plan is a routing and the VCs that it needs.
+type plan struct {
+	route, start func(*routing.Packet)
+	vcs          int  // 0 means 1
+	shares       bool // whether it runs on fewer, with classes sharing a VC
+}
+
+func builtins() []builtin {
+	return slices.Concat(shortestPaths(), dimensionOrders(), turnModels(), escapes(), reversals(), upDowns(), detours())
+}
+
+// List describes the built-in routings.
+func List() []spec.Doc {
+	var docs []spec.Doc
+	for _, b := range builtins() {
+		docs = append(docs, b.doc)
+	}
+	return docs
+}
+
+// New builds the routing that text names, for net with vcs VCs on each link. If
+// vcs is 0, links keep the VCs that they have, raised to what the routing needs.
+// It returns the network with those VCs: net itself if nothing changed. The
+// routing also runs on any copy of that network with more VCs.
+func New(ctx context.Context, text string, net *routing.Network, vcs int) (routing.Routing, *routing.Network, error) {
+	s, err := spec.Parse(text, "routing", List())
+	if err != nil {
+		return routing.Routing{}, nil, err
+	}
+	p, net, err := build(ctx, s, net, vcs)
+	if err != nil {
+		return routing.Routing{}, nil, fmt.Errorf("routing %q: %w", text, err)
+	}
+	return routing.Routing{Name: strings.TrimSpace(text), Route: p.route, Start: p.start}, net, nil
+}
+
+func build(ctx context.Context, s *spec.Spec, net *routing.Network, vcs int) (plan, *routing.Network, error) {
+	if vcs < 0 || vcs > routing.MaxVCs {
+		return plan{}, nil, fmt.Errorf("vcs is %d, but a link takes 1 to %d", vcs, routing.MaxVCs)
+	}
+	fewest, most := net.VCRange()
+	r := request{s, net, vcs}
+	if vcs == 0 {
+		r.vcs = fewest
+	}
+	p, err := builtins()[s.Index].build(ctx, r)
+	switch {
+	case s.Err() != nil:
+		return p, nil, s.Err()
+	case err != nil:
+		return p, nil, err
+	case vcs > 0 && vcs < p.vcs && !p.shares:
+		return p, nil, fmt.Errorf("it needs %d VCs here, not %d; set vcs to %d or leave it out", p.vcs, vcs, p.vcs)
+	case vcs == 0 && fewest >= p.vcs, vcs == fewest && vcs == most:
+		return p, net, nil
+	}
+	w := net.Wiring()
+	for l := range w.Wires {
+		if vcs > 0 {
+			w.Wires[l].VCs = vcs
+		} else {
+			w.Wires[l].VCs = max(w.Wires[l].VCs, p.vcs)
+		}
+	}
+	net, err = routing.NewNetwork(w)
+	return p, net, err
+}
+
+// misfit is the error for a network of the wrong shape.
+func (r request) misfit(needs, mend string) error {
+	name := r.net.Name()
+	if name == "" {
+		name = "this network"
+	}
+	return fmt.Errorf("it needs %s, which %s is not; try %s", needs, name, mend)
+}
+
+// needMesh refuses all but a mesh, which must have two dimensions if flat is set.
+func (r request) needMesh(flat bool) error {
+	needs := "a mesh or a hypercube"
+	if flat {
+		needs = "a mesh of two dimensions"
+	}
+	switch g := r.net.Grid(); {
+	case g == nil:
+		return r.misfit(needs, "up-down")
+	case g.Kind == routing.HyperX:
+		return r.misfit(needs, "dor")
+	case g.Kind != routing.Mesh:
+		return r.misfit(needs, "dateline")
+	case flat && len(g.Sides) != 2:
+		return r.misfit(needs, "negative-first")
+	}
+	return nil
+}
+
+// goClass permits l on the VCs of one of several classes. Each class has an
+// equal run of them, the later classes taking any left over. With too few VCs,
+// neighbouring classes share one.
+func goClass(p *routing.Packet, l routing.Link, class, classes, state int) {
+	if l == routing.NoLink {
+		return
+	}
+	vcs := p.Network().VCs(l)
+	first := class * vcs / classes
+	for vc := first; vc == first || vc < (class+1)*vcs/classes; vc++ {
+		p.GoAs(l, vc, state)
+	}
+}

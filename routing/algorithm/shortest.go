@@ -1,0 +1,101 @@
+package algorithm
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cdg/cdg/internal/paths"
+	"github.com/cdg/cdg/internal/spec"
+	"github.com/cdg/cdg/routing"
+)
+
+func shortestPaths() []builtin {
+	return []builtin{
+		{spec.Doc{Name: "minimal", Usage: "minimal", Example: "minimal", Summary: "every hop on a shortest path, on any network"}, minimal},
+		{spec.Doc{Name: "shortest", Usage: "shortest", Example: "shortest", Summary: "one shortest path, by the lowest-numbered neighbour, on any network"}, shortest},
+	}
+}
+
+// linkSets holds for each link the destinations that it leads towards.
+type linkSets []routing.Destinations
+
+func nearerSets(ctx context.Context, n *routing.Network) (linkSets, error) {
+	edges := make([]paths.Edge, n.Links())
+	for l := range routing.Link(n.Links()) {
+		edges[l] = paths.Edge{From: int32(n.From(l)), To: int32(n.To(l))}
+	}
+	return paths.Shortest(ctx, n.Space(), paths.Graph{
+		Vertices: n.Nodes(), Edges: edges,
+		Arrived: func(into []int32, a routing.Address) []int32 { return append(into, int32(n.Router(n.Owner(a)))) },
+	})
+}
+
+func (s linkSets) leads(p *routing.Packet, l routing.Link) bool {
+	return !s[l].Empty() && p.DestIn(s[l])
+}
+
+// anyLink gives each link out of the router in a run of its own, and NoLink in
+// one more run, which delivers the packet if it has arrived.
+func anyLink(p *routing.Packet) routing.Link {
+	out := p.Network().Out(p.At())
+	if i := p.Any(len(out) + 1); i < len(out) {
+		return out[i]
+	}
+	if p.Arrived() {
+		p.Deliver()
+	}
+	return routing.NoLink
+}
+
+func minimal(ctx context.Context, r request) (plan, error) {
+	if r.net.IntactGrid() {
+		return plan{route: func(p *routing.Packet) { nearerOnGrid(p, onAnyVC) }}, nil
+	}
+	nearer, err := nearerSets(ctx, r.net)
+	return plan{route: func(p *routing.Packet) {
+		if l := anyLink(p); l != routing.NoLink && nearer.leads(p, l) {
+			onAnyVC(p, l)
+		}
+	}}, err
+}
+
+func shortest(ctx context.Context, r request) (plan, error) {
+	n, leads := r.net, leadsOnGrid
+	if !n.IntactGrid() {
+		nearer, err := nearerSets(ctx, n)
+		if err != nil {
+			return plan{}, err
+		}
+		leads = nearer.leads
+	}
+	byNeighbour := func(a, b routing.Link) int { return int(n.To(a) - n.To(b)) }
+	out := make([][]routing.Link, n.Nodes())
+	for v := range out {
+		if out[v] = n.Out(routing.Node(v)); !slices.IsSortedFunc(out[v], byNeighbour) {
+			out[v] = slices.SortedStableFunc(slices.Values(out[v]), byNeighbour)
+		}
+	}
+	return plan{route: func(p *routing.Packet) {
+		for _, l := range out[p.At()] {
+			if leads(p, l) {
+				onAnyVC(p, l)
+				return
+			}
+		}
+		if p.Arrived() {
+			p.Deliver()
+		}
+	}}, nil
+}
+
+// leadsOnGrid reports whether l shortens the way on an intact grid.
+func leadsOnGrid(p *routing.Packet, l routing.Link) bool {
+	n := p.Network()
+	dim, sign := n.Heading(l)
+	if n.Grid().Kind == routing.HyperX {
+		there := n.Coord(n.To(l), dim)
+		return p.DestBelow(dim, there+1) && !p.DestBelow(dim, there)
+	}
+	w := wayAlong(p, dim)
+	return sign > 0 && w.up || sign < 0 && w.down
+}

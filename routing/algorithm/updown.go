@@ -1,0 +1,129 @@
+package algorithm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cdg/cdg/internal/paths"
+	"github.com/cdg/cdg/internal/spec"
+	"github.com/cdg/cdg/routing"
+)
+
+func upDowns() []builtin {
+	return []builtin{{spec.Doc{
+		Name: "up-down", Aliases: []string{"updown"}, Usage: "up-down", Example: "up-down:root=0",
+		Summary: "the shortest paths that never go up after down, on any network of two-way links",
+		Options: []spec.Option{{Name: "root", Values: "ROUTER", Summary: "the top router (default: the tiers of a tree, or else the first router)"}},
+	}, upDown}}
+}
+
+// The phases of an up-down path.
+const (
+	climbing = iota
+	descended
+)
+
+// legalPaths is up*/down* routing (Schroeder and others). Routers are in a strict
+// order, so a cycle of links must somewhere go up after down, and no packet does.
+type legalPaths struct {
+	phaseAfter []uint8     // by link
+	sets       [2]linkSets // by phase
+}
+
+func upDown(ctx context.Context, r request) (plan, error) {
+	var (
+		root routing.Node
+		err  error
+	)
+	if r.Has("root") {
+		if root, err = r.net.FindNode(r.Text("root")); err != nil {
+			return plan{}, fmt.Errorf("root: %w", err)
+		}
+	}
+	depth := depths(r.net, root)
+	if !r.Has("root") && r.net.Tier(0) >= 0 {
+		for v := range depth {
+			depth[v] = -r.net.Tier(routing.Node(v))
+		}
+	}
+	legal, err := newLegalPaths(ctx, r.net, depth)
+	return plan{route: func(p *routing.Packet) {
+		if l := anyLink(p); l != routing.NoLink && legal.sets[p.State()].leads(p, l) {
+			p.GoAs(l, routing.AnyVC, int(legal.phaseAfter[l]))
+		}
+	}}, err
+}
+
+// depths gives each router's distance from root. A part that root cannot reach is measured from its first router.
+func depths(n *routing.Network, root routing.Node) []int {
+	depth := slices.Repeat([]int{-1}, n.Nodes())
+	spread := func(top routing.Node) {
+		depth[top] = 0
+		for queue := []routing.Node{top}; len(queue) > 0; queue = queue[1:] {
+			for _, l := range n.Out(queue[0]) {
+				if to := n.To(l); depth[to] < 0 {
+					depth[to], queue = depth[queue[0]]+1, append(queue, to)
+				}
+			}
+		}
+	}
+	spread(root)
+	for v := range depth {
+		if depth[v] < 0 {
+			spread(routing.Node(v))
+		}
+	}
+	return depth
+}
+
+func needTwoWay(n *routing.Network) error {
+	enters := slices.Repeat([]routing.Node{routing.NoNode}, n.Nodes())
+	for v := range routing.Node(n.Nodes()) {
+		for _, l := range n.In(v) {
+			enters[n.From(l)] = v
+		}
+		for _, l := range n.Out(v) {
+			if enters[n.To(l)] != v {
+				return fmt.Errorf("up-down paths need two-way links, and %s has no link back; add one, or try minimal", n.LinkName(l))
+			}
+		}
+	}
+	return nil
+}
+
+// newLegalPaths takes a link to go up if it leads to less depth, or at equal depth to a lower number.
+func newLegalPaths(ctx context.Context, n *routing.Network, depth []int) (*legalPaths, error) {
+	if err := needTwoWay(n); err != nil {
+		return nil, err
+	}
+	legal := &legalPaths{phaseAfter: make([]uint8, n.Links())}
+	vertex := func(v routing.Node, phase uint8) int32 { return 2*int32(v) + int32(phase) }
+	// The first edges are the links, taken while climbing; then come the links down, taken later.
+	edges := make([]paths.Edge, n.Links())
+	var down []routing.Link
+	for l := range routing.Link(n.Links()) {
+		from, to := n.From(l), n.To(l)
+		if cmp.Or(depth[to]-depth[from], int(to-from)) > 0 {
+			legal.phaseAfter[l], down = descended, append(down, l)
+			edges = append(edges, paths.Edge{From: vertex(from, descended), To: vertex(to, descended)})
+		}
+		edges[l] = paths.Edge{From: vertex(from, climbing), To: vertex(to, legal.phaseAfter[l])}
+	}
+	sets, err := paths.Shortest(ctx, n.Space(), paths.Graph{
+		Vertices: 2 * n.Nodes(), Edges: edges,
+		Arrived: func(into []int32, a routing.Address) []int32 {
+			v := n.Router(n.Owner(a))
+			return append(into, vertex(v, climbing), vertex(v, descended))
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	legal.sets = [2]linkSets{climbing: sets[:n.Links()], descended: make(linkSets, n.Links())}
+	for i, l := range down {
+		legal.sets[descended][l] = sets[n.Links()+i]
+	}
+	return legal, nil
+}

@@ -1,0 +1,213 @@
+package algorithm
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/graph/simple"
+	"gonum.org/v1/gonum/graph/topo"
+
+	"github.com/cdg/cdg/internal/spec"
+	"github.com/cdg/cdg/routing"
+)
+
+// maxDetourStates limits routers times intermediates, which the analysis must all visit.
+const maxDetourStates = 1 << 26
+
+func detours() []builtin {
+	return []builtin{
+		{spec.Doc{
+			Name: "valiant", Usage: "valiant", Example: "valiant",
+			Summary: "by way of any other endpoint's router, each leg on its own VCs; 2 VCs, or 4 on a torus or dragonfly",
+		}, func(ctx context.Context, r request) (plan, error) { return valiant(ctx, r.net, false) }},
+		{spec.Doc{
+			Name: "ugal", Usage: "ugal", Example: "ugal",
+			Summary: "the source picks the direct route or a valiant one; VCs as for valiant",
+		}, func(ctx context.Context, r request) (plan, error) { return valiant(ctx, r.net, true) }},
+	}
+}
+
+// leg routes one half of a trip without header state. In place of VCs its hops name classes.
+type leg struct {
+	classes int
+	// toOne is for a known destination, where questions cost nothing, and toMany for the rest.
+	toOne, toMany func(*routing.Packet)
+}
+
+// valiant gives the second leg the classes above those of the first, so the whole
+// is free of cycles if a leg is. The header state is 1 + an address at the
+// intermediate router, and 0 from there on.
+func valiant(ctx context.Context, n *routing.Network, direct bool) (plan, error) {
+	var stops []routing.Address // the first address at each router
+	taken := make([]bool, n.Nodes())
+	for a := range routing.Address(n.Addresses()) {
+		if v := n.Router(n.Owner(a)); !taken[v] {
+			taken[v], stops = true, append(stops, a)
+		}
+	}
+	if int64(len(stops))*int64(n.Nodes()) > maxDetourStates {
+		return plan{}, fmt.Errorf("%d routers times %d intermediates is past the limit of %d; use a smaller network", n.Nodes(), len(stops), maxDetourStates)
+	}
+	way, err := legOn(ctx, n)
+	if err != nil {
+		return plan{}, err
+	}
+	within := stopsInReach(n, stops)
+	start := func(p *routing.Packet) {
+		begun := false
+		for _, a := range within[p.At()] {
+			if n.Router(n.Owner(a)) != p.At() {
+				p.Begin(1 + int(a))
+				begun = true
+			}
+		}
+		if direct || !begun {
+			p.Begin(0)
+		}
+	}
+	return plan{route: way.twice, start: start, vcs: 2 * way.classes, shares: true}, nil
+}
+
+func (g leg) twice(p *routing.Packet) {
+	var room [8]routing.Hop
+	if p.State() == 0 {
+		for _, h := range p.Consult(room[:0], g.toMany) {
+			if h.Link == routing.NoLink {
+				p.Deliver()
+			} else {
+				goClass(p, h.Link, g.classes+h.VC, 2*g.classes, 0)
+			}
+		}
+		return
+	}
+	n, stop := p.Network(), routing.Address(p.State()-1)
+	for _, h := range p.Consult(room[:0], g.toOne, routing.AsBoundFor(stop)) {
+		state := p.State()
+		if h.Link != routing.NoLink && n.To(h.Link) == n.Router(n.Owner(stop)) {
+			state = 0
+		}
+		goClass(p, h.Link, h.VC, 2*g.classes, state)
+	}
+}
+
+// stopsInReach gives each router the stops of its strong component: going by
+// one of those puts no destination out of reach.
+func stopsInReach(n *routing.Network, stops []routing.Address) [][]routing.Address {
+	g := simple.NewDirectedGraph()
+	for v := range n.Nodes() {
+		g.AddNode(simple.Node(v))
+	}
+	for l := range routing.Link(n.Links()) {
+		if n.From(l) != n.To(l) {
+			g.SetEdge(simple.Edge{F: simple.Node(n.From(l)), T: simple.Node(n.To(l))})
+		}
+	}
+	components, componentOf := topo.TarjanSCC(g), make([]int, n.Nodes())
+	for i, component := range components {
+		for _, v := range component {
+			componentOf[v.ID()] = i
+		}
+	}
+	inside := make([][]routing.Address, len(components))
+	for _, a := range stops {
+		i := componentOf[n.Router(n.Owner(a))]
+		inside[i] = append(inside[i], a)
+	}
+	within := make([][]routing.Address, n.Nodes())
+	for v, i := range componentOf {
+		within[v] = inside[i]
+	}
+	return within
+}
+
+func legOn(ctx context.Context, n *routing.Network) (leg, error) {
+	if n.IntactGrid() {
+		classes := ringClasses(n.Grid())
+		route := func(p *routing.Packet) {
+			if l, class, arrived := orderedHop(p, classes); arrived {
+				p.Deliver()
+			} else {
+				p.Go(l, class)
+			}
+		}
+		return leg{classes, route, route}, nil
+	}
+	if route := dragonflyLeg(n); route != nil {
+		return leg{2, route, route}, nil
+	}
+	nearer, err := nearerSets(ctx, n)
+	return leg{
+		classes: 1,
+		toOne: func(p *routing.Packet) {
+			for _, l := range n.Out(p.At()) {
+				if nearer.leads(p, l) {
+					p.Go(l, 0)
+				}
+			}
+		},
+		toMany: func(p *routing.Packet) {
+			if l := anyLink(p); l != routing.NoLink && nearer.leads(p, l) {
+				p.Go(l, 0)
+			}
+		},
+	}, err
+}
+
+// dragonflyLeg goes local, global, local, with the hop inside the destination's
+// group in class 1. It is nil unless the network has groups and such a path for every pair.
+func dragonflyLeg(n *routing.Network) func(*routing.Packet) {
+	gates := groupGates(n)
+	if gates == nil {
+		return nil
+	}
+	groupOf, routerOf := make([]int32, n.Addresses()), make([]routing.Node, n.Addresses())
+	for a := range routerOf {
+		routerOf[a] = n.Router(n.Owner(routing.Address(a)))
+		groupOf[a] = int32(n.Group(routerOf[a]))
+	}
+	return func(p *routing.Packet) {
+		if group := routing.Lookup(p, groupOf); int(group) != n.Group(p.At()) {
+			p.Go(gates[p.At()][group], 0)
+		} else if to := routing.Lookup(p, routerOf); to != p.At() {
+			p.Go(n.Between(p.At(), to), 1)
+		} else {
+			p.Deliver()
+		}
+	}
+}
+
+// groupGates gives, by router and other group, a link into that group, or else
+// to a router of the same group that has one. It is nil if some link is lacking.
+func groupGates(n *routing.Network) [][]routing.Link {
+	groups, size := 0, map[int]int{}
+	for v := range routing.Node(n.Nodes()) {
+		groups = max(groups, n.Group(v)+1)
+		size[n.Group(v)]++
+	}
+	if groups != len(size) || int64(groups)*int64(n.Nodes()) > maxDetourStates {
+		return nil
+	}
+	gates := make([][]routing.Link, n.Nodes())
+	for v := range routing.Node(n.Nodes()) {
+		own, gate := n.Group(v), slices.Repeat([]routing.Link{routing.NoLink}, groups)
+		peers := map[routing.Node]bool{v: true}
+		for _, l := range n.Out(v) {
+			if n.Group(n.To(l)) != own {
+				gate[n.Group(n.To(l))] = l
+				continue
+			}
+			peers[n.To(l)] = true
+			for _, onward := range n.Out(n.To(l)) {
+				if group := n.Group(n.To(onward)); group != own && gate[group] == routing.NoLink && n.To(l) != v {
+					gate[group] = l
+				}
+			}
+		}
+		if len(peers) < size[own] || slices.Contains(gate[:own], routing.NoLink) || slices.Contains(gate[own+1:], routing.NoLink) {
+			return nil
+		}
+		gates[v] = gate
+	}
+	return gates
+}
