@@ -1,0 +1,154 @@
+package pathlist
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/routing"
+)
+
+// term is one word of a route: a router, the VC of the hop into it and the port of the hop out.
+type term struct {
+	name, port string
+	vc         int
+}
+
+// path is one line, as numbers of terms.
+type path struct {
+	line  int
+	terms []int32
+}
+
+// list is a path list as written.
+type list struct {
+	file      string
+	terms     []term
+	paths     []path
+	highestVC int
+}
+
+func parse(ctx context.Context, file, text string, n *routing.Network) (*list, error) {
+	l, numbers, isName := &list{file: file}, map[string]int32{}, map[string]bool{}
+	if n != nil {
+		for v := range routing.Node(n.Nodes()) {
+			isName[n.NodeName(v)] = true
+		}
+		for e := range routing.Endpoint(n.Endpoints()) {
+			isName[n.EndpointName(e)] = true
+		}
+		for a := range routing.Address(n.Addresses()) {
+			isName[n.AddressName(a)] = true
+		}
+	}
+	var words []string
+	number := 0
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+		if number++; number%4096 == 1 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		var err error
+		if words, err = split(words[:0], line); err != nil {
+			return nil, input.At(file, number, err)
+		}
+		switch len(words) {
+		case 0:
+			continue
+		case 1:
+			return nil, input.At(file, number, fmt.Errorf("the route %q has one node and so no hop; add the others, or start a title with #", words[0]))
+		}
+		p := path{number, make([]int32, len(words))}
+		for i, word := range words {
+			known := false
+			if p.terms[i], known = numbers[word]; known {
+				continue
+			}
+			t, err := parseTerm(word, isName)
+			if err != nil {
+				return nil, input.At(file, number, err)
+			}
+			p.terms[i], numbers[word] = int32(len(l.terms)), int32(len(l.terms))
+			l.terms, l.highestVC = append(l.terms, t), max(l.highestVC, t.vc)
+		}
+		if l.terms[p.terms[0]].vc != 0 {
+			return nil, input.At(file, number, fmt.Errorf("%q starts the route, so no hop leads into it; write the VC after the node that the hop enters", words[0]))
+		}
+		if l.terms[p.terms[len(words)-1]].port != "" {
+			return nil, input.At(file, number, fmt.Errorf("%q ends the route, so no hop leaves it; write the port after the node that the hop leaves", words[len(words)-1]))
+		}
+		l.paths = append(l.paths, p)
+	}
+	if len(l.paths) == 0 {
+		return nil, input.At(file, 0, errors.New("the path list is empty; write one route a line, such as a b c"))
+	}
+	return l, nil
+}
+
+// split appends the words of a line, up to any comment. Brackets and quotes keep a name whole.
+func split(words []string, line string) ([]string, error) {
+	for {
+		for size := separator(line); size > 0; size = separator(line) {
+			line = line[size:]
+		}
+		if line == "" || line[0] == '#' || len(words) == 0 && strings.HasPrefix(line, `"#`) {
+			return words, nil
+		}
+		end := 0
+		for end < len(line) && separator(line[end:]) == 0 {
+			if i := strings.IndexByte(`("`, line[end]); i >= 0 {
+				length := strings.IndexByte(line[end+1:], `)"`[i])
+				if length < 0 {
+					return nil, fmt.Errorf("a %c is opened and never closed", line[end])
+				}
+				end += 1 + length
+			}
+			_, size := utf8.DecodeRuneInString(line[end:])
+			end += size
+		}
+		word := strings.TrimSpace(strings.ReplaceAll(line[:end], `"`, ""))
+		if strings.HasPrefix(word, "(") {
+			word = strings.ReplaceAll(word, ", ", ",")
+		}
+		if line = line[end:]; word != "" {
+			words = append(words, word)
+		}
+	}
+}
+
+// separator is the length of the separator that text starts with, or 0.
+func separator(text string) int {
+	if strings.HasPrefix(text, "->") {
+		return 2
+	}
+	if r, size := utf8.DecodeRuneInString(text); r == ',' || r == ';' || r == '→' || unicode.IsSpace(r) {
+		return size
+	}
+	return 0
+}
+
+// parseTerm reads name, name/vc, name:port, or both in either order. Ports need
+// a network, whose own names may hold / and : as well.
+func parseTerm(word string, isName map[string]bool) (term, error) {
+	t, hasVC := term{name: word}, false
+	for !isName[t.name] {
+		slash, colon := strings.LastIndexByte(t.name, '/'), strings.LastIndexByte(t.name, ':')
+		switch {
+		case len(isName) > 0 && t.port == "" && colon > max(slash, 0) && colon+1 < len(t.name):
+			t.name, t.port = t.name[:colon], t.name[colon+1:]
+		case slash >= 0 && !hasVC:
+			vc, err := strconv.Atoi(t.name[slash+1:])
+			if err != nil || vc < 0 || vc >= routing.MaxVCs || slash == 0 {
+				return t, fmt.Errorf("cannot read %q; write a node, or node/VC with a VC from 0 to %d", word, routing.MaxVCs-1)
+			}
+			t.name, t.vc, hasVC = t.name[:slash], vc, true
+		default:
+			return t, nil
+		}
+	}
+	return t, nil
+}

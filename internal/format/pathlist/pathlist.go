@@ -1,0 +1,92 @@
+// Package pathlist reads a list of routes, one a line.
+//
+// Every place in every route is a header state of its own, so routes never mix
+// where they cross, and a route may pass a router more than once.
+package pathlist
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cdg/cdg/internal/format/table/wiring"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/routing"
+)
+
+// MaxBytes is the size of the largest path list.
+const MaxBytes = 256 << 20
+
+// Options says how to read a path list.
+type Options struct {
+	// Network is the topology. If it is nil, the routes imply one.
+	Network *routing.Network
+	// VCs is the number of VCs on each link, or 0 for what the routes or the network need.
+	VCs int
+}
+
+// Read turns the text of a path list, which errors call name, into a design. The
+// design's network differs from the one given if it needed other VCs.
+func Read(ctx context.Context, name string, text []byte, o Options) (*routing.Design, error) {
+	if err := wiring.CheckVCs(o.VCs); err != nil {
+		return nil, err
+	}
+	if len(text) > MaxBytes {
+		return nil, input.At(name, 0, fmt.Errorf("the path list is larger than the limit of %d MB", MaxBytes>>20))
+	}
+	l, err := parse(ctx, name, string(text), o.Network)
+	if err != nil {
+		return nil, err
+	}
+	var n *routing.Network
+	if o.Network == nil {
+		n, err = l.imply(o.VCs)
+	} else {
+		n, err = wiring.WithVCs(o.Network, o.VCs, l.highestVC+1)
+	}
+	if err != nil {
+		return nil, input.At(name, 0, err)
+	}
+	r, err := bind(ctx, l, n)
+	if err != nil {
+		return nil, err
+	}
+	return &routing.Design{
+		Name: name, Network: n,
+		Routing: routing.Routing{Name: "path list", Route: r.route, Start: r.start, Origin: r.origin},
+		Traffic: routing.Traffic{Name: "the listed routes", To: func(e routing.Endpoint) routing.Destinations { return r.to[e] }},
+	}, nil
+}
+
+// imply builds the network of a list that stands alone. Its endpoints are where routes start or end.
+func (l *list) imply(vcs int) (*routing.Network, error) {
+	nodeOf := map[string]routing.Node{}
+	for _, t := range l.terms {
+		nodeOf[t.name] = 0
+	}
+	w := routing.Wiring{Name: l.file, Nodes: slices.SortedFunc(maps.Keys(nodeOf), wiring.Compare)}
+	for v, name := range w.Nodes {
+		nodeOf[name] = routing.Node(v)
+	}
+	nodes := make([]routing.Node, len(l.terms))
+	for i, t := range l.terms {
+		nodes[i] = nodeOf[t.name]
+	}
+	links, endpoint := wiring.Implied{}, make([]bool, len(w.Nodes))
+	for _, p := range l.paths {
+		endpoint[nodes[p.terms[0]]], endpoint[nodes[p.terms[len(p.terms)-1]]] = true, true
+		for i, t := range p.terms[1:] {
+			links.Add(wiring.Named{From: nodes[p.terms[i]], To: nodes[t]}, l.terms[t].vc)
+		}
+	}
+	w.Wires = links.Wires(vcs)
+	if slices.Contains(endpoint, false) {
+		for v, name := range w.Nodes {
+			if endpoint[v] {
+				w.Hosts = append(w.Hosts, routing.Host{Name: name, At: routing.Node(v)})
+			}
+		}
+	}
+	return routing.NewNetwork(w)
+}

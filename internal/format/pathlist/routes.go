@@ -1,0 +1,174 @@
+package pathlist
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cdg/cdg/internal/format/table/wiring"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/routing"
+)
+
+// step is what a packet does at one place in its route.
+type step struct {
+	at       routing.Node
+	link     routing.Link // NoLink at the end
+	vc, line int32
+}
+
+// flow is a route as its source sees it.
+type flow struct {
+	dest  routing.Address
+	state int32
+}
+
+// routes is a path list bound to a network.
+type routes struct {
+	file  string
+	steps []step   // by header state
+	flows [][]flow // by source, in order of destination
+	to    []routing.Destinations
+}
+
+type binder struct {
+	*list
+	net       *routing.Network
+	links     *wiring.Finder
+	endpoint  func(string) (routing.Endpoint, error)
+	address   func(string) (routing.Address, error)
+	nodeOf    []routing.Node // by term, once known
+	hostNames map[string]routing.Node
+}
+
+func bind(ctx context.Context, l *list, n *routing.Network) (*routes, error) {
+	b := binder{
+		list: l, net: n, links: wiring.NewFinder(n), endpoint: wiring.Endpoints(n), address: wiring.Addresses(n),
+		nodeOf: slices.Repeat([]routing.Node{routing.NoNode}, len(l.terms)), hostNames: map[string]routing.Node{},
+	}
+	for e := range routing.Endpoint(n.Endpoints()) {
+		b.hostNames[n.EndpointName(e)] = n.Router(e)
+		for a, end := n.AddressesOf(e); a < end; a++ {
+			b.hostNames[n.AddressName(a)] = n.Router(e)
+		}
+	}
+	for v := range routing.Node(n.Nodes()) {
+		delete(b.hostNames, n.NodeName(v))
+	}
+	r := &routes{file: l.file, flows: make([][]flow, n.Endpoints()), to: make([]routing.Destinations, n.Endpoints())}
+	for i, p := range l.paths {
+		if i%4096 == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err := b.add(r, p); err != nil {
+			return nil, input.At(l.file, p.line, err)
+		}
+	}
+	for e, flows := range r.flows {
+		slices.SortStableFunc(flows, func(a, b flow) int { return cmp.Compare(a.dest, b.dest) })
+		dests := make([]routing.Address, len(flows))
+		for i, f := range flows {
+			dests[i] = f.dest
+		}
+		r.to[e] = n.Destinations(dests...)
+	}
+	return r, nil
+}
+
+func (b *binder) add(r *routes, p path) error {
+	first, last := b.terms[p.terms[0]], b.terms[p.terms[len(p.terms)-1]]
+	// A host with a name of its own may stand before the first router, or after the last.
+	terms := p.terms
+	if _, host := b.hostNames[first.name]; host {
+		terms = terms[1:]
+	}
+	if _, host := b.hostNames[last.name]; host {
+		terms = terms[:len(terms)-1]
+	}
+	if len(terms) == 0 {
+		return fmt.Errorf("the route names no router between %q and %q", first.name, last.name)
+	}
+	state := len(r.steps)
+	for _, t := range terms {
+		if b.nodeOf[t] == routing.NoNode {
+			var err error
+			if b.nodeOf[t], err = b.net.FindNode(b.terms[t].name); err != nil {
+				return err
+			}
+		}
+		r.steps = append(r.steps, step{at: b.nodeOf[t], link: routing.NoLink, line: int32(p.line)})
+	}
+	steps := r.steps[state:]
+	for i, t := range terms[1:] {
+		links, err := b.links.Find(wiring.Named{From: steps[i].at, To: steps[i+1].at, Port: b.terms[terms[i]].port})
+		if err != nil {
+			return err
+		}
+		if len(links) > 1 {
+			return fmt.Errorf("a route takes one link from %q; write a route for each port", b.terms[terms[i]].name)
+		}
+		if err := wiring.HasVC(b.net, links[0], b.terms[t].vc); err != nil {
+			return err
+		}
+		steps[i].link, steps[i].vc = links[0], int32(b.terms[t].vc)
+	}
+	source, err := b.endpoint(first.name)
+	if err != nil {
+		return err
+	}
+	dest, err := b.address(last.name)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(b.attached(source, steps[0].at), b.attached(b.net.Owner(dest), steps[len(steps)-1].at)); err != nil {
+		return err
+	}
+	r.flows[source] = append(r.flows[source], flow{dest, int32(state)})
+	return nil
+}
+
+func (b *binder) attached(e routing.Endpoint, v routing.Node) error {
+	if n := b.net; n.Router(e) != v {
+		return fmt.Errorf("endpoint %q is attached to router %q, not to %q", n.EndpointName(e), n.NodeName(n.Router(e)), n.NodeName(v))
+	}
+	return nil
+}
+
+func (r *routes) start(p *routing.Packet) {
+	flows, dest := r.flows[p.Source()], p.Dest()
+	i, found := slices.BinarySearchFunc(flows, dest, func(f flow, a routing.Address) int { return cmp.Compare(f.dest, a) })
+	if !found {
+		p.Begin(unlisted) // other traffic was asked for, and it must show as undelivered
+	}
+	for ; i < len(flows) && flows[i].dest == dest; i++ {
+		p.Begin(int(flows[i].state))
+	}
+}
+
+// unlisted is the state of a packet that has no route.
+const unlisted = -1
+
+func (r *routes) stepAt(v routing.Node, state int) (s step, found bool) {
+	if state < 0 || state >= len(r.steps) {
+		return s, false
+	}
+	return r.steps[state], r.steps[state].at == v
+}
+
+func (r *routes) route(p *routing.Packet) {
+	switch s, found := r.stepAt(p.At(), p.State()); {
+	case !found:
+	case s.link == routing.NoLink:
+		p.Deliver()
+	default:
+		p.GoAs(s.link, int(s.vc), p.State()+1)
+	}
+}
+
+func (r *routes) origin(at routing.Position) []routing.Line {
+	if s, found := r.stepAt(at.At, at.State); found {
+		return []routing.Line{{File: r.file, Number: int(s.line)}}
+	}
+	return []routing.Line{{File: r.file}}
+}

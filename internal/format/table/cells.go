@@ -1,0 +1,220 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/suggest"
+)
+
+// cellReader splits CSV text into records without copying it. Unlike
+// encoding/csv, it allows spaces round a quoted cell and before a comment.
+type cellReader struct {
+	rest      []byte
+	separator byte
+	line      int // where the record starts
+	passed    int // line ends read
+	cells     [][]byte
+}
+
+// next reads the next record that is neither blank nor a comment.
+func (r *cellReader) next() (found bool, err error) {
+	for len(r.rest) > 0 {
+		r.line, r.cells = r.passed+1, r.cells[:0]
+		if r.skipSpaces(); len(r.rest) > 0 && r.rest[0] == '#' {
+			r.skipLine()
+			continue
+		}
+		for more := true; more; {
+			if more, err = r.cell(); err != nil {
+				return false, err
+			}
+		}
+		// A spreadsheet quotes a comment that holds a separator, and pads it with empty cells.
+		if filled(r.cells[1:]) > 0 || len(r.cells[0]) > 0 && r.cells[0][0] != '#' {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func filled(cells [][]byte) (count int) {
+	for _, c := range cells {
+		count += min(len(c), 1)
+	}
+	return count
+}
+
+func (r *cellReader) skipSpaces() {
+	for len(r.rest) > 0 && (r.rest[0] == ' ' || r.rest[0] == '\t' && r.separator != '\t') {
+		r.rest = r.rest[1:]
+	}
+}
+
+// skipLine passes the rest of the line, which it returns, and its end.
+func (r *cellReader) skipLine() []byte {
+	end := bytes.IndexAny(r.rest, "\r\n")
+	if end < 0 {
+		end = len(r.rest)
+	}
+	line := r.rest[:end]
+	r.rest = bytes.TrimPrefix(bytes.TrimPrefix(r.rest[end:], []byte("\r")), []byte("\n"))
+	r.passed++
+	return line
+}
+
+// cell reads one cell, and reports whether the record has more.
+func (r *cellReader) cell() (more bool, err error) {
+	r.skipSpaces()
+	var text []byte
+	quoted := len(r.rest) > 0 && r.rest[0] == '"'
+	if quoted {
+		if text, err = r.quoted(); err != nil {
+			return false, err
+		}
+	}
+	end := 0
+	for end < len(r.rest) && r.rest[end] != r.separator && r.rest[end] != '\n' && r.rest[end] != '\r' {
+		end++
+	}
+	if plain := bytes.TrimSpace(r.rest[:end]); !quoted {
+		text = plain
+	} else if len(plain) > 0 {
+		return false, errors.New(`text follows a closing quote; quote the whole cell, and write a quote inside it as ""`)
+	}
+	r.cells, r.rest = append(r.cells, text), r.rest[end:]
+	if len(r.rest) > 0 && r.rest[0] == r.separator {
+		r.rest = r.rest[1:]
+		return true, nil
+	}
+	r.skipLine()
+	return false, nil
+}
+
+func (r *cellReader) quoted() ([]byte, error) {
+	for end, doubled := 1, false; ; end, doubled = end+2, true {
+		i := bytes.IndexByte(r.rest[end:], '"')
+		if i < 0 {
+			return nil, errors.New("a quote is opened and never closed")
+		}
+		if end += i; end+1 < len(r.rest) && r.rest[end+1] == '"' {
+			continue
+		}
+		text := r.rest[1:end]
+		r.rest, r.passed = r.rest[end+1:], r.passed+bytes.Count(text, []byte("\n"))
+		if doubled {
+			text = bytes.ReplaceAll(text, []byte(`""`), []byte(`"`))
+		}
+		return bytes.TrimSpace(text), nil
+	}
+}
+
+// field is the meaning of a column.
+type field int
+
+const (
+	fieldAt field = iota
+	fieldDest
+	fieldNext
+	fieldFrom
+	fieldInPort
+	fieldInVC
+	fieldSrc
+	fieldState
+	fieldPort
+	fieldVC
+	fieldNextState
+	fieldRemark
+	fieldUnnamed
+)
+
+func fieldNames() []string {
+	return []string{"at", "dest", "next", "from", "in_port", "in_vc", "src", "state", "port", "vc", "next_state"}
+}
+
+func fieldOf(title []byte) (f field, known bool) {
+	word := strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(string(title)))
+	switch word {
+	case "":
+		return fieldUnnamed, true
+	case "comment", "comments", "note", "notes", "description":
+		return fieldRemark, true
+	}
+	i := slices.Index(fieldNames(), word)
+	return field(i), i >= 0
+}
+
+// maxTitleLines bounds the search for the header.
+const maxTitleLines = 50
+
+// header reads up to and including the header row, which settles the separator.
+func (r *cellReader) header(file string) ([]field, error) {
+	var titles []cellReader
+	for len(r.rest) > 0 && len(titles) < maxTitleLines {
+		line := r.skipLine()
+		if content := bytes.Trim(line, " \t,;\""); len(content) == 0 || content[0] == '#' {
+			continue
+		}
+		for _, r.separator = range []byte(",;\t") {
+			cells := splitLine(line, r.separator)
+			if !isHeader(cells) {
+				continue
+			}
+			for _, title := range titles {
+				if filled(splitLine(title.rest, r.separator)) == filled(cells) && filled(cells) > 2 {
+					return nil, input.At(file, title.line, fmt.Errorf("this looks like a row, but the header is on line %d; move it below, or start it with # if it is a title", r.passed))
+				}
+			}
+			fields, err := parseHeader(cells)
+			return fields, input.At(file, r.passed, err)
+		}
+		titles = append(titles, cellReader{rest: line, line: r.passed})
+	}
+	if len(titles) == 0 {
+		return nil, input.At(file, 0, errors.New("the table is empty; it needs a header such as at,dest,next and a row for each route"))
+	}
+	return nil, input.At(file, titles[0].line, errors.New("the table has no header; start it with a row that names the columns at, dest and next, separated by commas, semicolons or tabs"))
+}
+
+func splitLine(line []byte, separator byte) [][]byte {
+	r := cellReader{rest: line, separator: separator}
+	if found, _ := r.next(); !found {
+		return nil
+	}
+	return r.cells
+}
+
+// isHeader reports whether two cells are the names of columns.
+func isHeader(cells [][]byte) bool {
+	named := 0
+	for _, c := range cells[:min(len(cells), 64)] {
+		if f, known := fieldOf(c); known && f < fieldRemark {
+			named++
+		}
+	}
+	return named >= 2
+}
+
+func parseHeader(cells [][]byte) ([]field, error) {
+	var fields []field
+	for _, c := range cells {
+		f, known := fieldOf(c)
+		switch {
+		case !known:
+			return nil, fmt.Errorf("unknown column %q (%s)", c, suggest.Hint(string(c), append(fieldNames(), "comment")))
+		case f < fieldRemark && slices.Contains(fields, f):
+			return nil, fmt.Errorf("column %q appears twice; remove one", c)
+		}
+		fields = append(fields, f)
+	}
+	for f := range fieldNext + 1 {
+		if !slices.Contains(fields, f) {
+			return nil, fmt.Errorf("the header has no column %q; a table needs at, dest and next", fieldNames()[f])
+		}
+	}
+	return fields, nil
+}

@@ -1,0 +1,164 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cdg/cdg/internal/format/table/wiring"
+	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/routing"
+)
+
+// maxRepeats bounds the rows that * in the at column stands for.
+const maxRepeats = 1 << 23
+
+// checkRepeats refuses a table that is too large once its rows for all routers are spelt out.
+func (s *sheet) checkRepeats(routers int) error {
+	repeats := 0
+	for _, r := range s.rows {
+		if r.at != wordStar {
+			continue
+		}
+		if repeats += routers; repeats > maxRepeats {
+			return s.fault(r, fmt.Errorf("on %d routers, the rows with * in at stand for more than the limit of %d rows; name the routers", routers, maxRepeats))
+		}
+	}
+	return nil
+}
+
+// imply gives d the network and the traffic of a table that stands alone.
+func (s *sheet) imply(ctx context.Context, d *routing.Design, vcs int) error {
+	names, nodeOf, err := s.routers()
+	if err != nil {
+		return err
+	}
+	if err := s.checkRepeats(len(names)); err != nil {
+		return err
+	}
+	links := wiring.Implied{}
+	sends, receives, allReceive := make([]bool, len(names)), make([]bool, len(names)), false
+	// The router that last used each action and guard: most rows name no new link.
+	lastAction := slices.Repeat([]routing.Node{routing.NoNode}, len(s.actions.values))
+	lastGuard := slices.Repeat([]routing.Node{routing.NoNode}, len(s.guards.values))
+	for i, r := range s.rows {
+		if (i%4096 == 0 || r.at == wordStar) && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		a, g := s.actions.values[r.action], s.guards.values[r.guard]
+		if r.dest == wordStar {
+			allReceive = true
+		} else {
+			receives[nodeOf[r.dest]] = true
+		}
+		first, end := nodeOf[r.at], nodeOf[r.at]+1
+		if r.at == wordStar {
+			first, end = 0, routing.Node(len(names))
+		}
+		forwards := !a.starts && a.next != wordDash && !s.staysPut(r)
+		// A router that starts packets in another state has a start row, which makes it a sender.
+		fresh := g.from <= wordDash && g.inVC <= 0 && (g.state == unset || g.state == 0)
+		for v := first; v < end; v++ {
+			if r.at == wordStar && (forwards && (v == nodeOf[a.next] || v == nodeOf[r.dest]) || v == nodeOf[g.from]) {
+				continue
+			}
+			if fresh && v != nodeOf[r.dest] && (g.src == wordStar || v == nodeOf[g.src]) {
+				sends[v] = true
+			}
+			if forwards && lastAction[r.action] != v {
+				lastAction[r.action] = v
+				links.Add(wiring.Named{From: v, To: nodeOf[a.next], Port: s.text(a.port)}, int(a.vc))
+			}
+			if g.from > wordDash && r.at != wordStar && lastGuard[r.guard] != v {
+				lastGuard[r.guard] = v
+				links.Add(wiring.Named{From: nodeOf[g.from], To: v, Port: s.text(g.inPort)}, int(g.inVC))
+			}
+		}
+	}
+	if allReceive {
+		receives = slices.Repeat([]bool{true}, len(names))
+	}
+	// A source that is named is an endpoint, even if no row lets it send.
+	endpoint := slices.Clone(sends)
+	for _, g := range s.guards.values {
+		if g.src != wordStar {
+			endpoint[nodeOf[g.src]] = true
+		}
+	}
+	w := routing.Wiring{Name: s.file, Nodes: names, Wires: links.Wires(vcs)}
+	if slices.Contains(receives, false) {
+		for v, name := range names {
+			if receives[v] {
+				w.Hosts = append(w.Hosts, routing.Host{Name: name, At: routing.Node(v)})
+			} else if endpoint[v] {
+				w.Hosts = append(w.Hosts, routing.Host{Name: name, At: routing.Node(v), Addresses: []string{}})
+			}
+		}
+	}
+	if d.Network, err = routing.NewNetwork(w); err != nil {
+		return err
+	}
+	d.Traffic, err = impliedTraffic(d.Network, sends)
+	return err
+}
+
+// routers lists the routers in natural order, and gives the router of each word.
+func (s *sheet) routers() (names []string, nodeOf []routing.Node, err error) {
+	placed, named := make([]bool, len(s.words.values)), make([]bool, len(s.words.values))
+	for _, r := range s.rows {
+		placed[r.at], placed[r.dest], named[r.at], named[r.dest] = true, true, true, true
+		if a := s.actions.values[r.action]; !a.starts {
+			named[a.next] = true
+		}
+	}
+	for w, text := range s.words.values {
+		if named[w] && word(w) > wordDash {
+			names = append(names, text)
+		}
+	}
+	slices.SortFunc(names, wiring.Compare)
+	nodeOf = slices.Repeat([]routing.Node{routing.NoNode}, len(named))
+	for v, name := range names {
+		nodeOf[s.words.numbers[name]] = routing.Node(v)
+	}
+	for _, r := range s.rows {
+		a, g := s.actions.values[r.action], s.guards.values[r.guard]
+		if !placed[a.next] && a.next != wordDash {
+			if _, sign := parseDirection(s.text(a.next)); sign != 0 {
+				return nil, nil, s.fault(r, fmt.Errorf("next is the direction %q, which needs a grid; give the topology, such as mesh:4x4, with this table as its routing", s.text(a.next)))
+			}
+		}
+		for _, w := range [...]word{g.from, g.src} {
+			if w > wordDash && !named[w] {
+				return nil, nil, s.fault(r, fmt.Errorf("no row is at, for or to a router %q (%s)", s.text(w), suggest.Hint(s.text(w), names)))
+			}
+		}
+	}
+	return names, nodeOf, nil
+}
+
+// impliedTraffic lets the endpoints of the routers that send reach every other address.
+func impliedTraffic(n *routing.Network, sends []bool) (routing.Traffic, error) {
+	senders, pairs := 0, 0
+	for e := range routing.Endpoint(n.Endpoints()) {
+		if first, end := n.AddressesOf(e); sends[n.Router(e)] {
+			senders, pairs = senders+1, pairs+n.Addresses()-int(end-first)
+		}
+	}
+	if pairs == 0 {
+		return routing.Traffic{}, fmt.Errorf("no row matches a packet just injected, so nothing is ever sent; such a packet has from = -, in_vc = 0 and state = 0")
+	}
+	if senders == n.Endpoints() {
+		return routing.Traffic{}, nil
+	}
+	to, calc, all := make([]routing.Destinations, n.Endpoints()), n.Space().Calc(), n.Space().All()
+	for e := range routing.Endpoint(len(to)) {
+		if sends[n.Router(e)] {
+			to[e] = calc.Minus(all, n.OwnedBy(e))
+		}
+	}
+	return routing.Traffic{
+		Name: fmt.Sprintf("traffic from the %d of %d endpoints that have a row for it", senders, n.Endpoints()),
+		To:   func(e routing.Endpoint) routing.Destinations { return to[e] },
+	}, nil
+}

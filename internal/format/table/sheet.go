@@ -1,0 +1,238 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/routing"
+)
+
+// word is the number of a cell's text. The first few are fixed.
+type word int32
+
+const (
+	wordEmpty word = iota
+	wordStar
+	wordDash
+)
+
+// unset is a condition that anything meets, or a header state left unchanged.
+const unset = math.MinInt32
+
+// pool numbers equal values alike, in order of first sight.
+type pool[T comparable] struct {
+	values  []T
+	numbers map[T]int32
+	last    int32
+}
+
+func (p *pool[T]) number(v T) int32 {
+	if len(p.values) > 0 && p.values[p.last] == v {
+		return p.last
+	}
+	var known bool
+	if p.last, known = p.numbers[v]; !known {
+		if p.numbers == nil {
+			p.numbers = map[T]int32{}
+		}
+		p.last = int32(len(p.values))
+		p.values, p.numbers[v] = append(p.values, v), p.last
+	}
+	return p.last
+}
+
+// guard is the conditions of a row besides at and dest, as written.
+type guard struct {
+	from, inPort, src word
+	inVC, state       int32
+}
+
+// action is the result of a row, as written.
+type action struct {
+	next, port word
+	vc, state  int32
+	starts     bool
+}
+
+type sheetRow struct {
+	at, dest            word
+	guard, action, line int32
+}
+
+// sheet is a table as written, with no meaning given to its names yet.
+type sheet struct {
+	file      string
+	words     pool[string]
+	guards    pool[guard]
+	actions   pool[action]
+	rows      []sheetRow
+	highestVC int
+}
+
+func (s *sheet) text(w word) string { return s.words.values[w] }
+
+func (s *sheet) fault(r sheetRow, err error) error { return input.At(s.file, int(r.line), err) }
+
+func parseSheet(ctx context.Context, file string, text []byte) (*sheet, error) {
+	r := &cellReader{rest: text}
+	fields, err := r.header(file)
+	if err != nil {
+		return nil, err
+	}
+	s := &sheet{file: file, rows: make([]sheetRow, 0, min(bytes.Count(text, []byte("\n")), len(text)/12))}
+	for _, fixed := range []string{"", "*", "-"} {
+		s.words.number(fixed)
+	}
+	for {
+		if len(s.rows)%4096 == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		found, err := r.next()
+		if found {
+			err = s.add(fields, r.cells, r.line)
+		}
+		switch {
+		case err != nil:
+			return nil, input.At(file, r.line, err)
+		case !found && len(s.rows) == 0:
+			return nil, input.At(file, 0, errors.New("the table is empty below its header; add a row for each route"))
+		case !found:
+			return s, nil
+		}
+	}
+}
+
+// place sorts the cells of a record by meaning.
+func place(fields []field, cells [][]byte, into *[fieldUnnamed + 1][]byte) error {
+	for i, c := range cells {
+		if len(c) > 0 && c[0] == '(' && bytes.IndexByte(c, ')') < 0 && i < len(fields) && fields[i] < fieldRemark {
+			return fmt.Errorf(`the name that starts %q is split at its comma; put it in quotes, as in "(1,2)", or separate the cells with semicolons`, c)
+		}
+		switch {
+		case i < len(fields) && fields[i] != fieldUnnamed:
+			into[fields[i]] = c
+		case len(c) > 0:
+			return fmt.Errorf("cell %d, %q, has no column in the header; remove it, or quote a cell that holds the separator", i+1, c)
+		}
+	}
+	for _, f := range fields[min(len(cells), len(fields)):] {
+		if f < fieldRemark {
+			return fmt.Errorf("the row ends before column %q; give it all %d cells, separated as in the header", fieldNames()[f], len(fields))
+		}
+	}
+	return nil
+}
+
+func (s *sheet) add(fields []field, cells [][]byte, line int) error {
+	var c [fieldUnnamed + 1][]byte
+	if err := place(fields, cells, &c); err != nil {
+		return err
+	}
+	if bytes.EqualFold(c[fieldAt], []byte("at")) && bytes.EqualFold(c[fieldDest], []byte("dest")) && bytes.EqualFold(c[fieldNext], []byte("next")) {
+		if again, err := parseHeader(cells); err != nil || !slices.Equal(again, fields) {
+			return errors.New("a second header differs from the first; give the whole table the same columns")
+		}
+		return nil
+	}
+	var err error
+	number := func(f field, low, high int) int32 {
+		if err != nil || len(c[f]) == 0 || string(c[f]) == "*" {
+			return unset
+		}
+		// Data frames write whole numbers as 1.0 in a column that has gaps.
+		v, bad := strconv.Atoi(string(bytes.TrimSuffix(c[f], []byte(".0"))))
+		if bad != nil || v < low || v > high {
+			err = fmt.Errorf("%s is %q; it must be a whole number from %d to %d", fieldNames()[f], c[f], low, high)
+		}
+		return int32(v)
+	}
+	g := guard{
+		from: s.pattern(c[fieldFrom]), inPort: s.pattern(c[fieldInPort]), src: s.pattern(c[fieldSrc]),
+		inVC: number(fieldInVC, 0, routing.MaxVCs-1), state: number(fieldState, unset+1, math.MaxInt32),
+	}
+	a := action{
+		next: s.pattern(c[fieldNext]), port: s.word(c[fieldPort]),
+		vc: max(0, number(fieldVC, 0, routing.MaxVCs-1)), state: number(fieldNextState, unset+1, math.MaxInt32),
+	}
+	if string(c[fieldVC]) == "*" {
+		a.vc = routing.AnyVC
+	}
+	at, dest := s.pattern(c[fieldAt]), s.pattern(c[fieldDest])
+	switch {
+	case err != nil:
+		return err
+	case a.next == wordStar:
+		return errors.New("the row has no next hop; name a neighbour, or write - to deliver here")
+	case at == wordDash || dest == wordDash || g.src == wordDash:
+		return errors.New("- is not a name for at, dest or src; write * to match anything")
+	case g.from == wordDash && (g.inVC > 0 || g.inPort != wordStar && g.inPort != wordDash):
+		return errors.New("a packet just injected (from is -) has in_vc 0 and no in_port, so this row matches nothing")
+	case g.from == wordDash:
+		g.inVC, g.inPort = unset, wordStar
+	case g.from == wordStar && g.inPort != wordStar:
+		return errors.New("in_port chooses among the links from one neighbour; name it in the from column")
+	}
+	s.highestVC = max(s.highestVC, int(a.vc), int(g.inVC))
+	s.rows = append(s.rows, sheetRow{at, dest, s.guards.number(g), s.actions.number(a), int32(line)})
+	return nil
+}
+
+func (s *sheet) word(cell []byte) word {
+	if len(cell) == 0 {
+		return wordEmpty
+	}
+	if w, known := s.words.numbers[string(cell)]; known {
+		return word(w)
+	}
+	return word(s.words.number(string(cell)))
+}
+
+// pattern is word for a cell that matches anything when it is empty.
+func (s *sheet) pattern(cell []byte) word { return max(wordStar, s.word(cell)) }
+
+// markStartRows finds the rows that give a first state. A router named start
+// keeps that name, so "(start)" always marks one too.
+func (s *sheet) markStartRows(n *routing.Network) error {
+	marks := map[word]bool{}
+	for w, text := range s.words.values {
+		if strings.EqualFold(text, "(start)") || strings.EqualFold(text, "start") && !s.isRouter(word(w), n) {
+			marks[word(w)] = true
+		}
+	}
+	for i, a := range s.actions.values {
+		s.actions.values[i].starts = marks[a.next]
+	}
+	for _, r := range s.rows {
+		switch a, g := s.actions.values[r.action], s.guards.values[r.guard]; {
+		case !a.starts:
+		case a.state == unset:
+			return s.fault(r, errors.New("a start row needs next_state, the state in which the packet may start"))
+		case g.from > wordDash || g.inVC > 0 || g.state != unset && g.state != 0 || a.vc > 0 || a.port > wordStar:
+			return s.fault(r, errors.New("a start row takes only at, src, dest and next_state; leave its other cells empty"))
+		}
+	}
+	return nil
+}
+
+func (s *sheet) isRouter(w word, n *routing.Network) bool {
+	if n != nil {
+		_, err := n.FindNode(s.text(w))
+		return err == nil
+	}
+	return slices.ContainsFunc(s.rows, func(r sheetRow) bool { return r.at == w || r.dest == w })
+}
+
+// staysPut reports a row that sends every packet for a router from that router
+// to itself, which is how many generated tables say "deliver".
+func (s *sheet) staysPut(r sheetRow) bool {
+	a, g := s.actions.values[r.action], s.guards.values[r.guard]
+	return r.at == r.dest && r.at == a.next && a.port == wordEmpty && a.vc == 0 && a.state == unset &&
+		g == guard{wordStar, wordStar, wordStar, unset, unset}
+}

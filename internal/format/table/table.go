@@ -1,0 +1,91 @@
+// Package table reads and writes routing tables as CSV.
+//
+// Reading has three steps: the text becomes rows of numbered names; the names
+// are bound to a network, given or implied; and each router's destinations are
+// put in classes with equal rules, so that the analysis treats a class at once.
+package table
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/cdg/cdg/internal/format/table/wiring"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/routing"
+)
+
+// MaxBytes is the size of the largest table.
+const MaxBytes = 1 << 30
+
+// Options says how to read a table.
+type Options struct {
+	// Network is the topology. If it is nil, the table implies one.
+	Network *routing.Network
+	// VCs is the number of VCs on each link, or 0 for what the table or the network needs.
+	VCs int
+	// Match settles rows with different conditions that match one packet: "first"
+	// takes the earliest, "all" offers them all, and "" refuses the table.
+	Match string
+}
+
+type matching int
+
+const (
+	matchOne matching = iota
+	matchFirst
+	matchAll
+)
+
+func parseMatch(word string) (matching, error) {
+	switch strings.ToLower(strings.TrimSpace(word)) {
+	case "":
+		return matchOne, nil
+	case "first":
+		return matchFirst, nil
+	case "all":
+		return matchAll, nil
+	}
+	return 0, fmt.Errorf("unknown match %q (%s)", word, suggest.Hint(word, []string{"first", "all"}))
+}
+
+// Read turns the text of a table, which errors call name, into a design. The
+// design's network differs from the one given if it needed other VCs.
+func Read(ctx context.Context, name string, text []byte, o Options) (*routing.Design, error) {
+	match, err := parseMatch(o.Match)
+	if err != nil {
+		return nil, err
+	}
+	if err := wiring.CheckVCs(o.VCs); err != nil {
+		return nil, err
+	}
+	if len(text) > MaxBytes {
+		return nil, input.At(name, 0, fmt.Errorf("the table is larger than the limit of %d MB", MaxBytes>>20))
+	}
+	s, err := parseSheet(ctx, name, text)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.markStartRows(o.Network); err != nil {
+		return nil, err
+	}
+	d := &routing.Design{Name: name}
+	if o.Network == nil {
+		err = s.imply(ctx, d, o.VCs)
+	} else {
+		d.Network, err = wiring.WithVCs(o.Network, o.VCs, s.highestVC+1)
+	}
+	if err != nil {
+		return nil, input.At(name, 0, err)
+	}
+	t, err := compileSheet(ctx, s, d.Network, match)
+	if err != nil {
+		return nil, err
+	}
+	d.Routing = routing.Routing{Name: "table", Route: t.route, Origin: t.origin}
+	if t.starts != nil {
+		d.Routing.Start = t.start
+	}
+	return d, nil
+}
