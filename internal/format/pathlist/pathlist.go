@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cdg/cdg/internal/format/table/wiring"
 	"github.com/cdg/cdg/internal/input"
@@ -73,6 +74,9 @@ func (l *list) imply(vcs int) (*routing.Network, error) {
 	for i, t := range l.terms {
 		nodes[i] = nodeOf[t.name]
 	}
+	if err := l.refusePorts(nodeOf); err != nil {
+		return nil, err
+	}
 	links, endpoint := wiring.Implied{}, make([]bool, len(w.Nodes))
 	for _, p := range l.paths {
 		endpoint[nodes[p.terms[0]]], endpoint[nodes[p.terms[len(p.terms)-1]]] = true, true
@@ -89,4 +93,19 @@ func (l *list) imply(vcs int) (*routing.Network, error) {
 		}
 	}
 	return routing.NewNetwork(w)
+}
+
+// refusePorts refuses a:1 beside a, which would pass for two routers and could hide a cycle.
+func (l *list) refusePorts(routers map[string]routing.Node) error {
+	for _, p := range l.paths {
+		for _, t := range p.terms {
+			name := l.terms[t].name
+			if colon := strings.LastIndexByte(name, ':'); colon > 0 {
+				if _, found := routers[name[:colon]]; found {
+					return input.At(l.file, p.line, fmt.Errorf("%q looks like a port of router %q, and ports need a topology; give one, with this list as its routing", name, name[:colon]))
+				}
+			}
+		}
+	}
+	return nil
 }

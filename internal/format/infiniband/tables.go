@@ -1,0 +1,57 @@
+package infiniband
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// forwarding is the unicast table of one switch, from whichever file.
+type forwarding struct {
+	guid  guid
+	file  string
+	line  int     // of its heading
+	ports []uint8 // by LID, up to the last that has a row; noPort for no route
+	runs  []run   // in order of LID
+}
+
+// run is rows for consecutive LIDs on consecutive lines: a whole table, as a rule.
+type run struct {
+	first       lid
+	count, line int
+}
+
+func (f *forwarding) add(address lid, port uint8, line int) error {
+	if int(address) < len(f.ports) {
+		return fmt.Errorf("LID 0x%04X comes after LID 0x%04X; a switch's rows must ascend, so a heading is missing or a row is repeated", address, len(f.ports)-1)
+	}
+	if last := len(f.runs) - 1; last >= 0 && int(address) == len(f.ports) && line == f.runs[last].line+f.runs[last].count {
+		f.runs[last].count++
+	} else {
+		f.runs = append(f.runs, run{address, 1, line})
+	}
+	for len(f.ports) < int(address) {
+		f.ports = append(f.ports, noPort)
+	}
+	f.ports = append(f.ports, port)
+	return nil
+}
+
+func (f *forwarding) port(address lid) uint8 {
+	if int(address) >= len(f.ports) {
+		return noPort
+	}
+	return f.ports[address]
+}
+
+// lineOf is the line of the row for a LID, or else that of the heading.
+func (f *forwarding) lineOf(address lid) int {
+	i, found := slices.BinarySearchFunc(f.runs, address, func(r run, a lid) int { return cmp.Compare(r.first, a) })
+	if !found {
+		i--
+	}
+	if i < 0 || int(address-f.runs[i].first) >= f.runs[i].count {
+		return f.line
+	}
+	return f.runs[i].line + int(address-f.runs[i].first)
+}
