@@ -1,0 +1,152 @@
+package export
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/output"
+	"github.com/cdg/cdg/internal/traffic"
+	"github.com/cdg/cdg/routing"
+	"github.com/cdg/cdg/routing/topology"
+)
+
+// TablePath is where Design puts the table of the design file at path.
+func TablePath(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".csv" }
+
+// Design writes a design file at path and its table beside it, both or neither.
+// They check to the same counts and verdicts as d.
+func Design(ctx context.Context, path string, d *routing.Design) error {
+	if ext := strings.ToLower(filepath.Ext(path)); ext != ".yaml" && ext != ".yml" {
+		return fmt.Errorf("cannot write a design to %s: its name must end in .yaml", path)
+	}
+	for _, p := range []string{path, TablePath(path)} {
+		if err := output.Check(p, d.Sources); err != nil {
+			return err
+		}
+	}
+	t, err := tabulate(ctx, d)
+	if err != nil {
+		return err
+	}
+	f, err := describe(d, t.sinks)
+	if err != nil {
+		return err
+	}
+	f.Routing.Value, f.Routing.IsPath = TablePath(path), true
+	return output.WriteAll(d.Sources,
+		output.File{Path: path, Write: func(w io.Writer) error { return f.Write(w, filepath.Dir(path)) }},
+		output.File{Path: TablePath(path), Write: func(w io.Writer) error { return t.write(ctx, w) }})
+}
+
+// describe gives all of d but its routing. sinks names the extra endpoint of each router that needs one.
+func describe(d *routing.Design, sinks []string) (*designfile.File, error) {
+	n, f := d.Network, &designfile.File{}
+	about := fmt.Sprintf("Exported from %s, %s routing", d.Name, d.Routing.Name)
+	f.Description.Value = strings.Join(slices.Concat([]string{about}, d.Notes, d.Assumes), "; ")
+	f.Switching.Value, f.Wait.Value, f.Reuse.Value = d.Flow.Switching.String(), d.Flow.Wait.String(), d.Flow.Reuse.String()
+	if d.Flow.Switching != routing.Wormhole {
+		f.Reuse.Value = ""
+	}
+
+	w := n.Wiring()
+	fewest, most := n.VCRange()
+	if fewest == most {
+		f.VCs.Value = most
+	}
+	var implied []routing.Host
+	if built := builtIn(w); built != nil && fewest == most {
+		f.Topology.Value, implied = w.Name, built.Hosts
+	} else if d.Flow.Bubble {
+		return nil, errors.New("cannot export bubble flow control on this network: only a topology spec says where the rings are")
+	} else {
+		f.Topology = spellOut(w, fewest != most)
+	}
+	if d.Flow.Bubble {
+		f.Bubble = &d.Flow.Bubble
+	}
+
+	dropping := slices.ContainsFunc(sinks, func(name string) bool { return name != "" })
+	if dropping || !slices.EqualFunc(w.Hosts, implied, sameHost) {
+		f.Endpoints = endpoints(n, w.Hosts, sinks)
+	}
+	if flows, everyPair := flows(d); dropping || !everyPair {
+		f.Traffic.Flows = flows
+	}
+	return f, traffic.Check(d.Traffic, n)
+}
+
+// builtIn is the wiring of the spec that w is named after, if it has the same routers and links.
+func builtIn(w routing.Wiring) *routing.Wiring {
+	n, err := topology.New(w.Name)
+	if err != nil {
+		return nil
+	}
+	built := n.Wiring()
+	sameLink := func(a, b routing.Wire) bool { a.VCs = b.VCs; return a == b }
+	if !slices.Equal(built.Nodes, w.Nodes) || !slices.EqualFunc(built.Wires, w.Wires, sameLink) {
+		return nil
+	}
+	return &built
+}
+
+func sameHost(a, b routing.Host) bool {
+	return a.Name == b.Name && a.At == b.At && slices.Equal(a.Addresses, b.Addresses) && (a.Addresses == nil) == (b.Addresses == nil)
+}
+
+func spellOut(w routing.Wiring, withVCs bool) (t designfile.Topology) {
+	for _, name := range w.Nodes {
+		t.Nodes = append(t.Nodes, designfile.Text{Value: name})
+	}
+	for _, wire := range w.Wires {
+		l := designfile.Link{Name: wire.Name, From: w.Nodes[wire.From], To: w.Nodes[wire.To], Port: wire.Port}
+		if withVCs {
+			l.VCs = wire.VCs
+		}
+		t.Links = append(t.Links, l)
+	}
+	return t
+}
+
+func endpoints(n *routing.Network, hosts []routing.Host, sinks []string) (all []designfile.Endpoint) {
+	for e := range routing.Endpoint(n.Endpoints()) {
+		entry := designfile.Endpoint{At: n.NodeName(n.Router(e))}
+		if name := n.EndpointName(e); name != entry.At {
+			entry.Name = name
+		}
+		if hosts != nil {
+			entry.Addresses = hosts[e].Addresses
+		}
+		all = append(all, entry)
+	}
+	for v, name := range sinks {
+		if name != "" {
+			all = append(all, designfile.Endpoint{Name: name, At: n.NodeName(routing.Node(v)), Addresses: []string{}})
+		}
+	}
+	return all
+}
+
+// flows lists the traffic of d by source, and says whether it is the default.
+func flows(d *routing.Design) (all []designfile.Flow, everyPair bool) {
+	n, everyPair := d.Network, true
+	calc, everything := n.Space().Calc(), n.Space().All()
+	for e := range routing.Endpoint(n.Endpoints()) {
+		flow := designfile.Flow{From: n.EndpointName(e), To: []string{traffic.Everybody}}
+		if d.Traffic.To != nil && !d.Traffic.To(e).Equal(calc.Minus(everything, n.OwnedBy(e))) {
+			flow.To, everyPair = nil, false
+			for a := range n.Members(d.Traffic.To(e)) {
+				flow.To = append(flow.To, n.AddressName(a))
+			}
+		}
+		if flow.To != nil {
+			all = append(all, flow)
+		}
+	}
+	return all, everyPair
+}

@@ -1,0 +1,254 @@
+package load
+
+import (
+	"context"
+	"encoding"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/format/pathlist"
+	"github.com/cdg/cdg/internal/format/table"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/spec"
+	"github.com/cdg/cdg/internal/traffic"
+	"github.com/cdg/cdg/internal/turn"
+	"github.com/cdg/cdg/routing"
+	"github.com/cdg/cdg/routing/algorithm"
+	"github.com/cdg/cdg/routing/topology"
+)
+
+// Build makes the design that f, a result of Describe, stands for. Its Sources
+// are the files that were read. stdin is read only for the routing "-".
+func Build(ctx context.Context, f *designfile.File, stdin io.Reader) (*routing.Design, error) {
+	b := builder{f: f, stdin: stdin, d: &routing.Design{}}
+	if f.Path != "" {
+		b.sources = []string{f.Path}
+	}
+	for _, step := range []func(context.Context) error{b.settings, b.topology, b.routing, b.flow, b.traffic, b.forbid} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	b.d.Sources = b.sources
+	return b.d, nil
+}
+
+type builder struct {
+	f       *designfile.File
+	stdin   io.Reader
+	d       *routing.Design
+	sources []string
+	ownVCs  map[routing.Link]designfile.Link
+}
+
+func specNames(docs []spec.Doc) []string {
+	var names []string
+	for _, doc := range docs {
+		names = append(append(names, doc.Name), doc.Aliases...)
+	}
+	return names
+}
+
+// whole places err in the design file, if there is one.
+func whole(f *designfile.File, err error) error {
+	if f.Path == "" {
+		return err
+	}
+	return input.At(f.Path, 0, err)
+}
+
+// settings refuses what is wrong or cannot apply, before any long work.
+func (b *builder) settings(context.Context) error {
+	f, routes := b.f, kindOf(b.f.Routing)
+	switch {
+	case f.VCs.Value > routing.MaxVCs:
+		return f.At(f.VCs.Line, tooManyVCs(f.VCs.Value))
+	case f.Match.Value != "" && routes != tableKind:
+		return f.At(f.Match.Line, fmt.Errorf("match cannot apply: it is for the rows of a table, and the routing is %s", f.Routing.Value))
+	case f.Match.Value != "" && !slices.Contains([]string{"first", "all"}, strings.ToLower(f.Match.Value)):
+		return f.At(f.Match.Line, fmt.Errorf("unknown match %q (choose from first, all)", f.Match.Value))
+	case routes == specKind && !f.Topology.Given():
+		return f.At(f.Routing.Line, whole(f, fmt.Errorf("routing %s needs a topology; add a line such as \"topology: mesh:4x4\"", f.Routing.Value)))
+	case routes == designKind, routes == otherKind:
+		return f.At(f.Routing.Line, fmt.Errorf("routing %s is neither a table (.csv, .tsv) nor a path list (.paths)", f.Routing.Value))
+	case routes != folderKind:
+	case f.Topology.Given() && !sameFile(f.Topology.Value, f.Routing.Value):
+		return f.At(f.Routing.Line, fmt.Errorf("routing %s cannot apply: InfiniBand tables route only the fabric in their own folder", f.Routing.Value))
+	case f.VCs.Value != 0:
+		return f.At(f.VCs.Line, errors.New("vcs cannot apply: the dumps of an InfiniBand fabric fix its lanes"))
+	case f.Endpoints != nil:
+		return whole(f, errors.New("endpoints cannot apply: the dumps of an InfiniBand fabric fix its hosts"))
+	}
+	return b.readFlow(&routing.FlowControl{})
+}
+
+func (b *builder) topology(ctx context.Context) (err error) {
+	t := b.f.Topology
+	switch k := kindOf(t.Ref); {
+	case !t.Given(), kindOf(b.f.Routing) == folderKind:
+		return nil
+	case t.InPlace():
+		b.d.Network, b.ownVCs, err = inPlace(b.f)
+	case k == specKind:
+		b.d.Network, err = topology.New(t.Value)
+	case k == folderKind:
+		var fabric *routing.Design
+		if fabric, err = b.readFabric(ctx, t.Value); err == nil {
+			b.d.Network, b.d.Flow = fabric.Network, fabric.Flow
+		}
+	default:
+		err = fmt.Errorf("topology %s is not a spec or an InfiniBand folder; a table or a path list goes under routing", t.Value)
+	}
+	if err != nil {
+		return b.f.At(t.Line, err)
+	}
+	b.d.Network, err = withEndpoints(b.f, b.d.Network)
+	return err
+}
+
+func (b *builder) routing(ctx context.Context) (err error) {
+	f, vcs := b.f, b.f.VCs.Value
+	if len(b.ownVCs) > 0 {
+		vcs = 0 // the links have it already
+	}
+	switch kindOf(f.Routing) {
+	case specKind:
+		b.d.Routing, b.d.Network, err = algorithm.New(ctx, f.Routing.Value, b.d.Network, vcs)
+	case folderKind:
+		b.d, err = b.readFabric(ctx, f.Routing.Value)
+	default:
+		err = b.routingFile(ctx, vcs)
+	}
+	if err != nil {
+		return f.At(f.Routing.Line, err)
+	}
+	return b.checkVCs()
+}
+
+// checkVCs refuses a routing that needs more VCs than the file gives a link.
+func (b *builder) checkVCs() error {
+	net := b.d.Network
+	short := func(l routing.Link, line, has int) error {
+		return b.f.At(line, fmt.Errorf("vcs gives link %s %d, and routing %s needs %d there", net.LinkName(l), has, b.f.Routing.Value, net.VCs(l)))
+	}
+	for _, l := range slices.Sorted(maps.Keys(b.ownVCs)) {
+		if entry := b.ownVCs[l]; net.VCs(l) != entry.VCs {
+			return short(l, entry.Line, entry.VCs)
+		}
+	}
+	for l := range routing.Link(net.Links()) {
+		if _, own := b.ownVCs[l]; !own && b.f.VCs.Value != 0 && net.VCs(l) > b.f.VCs.Value {
+			return short(l, b.f.VCs.Line, b.f.VCs.Value)
+		}
+	}
+	return nil
+}
+
+func (b *builder) routingFile(ctx context.Context, vcs int) (err error) {
+	name := b.f.Routing.Value
+	var text []byte
+	switch {
+	case name != Stdin:
+		text, err = b.readFile(name, table.MaxBytes)
+	case b.stdin == nil:
+		err = errors.New("\"-\" names a table on standard input, and there is none")
+	default:
+		name = "stdin"
+		text, err = input.ReadAll(name, b.stdin, table.MaxBytes)
+	}
+	if err != nil {
+		return err
+	}
+	read := func(net *routing.Network) (*routing.Design, error) {
+		if kindOf(b.f.Routing) == pathsKind {
+			return pathlist.Read(ctx, name, text, pathlist.Options{Network: net, VCs: vcs})
+		}
+		return table.Read(ctx, name, text, table.Options{Network: net, VCs: vcs, Match: strings.ToLower(b.f.Match.Value)})
+	}
+	net, flow := b.d.Network, b.d.Flow
+	if net == nil && b.f.Endpoints != nil {
+		implied, err := read(nil)
+		if err != nil {
+			return err
+		}
+		if net, err = withEndpoints(b.f, implied.Network); err != nil {
+			return err
+		}
+	}
+	if b.d, err = read(net); err == nil {
+		b.d.Flow = flow
+	}
+	return err
+}
+
+func (b *builder) readFile(path string, limit int64) ([]byte, error) {
+	b.sources = append(b.sources, path)
+	return input.ReadFile(path, limit)
+}
+
+func (b *builder) readFlow(flow *routing.FlowControl) error {
+	fields := []encoding.TextUnmarshaler{&flow.Switching, &flow.Wait, &flow.Reuse}
+	for i, given := range []designfile.Text{b.f.Switching, b.f.Wait, b.f.Reuse} {
+		if given.Value == "" {
+			continue
+		}
+		if err := fields[i].UnmarshalText([]byte(given.Value)); err != nil {
+			return b.f.At(given.Line, err)
+		}
+	}
+	if b.f.Bubble != nil {
+		flow.Bubble = *b.f.Bubble
+	}
+	return nil
+}
+
+func (b *builder) flow(context.Context) error {
+	flow := &b.d.Flow
+	if err := b.readFlow(flow); err != nil {
+		return err
+	}
+	if flow.Reuse == routing.ReuseTail && flow.Switching != routing.Wormhole {
+		return b.f.At(b.f.Reuse.Line, fmt.Errorf("reuse tail cannot apply: it is about wormhole VCs, and the switching is %v", flow.Switching))
+	}
+	return whole(b.f, b.d.Validate())
+}
+
+func (b *builder) traffic(ctx context.Context) (err error) {
+	t, net := b.f.Traffic, b.d.Network
+	switch {
+	case t.Flows != nil:
+		flows := traffic.NewFlows(net)
+		for _, flow := range t.Flows {
+			for _, dest := range flow.To {
+				if err := flows.Add(flow.From, dest); err != nil {
+					return b.f.At(flow.Line, err)
+				}
+			}
+		}
+		b.d.Traffic, err = flows.Traffic("the listed flows")
+	case t.IsPath:
+		var text []byte
+		if text, err = b.readFile(t.Value, traffic.MaxBytes); err == nil {
+			b.d.Traffic, err = traffic.Read(ctx, t.Value, text, net)
+		}
+	case t.Value != "":
+		b.d.Traffic, err = traffic.Pattern(t.Value, net)
+	}
+	if err != nil {
+		return b.f.At(t.Line, err)
+	}
+	return whole(b.f, traffic.Check(b.d.Traffic, net))
+}
+
+func (b *builder) forbid(ctx context.Context) error {
+	prohibited, err := turns(b.f, b.d.Network)
+	if err == nil && len(prohibited) > 0 {
+		b.d, err = turn.Forbid(ctx, b.d, prohibited)
+	}
+	return err
+}

@@ -1,0 +1,210 @@
+// Package load makes a design from what the user gave, in two steps. [Describe]
+// restates any DESIGN argument and its settings as one design file, which a
+// command can change and write out. [Build] gives that file its meaning.
+package load
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/internal/traffic"
+	"github.com/cdg/cdg/routing/algorithm"
+	"github.com/cdg/cdg/routing/topology"
+)
+
+// Settings is design.Settings, which documents it.
+type Settings struct {
+	Routing   string
+	VCs       int
+	Switching string
+	Wait      string
+	Reuse     string
+	Match     string
+	Traffic   string
+	Forbid    []string
+	Bubble    *bool
+	Stdin     io.Reader
+}
+
+// Stdin is the name of the table on standard input.
+const Stdin = "-"
+
+// kind is what a name stands for.
+type kind int
+
+const (
+	specKind kind = iota
+	designKind
+	tableKind
+	pathsKind
+	folderKind
+	otherKind
+)
+
+func kindOfName(name string) kind {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".yaml", ".yml":
+		return designKind
+	case ".csv", ".tsv":
+		return tableKind
+	case ".paths":
+		return pathsKind
+	}
+	return otherKind
+}
+
+func kindOf(ref designfile.Ref) kind {
+	switch {
+	case ref.Value == Stdin:
+		return tableKind
+	case !ref.IsPath:
+		return specKind
+	}
+	if info, err := os.Stat(ref.Value); err == nil && info.IsDir() {
+		return folderKind
+	}
+	return kindOfName(ref.Value)
+}
+
+// resolve tells a path, which starts from dir and must exist, from a spec with one of the given names.
+func resolve(text designfile.Text, dir string, specs []string) (designfile.Ref, error) {
+	path := text.Value
+	if !filepath.IsAbs(path) {
+		// Joining by hand keeps "..", which may lead out of a symbolic link.
+		path = dir + strings.TrimPrefix(filepath.FromSlash(path), "./")
+	}
+	info, err := os.Stat(path)
+	name, _, hasArgs := strings.Cut(text.Value, ":")
+	ext := strings.TrimPrefix(filepath.Ext(text.Value), ".")
+	looksLikePath := strings.ContainsAny(text.Value, `/\`) || !hasArgs && strings.ContainsFunc(ext, unicode.IsLetter)
+	switch {
+	case text.Value == "", text.Value == Stdin:
+	case kindOfName(text.Value) == otherKind && slices.Contains(specs, strings.ToLower(name)) && (hasArgs || err != nil || !isFabric(path, info)):
+	case err == nil:
+		return designfile.Ref{Text: designfile.Text{Value: path, Line: text.Line}, IsPath: true}, nil
+	case !looksLikePath && kindOfName(text.Value) == otherKind:
+	case errors.Is(err, fs.ErrNotExist):
+		return designfile.Ref{}, fmt.Errorf("%s: the file does not exist%s", path, similarFile(path))
+	default:
+		return designfile.Ref{}, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	}
+	return designfile.Ref{Text: text}, nil
+}
+
+// similarFile suggests the file beside path that it may be a slip for.
+func similarFile(path string) string {
+	dir, name := filepath.Split(path)
+	entries, _ := os.ReadDir(dir + ".") // an unreadable folder only costs the hint
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	if near := suggest.Closest(name, names); near != "" {
+		return fmt.Sprintf(" (did you mean %q?)", dir+near)
+	}
+	return ""
+}
+
+// Describe gives the design file that says what arg and s say together. Its paths start from the working directory.
+func Describe(arg string, s Settings) (*designfile.File, error) {
+	if strings.TrimSpace(arg) == "" {
+		return nil, errors.New("no design was named; give a topology such as mesh:4x4, or a file")
+	}
+	topologies := specNames(topology.List())
+	ref, err := resolve(designfile.Text{Value: arg}, "", topologies)
+	if err != nil {
+		return nil, err
+	}
+	f := &designfile.File{}
+	switch kindOf(ref) {
+	case specKind:
+		if !strings.Contains(arg, ":") && suggest.Closest(arg, topologies) == "" {
+			return nil, fmt.Errorf("%s: the file does not exist%s, nor is it a topology (%s)", arg, similarFile(arg), suggest.Hint(arg, topologies))
+		}
+		f.Topology.Ref, f.Routing.Value = ref, "minimal"
+	case folderKind:
+		f.Topology.Ref, f.Routing = ref, ref
+	case tableKind, pathsKind:
+		if s.Routing != "" {
+			return nil, fmt.Errorf("routing %s cannot apply: %s is itself a routing; to use it on a topology, name that as the design and this file as the routing", s.Routing, arg)
+		}
+		f.Routing = ref
+	case designKind:
+		if f, err = designfile.Read(ref.Value); err != nil {
+			return nil, err
+		}
+	default:
+		return nil, input.At(arg, 0, errors.New("cannot tell what kind of file this is; name it .yaml for a design, .csv or .tsv for a table, or .paths for a path list"))
+	}
+	if err := s.apply(f); err != nil {
+		return nil, err
+	}
+	if f.Routing.Value == "" {
+		return nil, input.At(arg, 0, errors.New("the design gives no routing; add a line such as \"routing: minimal\" or \"routing: table.csv\""))
+	}
+	return f, resolveAll(f)
+}
+
+func (s Settings) apply(f *designfile.File) error {
+	for field, value := range map[*designfile.Text]string{&f.Switching: s.Switching, &f.Wait: s.Wait, &f.Reuse: s.Reuse, &f.Match: s.Match} {
+		if value != "" {
+			*field = designfile.Text{Value: value}
+		}
+	}
+	if s.Routing != "" {
+		f.Routing = designfile.Ref{Text: designfile.Text{Value: s.Routing}}
+		if s.Match == "" && s.Routing != Stdin && kindOfName(s.Routing) != tableKind {
+			f.Match = designfile.Text{} // it belonged to the table that was replaced
+		}
+	}
+	if s.Traffic != "" {
+		f.Traffic = designfile.Traffic{}
+		f.Traffic.Value = s.Traffic
+	}
+	if s.VCs < 0 {
+		return fmt.Errorf("vcs must be at least 1, not %d", s.VCs)
+	} else if s.VCs > 0 {
+		f.VCs = designfile.Number{Value: s.VCs}
+		for i := range f.Topology.Links {
+			f.Topology.Links[i].VCs = 0
+		}
+	}
+	if s.Bubble != nil {
+		f.Bubble = s.Bubble
+	}
+	if len(s.Forbid) > 0 {
+		f.Forbid = nil
+		for _, phrase := range s.Forbid {
+			f.Forbid = append(f.Forbid, designfile.Turn{Words: []string{phrase}})
+		}
+	}
+	return nil
+}
+
+// resolveAll finds the paths in f. Those on a line of the file start from its folder.
+func resolveAll(f *designfile.File) error {
+	refs := []*designfile.Ref{&f.Topology.Ref, &f.Routing, &f.Traffic.Ref}
+	specs := [][]string{specNames(topology.List()), specNames(algorithm.List()), traffic.Names()}
+	for i, ref := range refs {
+		dir := ""
+		if ref.Line > 0 {
+			dir, _ = filepath.Split(f.Path)
+		}
+		resolved, err := resolve(ref.Text, dir, specs[i])
+		if err != nil {
+			return f.At(ref.Line, err)
+		}
+		*ref = resolved
+	}
+	return nil
+}

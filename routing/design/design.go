@@ -1,0 +1,43 @@
+// Package design turns the DESIGN argument of a command, and the settings beside
+// it, into a [routing.Design]. It is the one way in for every kind of input.
+package design
+
+import (
+	"context"
+	"io"
+
+	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/routing"
+)
+
+// Settings are the keys of a design file, given from outside. A zero field is not
+// given; any other wins over the file's key. Paths start from the working directory.
+type Settings struct {
+	Routing   string // a spec, a table or a path list
+	VCs       int    // on each link
+	Switching string
+	Wait      string
+	Reuse     string
+	Match     string   // what overlapping rows of a table mean: first or all
+	Traffic   string   // a pattern or a file of flows
+	Forbid    []string // turns, each by direction, by three nodes or by two links
+	Bubble    *bool
+	Stdin     io.Reader // holds the table called "-"
+}
+
+// Load reads the design that arg names: a topology spec such as "mesh:4x4", a
+// design file (.yaml, .yml), a table (.csv, .tsv, or "-" for s.Stdin), a path
+// list (.paths), or a folder of InfiniBand dumps. A spec is routed by "minimal"
+// unless s says otherwise. A setting that cannot apply is an error.
+func Load(ctx context.Context, arg string, s Settings) (*routing.Design, error) {
+	f, err := load.Describe(arg, load.Settings(s))
+	if err != nil {
+		return nil, err
+	}
+	d, err := load.Build(ctx, f, s.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	d.Name = arg
+	return d, nil
+}
