@@ -18,9 +18,12 @@ type Message struct {
 	Dest   Address
 	State  int // the header state that it starts in
 	Flits  int
-	// Commit is the channel that the packet chooses to wait for after the last
-	// move, under WaitOne or ReuseTail, or NoChannel if it waits for any.
-	Commit Channel
+	// Holds is where the packet lies after the last move, tail first.
+	Holds []Channel
+	// Waits is what it then waits for: every channel that it is offered or, under
+	// WaitOne and ReuseTail, the one that it commits to. It is empty for a packet
+	// that only fills a buffer, behind another.
+	Waits []Channel
 }
 
 // Move advances the head of a packet into a channel. A packet's first move injects it.

@@ -9,15 +9,20 @@ import (
 // deadEnds holds the destinations for which entering a place has become hopeless.
 type deadEnds struct {
 	net    *routing.Network
-	places map[reach.Key]addrset.Set
-	// bySource says whether the places in transit tell sources apart.
-	bySource bool
+	places map[site]addrset.Set
+	// Whether the places tell sources apart, at injection and after it.
+	bySourceAtStart, bySource bool
 	// count is the pairs of link and destination that lose a hop.
 	count int
 }
 
+type site struct {
+	at routing.Node
+	reach.Key
+}
+
 func findDeadEnds(before, after explored) *deadEnds {
-	ends := &deadEnds{net: after.Net, places: map[reach.Key]addrset.Set{}}
+	ends := &deadEnds{net: after.Net, places: map[site]addrset.Set{}, bySourceAtStart: after.BySource}
 	if after.dead == nil {
 		return ends
 	}
@@ -25,12 +30,14 @@ func findDeadEnds(before, after explored) *deadEnds {
 	lost := map[routing.Link]addrset.Set{}
 	for id := range after.Places {
 		p := &after.Places[id]
-		if p.Channel == routing.NoChannel {
+		fresh := calc.Minus(after.dead[id], before.wasDead(p))
+		if fresh.Empty() {
 			continue
 		}
-		if fresh := calc.Minus(after.dead[id], before.wasDead(p)); !fresh.Empty() {
+		ends.places[site{p.At, p.Key}] = fresh
+		if p.Channel != routing.NoChannel {
 			l, _ := after.Net.LinkOf(p.Channel)
-			ends.places[p.Key], lost[l] = fresh, calc.Or(lost[l], fresh)
+			lost[l] = calc.Or(lost[l], fresh)
 			ends.bySource = p.Source != routing.NoEndpoint
 		}
 	}
@@ -40,44 +47,40 @@ func findDeadEnds(before, after explored) *deadEnds {
 	return ends
 }
 
-// avoid is r without its hops into dead ends, and without the start states that then have no hop.
-func (ends *deadEnds) avoid(r routing.Routing) routing.Routing {
-	inner := r
+// hopeless reports whether the packet would be in a dead end at the given router, channel and state.
+func (ends *deadEnds) hopeless(p *routing.Packet, at routing.Node, in routing.Channel, state int) bool {
+	source := routing.NoEndpoint
+	if ends.bySource || ends.bySourceAtStart && in == routing.NoChannel {
+		source = p.Source()
+	}
+	dead, ok := ends.places[site{at, reach.Key{Channel: in, State: int32(state), Source: source}}]
+	return ok && p.DestIn(dead)
+}
+
+// avoid is inner without its hops and start states that are dead ends. Each of
+// those asks a question of its own, so each gets a run of its own.
+func (ends *deadEnds) avoid(inner routing.Routing) routing.Routing {
+	r := inner
 	r.Route = func(p *routing.Packet) {
-		source := routing.NoEndpoint
-		if ends.bySource {
-			source = p.Source()
-		}
 		var room [16]routing.Hop
 		hops := p.Consult(room[:0], inner.Route)
 		if len(hops) == 0 {
 			return
 		}
-		// Each hop asks its own question, so each gets a run of its own.
 		h := hops[p.Any(len(hops))]
-		if h.Link == routing.NoLink {
-			p.Offer(h)
-			return
-		}
-		if h.VC == routing.AnyVC {
+		if h.Link != routing.NoLink && h.VC == routing.AnyVC {
 			h.VC = p.Any(ends.net.VCs(h.Link))
 		}
-		dead, ok := ends.places[reach.Key{Channel: ends.net.Channel(h.Link, h.VC), State: int32(h.State), Source: source}]
-		if !ok || !p.DestIn(dead) {
+		if h.Link == routing.NoLink || !ends.hopeless(p, ends.net.To(h.Link), ends.net.Channel(h.Link, h.VC), h.State) {
 			p.Offer(h)
 		}
 	}
 	if inner.Start != nil {
-		route := r.Route
 		r.Start = func(p *routing.Packet) {
-			states := p.ConsultStart(nil, inner)
-			if len(states) == 0 {
-				return
-			}
-			state := states[p.Any(len(states))]
-			asked := routing.AsState(state)
-			if len(p.Consult(nil, route, asked)) > 0 {
-				p.Begin(state)
+			if states := p.ConsultStart(nil, inner); len(states) > 0 {
+				if state := states[p.Any(len(states))]; !ends.hopeless(p, p.At(), routing.NoChannel, state) {
+					p.Begin(state)
+				}
 			}
 		}
 	}

@@ -1,0 +1,137 @@
+package analyze
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cdg/cdg/internal/deadlock"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// Deadlock says whether packets can block each other for good.
+type Deadlock struct {
+	Finding
+	// Flow is the flow control that the verdict is for: the design's, unless Strict failed it under another.
+	Flow routing.FlowControl
+	// Witness, if unsafe, leads from an empty network to a deadlock from which no packet can be left out.
+	Witness *routing.Schedule
+	// Escape, if safe despite cycles, lists the channels that packets can fall back on, where the proof has such.
+	Escape []routing.Channel
+	// Suspects, if undecided, lists the channels that a deadlock would lie in.
+	Suspects []routing.Channel
+	// Variants, if the design is safe despite cycles, has the verdicts under wait
+	// one and reuse tail, since hardware often works that way.
+	Variants []Deadlock
+
+	proof []deadlock.Step
+}
+
+func (r *Result) checkDeadlock(ctx context.Context, o Options) error {
+	flow := r.Design.Flow
+	own, err := r.decide(ctx, flow, o)
+	if r.Deadlock = own; err != nil || own.proof == nil {
+		return err
+	}
+	one, tail := flow, flow
+	one.Wait = routing.WaitOne
+	if flow.Switching == routing.Wormhole {
+		tail.Reuse = routing.ReuseTail
+	}
+	for _, other := range []routing.FlowControl{one, tail} {
+		if other == flow {
+			continue
+		}
+		variant, err := r.decide(ctx, other, o)
+		if err != nil {
+			return err
+		}
+		own.Variants = append(own.Variants, variant)
+		if o.Strict && Worst(r.Deadlock.Verdict, variant.Verdict) != r.Deadlock.Verdict {
+			r.Deadlock = variant
+		}
+	}
+	if r.Deadlock.Flow != flow {
+		r.Deadlock.Reason = "under " + r.Deadlock.Under(flow) + ", " + r.Deadlock.Reason
+		r.lenient = &own
+	}
+	r.Deadlock.Variants = own.Variants
+	return nil
+}
+
+// Under names the setting in which the verdict's flow control differs from own, such as "wait one".
+func (d *Deadlock) Under(own routing.FlowControl) string {
+	if d.Flow.Wait != own.Wait {
+		return "wait " + d.Flow.Wait.String()
+	}
+	return "reuse " + d.Flow.Reuse.String()
+}
+
+func (r *Result) decide(ctx context.Context, flow routing.FlowControl, o Options) (Deadlock, error) {
+	p := deadlock.Problem{
+		Graph: r.Graph, Flow: flow, Cycles: r.Cycles, Loops: r.Livelock.Trip != nil,
+		Budget: max(0, min(cmp.Or(o.Budget, DefaultBudget), math.MaxInt64/2)),
+	}
+	if o.Time > 0 {
+		end := time.Now().Add(o.Time)
+		p.Expired = func() bool { return time.Now().After(end) }
+	}
+	out, err := deadlock.Decide(ctx, p)
+	d := Deadlock{Flow: flow, Witness: out.Witness, Escape: out.Escape, Suspects: out.Suspects, proof: out.Proof}
+	components := words.Count(len(r.Cycles), "cyclic component")
+	switch {
+	case out.Witness != nil:
+		d.Finding = Finding{Unsafe, components + "; " + blockers(len(out.Witness.Packets))}
+	case out.Spent:
+		d.Finding = Finding{Undecided, components + "; the search spent its budget on " + words.Count(len(out.Suspects), "suspect channel")}
+	case out.Suspects != nil:
+		d.Finding = Finding{Undecided, components + "; packets could block each other, but no way to get them into place was found"}
+	case len(r.Cycles) == 0:
+		d.Finding = Finding{Safe, "no cycle of dependencies"}
+	case out.Proof == nil:
+		d.Finding = Finding{Safe, fmt.Sprintf("%s, but under %v switching nothing waits for a channel", components, flow.Switching)}
+	default:
+		d.Finding = Finding{Safe, components + ", but " + r.whySafe(out)}
+	}
+	return d, err
+}
+
+func blockers(n int) string {
+	if n == 1 {
+		return "this packet blocks itself"
+	}
+	count := words.Number(n)
+	if small := []string{"two", "three", "four", "five", "six", "seven", "eight", "nine"}; n-2 < len(small) {
+		count = small[n-2]
+	}
+	return "these " + count + " packets block each other"
+}
+
+func (r *Result) whySafe(out deadlock.Outcome) string {
+	uses := func(rule deadlock.Rule) bool {
+		return slices.ContainsFunc(out.Proof, func(s deadlock.Step) bool { return s.Rule == rule })
+	}
+	var escape string
+	switch len(out.EscapeVCs) {
+	case 0:
+		escape = "every packet has an escape among " + words.Some(out.Escape, 6, r.Design.Network.ChannelName)
+	case 1:
+		escape = fmt.Sprintf("VC %d is an escape that is always offered and always drains", out.EscapeVCs[0])
+	default:
+		escape = "VCs " + words.Join(words.Each(out.EscapeVCs, strconv.Itoa), "and") + " are an escape that is always offered and always drains"
+	}
+	switch {
+	case uses(deadlock.Searched):
+		return "an exhaustive search shows that no packets fit together into a deadlock"
+	case uses(deadlock.Bubble) && out.EscapeVCs != nil:
+		return escape + ", kept moving by its bubbles"
+	case uses(deadlock.Bubble):
+		return "a bubble keeps each ring moving, and no packet is trapped between rings"
+	}
+	return escape
+}

@@ -1,0 +1,122 @@
+package analyze
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// Delivery says whether every packet can always still arrive, and only at its owner.
+type Delivery struct {
+	Finding
+	// Pairs counts the sources and destination addresses that may communicate, and
+	// Broken those of them for which a packet can go astray.
+	Pairs, Broken int64
+	// Faults has an example for each cause and router, up to a hundred of each cause.
+	Faults []Fault
+}
+
+// Cause is a way in which a packet fails to arrive.
+type Cause string
+
+// The causes of a Fault.
+const (
+	NoStart       Cause = "no-start"       // the routing gives it no state to start in
+	NoRoute       Cause = "no-route"       // it is offered no hop
+	WrongEndpoint Cause = "wrong-endpoint" // it can leave the network where it does not belong
+	Trapped       Cause = "trapped"        // it is in a loop with no way out
+)
+
+// Fault is a packet that goes astray.
+type Fault struct {
+	Cause Cause
+	// Trip follows the packet from its injection to where it fails.
+	Trip []routing.Position
+	// Destinations counts the addresses that fail for this cause at that router. It is 1 for Trapped.
+	Destinations int
+}
+
+const mostFaults = 100
+
+func (r *Result) checkDelivery(ctx context.Context, looping reach.Marked) error {
+	g := r.Graph.States()
+	dead, err := g.Dead(ctx, looping)
+	if err != nil {
+		return err
+	}
+	d := &r.Delivery
+	d.Pairs, d.Faults = g.Pairs, faults(g, dead, looping)
+	if d.Faults == nil {
+		d.Finding = Finding{Safe, "all " + words.Count(d.Pairs, "pair")}
+		if d.Pairs == 1 {
+			d.Reason = "the one pair"
+		}
+		return nil
+	}
+	calc := g.Space.Calc()
+	astray, err := g.Leading(ctx, func(p reach.PlaceID) addrset.Set { return calc.Or(dead.At(p), g.Places[p].Misdelivered) })
+	if err != nil {
+		return err
+	}
+	broken := make([]addrset.Set, g.Net.Endpoints())
+	for _, s := range g.Unstarted {
+		broken[s.Source] = s.Dests
+	}
+	for _, s := range g.Starts {
+		broken[s.Source] = calc.Or(broken[s.Source], calc.And(s.Dests, astray.At(s.Place)))
+	}
+	for _, dests := range broken {
+		d.Broken += int64(calc.Count(dests))
+	}
+	d.Finding = Finding{Unsafe, fmt.Sprintf("%s of %s can fail to arrive", words.Number(d.Broken), words.Count(d.Pairs, "pair"))}
+	return nil
+}
+
+func faults(g *reach.Graph, dead, looping reach.Marked) []Fault {
+	var list []Fault
+	for _, s := range g.Unstarted[:min(mostFaults, len(g.Unstarted))] {
+		at := routing.Position{At: g.Net.Router(s.Source), In: routing.NoChannel, Source: s.Source, Dest: routing.Address(g.Space.First(s.Dests))}
+		list = append(list, Fault{NoStart, []routing.Position{at}, g.Space.Count(s.Dests)})
+	}
+	list = append(list, faultsByRouter(g, NoRoute, func(p *reach.Place) addrset.Set { return p.Stranded })...)
+	list = append(list, faultsByRouter(g, WrongEndpoint, func(p *reach.Place) addrset.Set { return p.Misdelivered })...)
+	if dead != nil && looping != nil {
+		calc := g.Space.Calc()
+		trapped := make(reach.Marked, len(dead))
+		for p := range trapped {
+			trapped[p] = calc.And(dead[p], looping[p])
+		}
+		if slices.ContainsFunc(trapped, func(s addrset.Set) bool { return !s.Empty() }) {
+			trip, _ := findLoop(g, trapped)
+			list = append(list, Fault{Trapped, positions(g, trip), 1})
+		}
+	}
+	return list
+}
+
+func faultsByRouter(g *reach.Graph, cause Cause, failing func(*reach.Place) addrset.Set) []Fault {
+	var list []Fault
+	var atRouter addrset.Set
+	calc, router := g.Space.Calc(), routing.NoNode
+	for id := range g.Places {
+		p := &g.Places[id]
+		if failing(p).Empty() {
+			continue
+		}
+		if p.At != router {
+			if len(list) == mostFaults {
+				break
+			}
+			router, atRouter = p.At, addrset.Set{}
+			list = append(list, Fault{Cause: cause, Trip: positions(g, g.NewTracer().To(reach.PlaceID(id), failing(p)))})
+		}
+		atRouter = calc.Or(atRouter, failing(p))
+		list[len(list)-1].Destinations = calc.Count(atRouter)
+	}
+	return list
+}

@@ -1,0 +1,94 @@
+package analyze
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// Livelock says whether a packet can keep moving without arriving.
+type Livelock struct {
+	Finding
+	// Trip, if unsafe, follows one packet from its injection until it is back in the
+	// channel and header state of Trip[Loop].
+	Trip []routing.Position
+	Loop int
+}
+
+func (r *Result) checkLivelock(ctx context.Context) (reach.Marked, error) {
+	g := r.Graph.States()
+	var looping reach.Marked
+	if len(r.Cycles) > 0 {
+		var err error
+		if looping, err = g.Looping(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if looping == nil {
+		r.Livelock.Finding = Finding{Safe, "no packet can return to a channel"}
+		if len(r.Cycles) > 0 && slices.ContainsFunc(g.Moves, func(m reach.Move) bool { return g.Places[m.From].State != g.Places[m.To].State }) {
+			r.Livelock.Reason += " in the same header state"
+		}
+		return nil, nil
+	}
+	trip, loop := findLoop(g, looping)
+	r.Livelock = Livelock{Trip: positions(g, trip), Loop: loop}
+	r.Livelock.Finding = Finding{Unsafe, fmt.Sprintf("a packet from %s to %s can go round a loop of %s for ever",
+		g.Net.EndpointName(trip.Source), g.Net.AddressName(trip.Dest), words.Count(len(trip.Holds)-loop, "channel"))}
+	return looping, nil
+}
+
+// findLoop follows one marked packet round a loop. Each marked packet must have a move to another.
+func findLoop(g *reach.Graph, marked reach.Marked) (trip reach.Trip, loop int) {
+	place := reach.PlaceID(slices.IndexFunc(marked, func(s addrset.Set) bool { return !s.Empty() }))
+	dest := g.Space.First(marked[place])
+	next := func(p reach.PlaceID) (holds []reach.HoldID) {
+		for _, m := range g.MovesFrom(p) {
+			if g.Space.Has(m.Dests, dest) && g.Space.Has(marked[m.To], dest) {
+				holds = append(holds, m.Hold)
+			}
+		}
+		return holds
+	}
+	// Walk until a hold repeats; that one is on a loop.
+	start := next(place)[0]
+	for seen := map[reach.HoldID]bool{}; !seen[start]; start = next(g.Holds[start].Place)[0] {
+		seen[start] = true
+	}
+	// Then find the shortest loop through it.
+	parent := map[reach.HoldID]reach.HoldID{}
+	for queue := []reach.HoldID{start}; len(queue) > 0; queue = queue[1:] {
+		for _, h := range next(g.Holds[queue[0]].Place) {
+			if _, seen := parent[h]; !seen {
+				parent[h], queue = queue[0], append(queue, h)
+			}
+		}
+	}
+	round := []reach.HoldID{start}
+	for h := parent[start]; h != start; h = parent[h] {
+		round = append(round, h)
+	}
+	slices.Reverse(round)
+	trip, _ = g.NewTracer().Into(start, g.Space.One(dest), 0, nil)
+	// The way in may have joined the loop before start.
+	for len(trip.Holds) > 1 && len(round) > 1 && trip.Holds[len(trip.Holds)-2] == round[len(round)-2] {
+		trip.Holds = trip.Holds[:len(trip.Holds)-1]
+		round = slices.Insert(round[:len(round)-1], 0, round[len(round)-1])
+	}
+	loop = len(trip.Holds)
+	trip.Holds = append(trip.Holds, round...)
+	return trip, loop
+}
+
+func positions(g *reach.Graph, trip reach.Trip) []routing.Position {
+	list := make([]routing.Position, len(trip.Holds)+1)
+	for hops := range list {
+		list[hops] = g.Position(trip, hops)
+	}
+	return list
+}

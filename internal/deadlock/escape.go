@@ -1,0 +1,84 @@
+package deadlock
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/routing"
+)
+
+// sift runs the sieve. It first tries to rely on a few whole VCs alone, because
+// "VC 0 is the escape" is a reason that a designer can use; if that works it returns them.
+func sift(ctx context.Context, p Problem) (*sieve, []int, error) {
+	m := modeOf(p.Flow)
+	net := p.Graph.States().Net
+	_, vcs := net.VCRange()
+	const mostEscapeVCs, mostTries = 4, 2
+	tries := 0
+	for size := 1; size < vcs && size <= mostEscapeVCs && !m.commit; size++ {
+		for _, first := range []int{0, vcs - size} {
+			relied := func(c routing.Channel) bool {
+				_, vc := net.LinkOf(c)
+				return first <= vc && vc < first+size
+			}
+			if tries == mostTries || !alwaysOffered(p.Graph.States(), relied) {
+				continue
+			}
+			tries++
+			s := newSieve(p, m)
+			s.relied = relied
+			if err := s.run(ctx); err != nil {
+				return nil, nil, err
+			}
+			if s.count == 0 {
+				escape := make([]int, size)
+				for i := range escape {
+					escape[i] = first + i
+				}
+				return s, escape, nil
+			}
+		}
+	}
+	s := newSieve(p, m)
+	return s, nil, s.run(ctx)
+}
+
+// alwaysOffered reports whether every waiting packet is offered a channel in the class.
+func alwaysOffered(g *reach.Graph, class func(routing.Channel) bool) bool {
+	calc := g.Space.Calc()
+	for p := range reach.PlaceID(len(g.Places)) {
+		rest := waiting(calc, &g.Places[p])
+		for _, m := range g.MovesFrom(p) {
+			if class(m.Channel) {
+				rest = calc.Minus(rest, m.Dests)
+			}
+		}
+		if !rest.Empty() {
+			return false
+		}
+	}
+	return true
+}
+
+// escape lists the channels that a finished sieve relied on: for each packet, the offered one that was removed first.
+func (s *sieve) escape() []routing.Channel {
+	rank := make([]int, len(s.left))
+	for i, step := range s.steps {
+		rank[step.Channel] = i
+	}
+	var escape []routing.Channel
+	var moves []reach.Move
+	for p := range reach.PlaceID(len(s.g.Places)) {
+		moves = append(moves[:0], s.g.MovesFrom(p)...)
+		slices.SortFunc(moves, func(a, b reach.Move) int { return rank[a.Channel] - rank[b.Channel] })
+		rest := waiting(s.calc, &s.g.Places[p])
+		for _, m := range moves {
+			if (s.relied == nil || s.relied(m.Channel)) && s.calc.Meets(rest, m.Dests) {
+				escape, rest = append(escape, m.Channel), s.calc.Minus(rest, m.Dests)
+			}
+		}
+	}
+	slices.Sort(escape)
+	return slices.Compact(escape)
+}

@@ -1,0 +1,72 @@
+package deadlock
+
+import (
+	"slices"
+
+	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/digraph"
+	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/routing"
+)
+
+// packet is one worm of a stuck state, bound for any one of dests.
+type packet struct {
+	holds []reach.HoldID // tail first
+	dests addrset.Set
+	waits []routing.Channel
+}
+
+// minimal gives the parts of a stuck state from which no packet can be taken,
+// smallest first: the components of its wait-for graph that wait for no other.
+func (x *search) minimal(state []packet) [][]packet {
+	holder := map[routing.Channel]int32{}
+	for i, p := range state {
+		for _, h := range p.holds {
+			holder[x.g.Holds[h].Channel] = int32(i)
+		}
+	}
+	waitsFor := make([][]int32, len(state))
+	for i, p := range state {
+		for _, c := range p.waits {
+			waitsFor[i] = append(waitsFor[i], holder[c])
+		}
+		slices.Sort(waitsFor[i])
+	}
+	_, components := digraph.New(waitsFor).Components()
+	var parts [][]packet
+	for _, members := range components {
+		outside := func(i int32) bool {
+			_, inside := slices.BinarySearch(members, i)
+			return !inside
+		}
+		if slices.ContainsFunc(members, func(i int32) bool { return slices.ContainsFunc(waitsFor[i], outside) }) {
+			continue
+		}
+		var part []packet
+		for _, i := range members {
+			part = append(part, state[i])
+		}
+		parts = append(parts, x.trim(part))
+	}
+	slices.SortStableFunc(parts, func(a, b []packet) int { return len(a) - len(b) })
+	return parts
+}
+
+// trim shortens each worm to start at a channel that is waited for.
+func (x *search) trim(state []packet) []packet {
+	if x.circuit {
+		return state
+	}
+	waited := map[routing.Channel]bool{}
+	for _, p := range state {
+		for _, c := range p.waits {
+			waited[c] = true
+		}
+	}
+	for i := range state {
+		for p := &state[i]; !waited[x.g.Holds[p.holds[0]].Channel]; {
+			p.holds = p.holds[1:]
+		}
+	}
+	return state
+}

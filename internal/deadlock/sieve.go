@@ -1,0 +1,226 @@
+package deadlock
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cdg/cdg/cdg"
+	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/progress"
+	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/routing"
+)
+
+// sieve removes channels that are in no stuck state.
+//
+// Invariant: every stuck state lies within the channels left. A channel stays
+// while a packet in it is blocked by those or, if packets are long, can go on
+// through them to where it is. This is exact for cut-through switching, and for
+// wormhole it covers Duato's condition with its indirect dependencies.
+type sieve struct {
+	mode
+	deps  *cdg.Graph
+	g     *reach.Graph
+	calc  *addrset.Calc
+	loops bool
+	// relied, if set, limits the channels that a packet may count on to get away.
+	relied func(routing.Channel) bool
+
+	left  []bool
+	count int
+	steps []Step
+	// stay holds, for each place, the destinations that keep a channel.
+	stay    *reach.Solver
+	queued  []bool
+	recheck []routing.Channel
+	rings   [][]routing.Channel
+}
+
+func newSieve(p Problem, m mode) *sieve {
+	g := p.Graph.States()
+	n := g.Net.Channels()
+	s := &sieve{mode: m, deps: p.Graph, g: g, calc: g.Space.Calc(), loops: p.Loops, left: make([]bool, n), queued: make([]bool, n)}
+	for _, component := range p.Graph.Components() {
+		for _, c := range component {
+			s.left[c] = true
+		}
+	}
+	// Channels that lead to no cycle need no sets of destinations.
+	for _, c := range p.Graph.Order() {
+		if s.left[c] = s.left[c] || slices.ContainsFunc(p.Graph.Next(c), s.isLeft); s.left[c] {
+			s.count++
+			s.queue(c)
+		} else {
+			s.steps = append(s.steps, Step{Channel: c})
+		}
+	}
+	s.stay = g.NewSolver(func(p reach.PlaceID) addrset.Set { return g.Places[p].Dests })
+	if m.bubble {
+		s.rings = rings(g.Net)
+	}
+	return s
+}
+
+func (s *sieve) isLeft(c routing.Channel) bool { return s.left[c] }
+
+func (s *sieve) channels() []routing.Channel {
+	var left []routing.Channel
+	for c := range routing.Channel(len(s.left)) {
+		if s.left[c] {
+			left = append(left, c)
+		}
+	}
+	return left
+}
+
+func (s *sieve) queue(c routing.Channel) {
+	if s.left[c] && !s.queued[c] {
+		s.queued[c], s.recheck = true, append(s.recheck, c)
+	}
+}
+
+// blocked is the destinations at p that can be left waiting for channels that
+// are left. The channel ahead, on a ring with a bubble, counts as a way out.
+func (s *sieve) blocked(p reach.PlaceID, ahead routing.Channel) addrset.Set {
+	var blocked addrset.Set
+	if s.commit {
+		for _, m := range s.g.MovesFrom(p) {
+			if s.left[m.Channel] && m.Channel != ahead {
+				blocked = s.calc.Or(blocked, m.Dests)
+			}
+		}
+		return blocked
+	}
+	blocked = waiting(s.calc, &s.g.Places[p])
+	for _, m := range s.g.MovesFrom(p) {
+		if (!s.left[m.Channel] || m.Channel == ahead) && (s.relied == nil || s.relied(m.Channel)) {
+			blocked = s.calc.Minus(blocked, m.Dests)
+		}
+	}
+	return blocked
+}
+
+// waiting is the destinations at p that have a next channel and no way to leave the network.
+func waiting(calc *addrset.Calc, p *reach.Place) addrset.Set {
+	return calc.Minus(calc.Minus(calc.Minus(p.Dests, p.Delivered), p.Misdelivered), p.Stranded)
+}
+
+func (s *sieve) staying(p reach.PlaceID) addrset.Set {
+	stay := s.blocked(p, routing.NoChannel)
+	if s.long {
+		for _, m := range s.g.MovesFrom(p) {
+			if s.left[m.Channel] && !s.calc.Within(m.Dests, stay) {
+				stay = s.calc.Or(stay, s.calc.And(m.Dests, s.stay.Sets[m.To]))
+			}
+		}
+	}
+	if !stay.Equal(s.stay.Sets[p]) {
+		for _, h := range s.g.HoldsAt(p) {
+			s.queue(s.g.Holds[h].Channel)
+		}
+	}
+	return stay
+}
+
+// holdsAny reports whether c can hold a packet that is in the set of its place.
+func (s *sieve) holdsAny(c routing.Channel, set func(reach.PlaceID) addrset.Set) bool {
+	for h, end := s.g.HoldsOf(c); h < end; h++ {
+		if s.calc.Meets(s.g.Holds[h].Dests, set(s.g.Holds[h].Place)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *sieve) remove(step Step) {
+	s.left[step.Channel] = false
+	s.count--
+	s.steps = append(s.steps, step)
+	for h, end := s.g.HoldsOf(step.Channel); h < end; h++ {
+		for _, m := range s.g.MovesInto(h) {
+			s.stay.Touch(s.g.Moves[m].From)
+		}
+	}
+}
+
+// run removes channels until no more can go.
+func (s *sieve) run(ctx context.Context) error {
+	for {
+		if err := s.drain(ctx); err != nil {
+			return err
+		}
+		before := s.count
+		s.removeRings()
+		if s.long && s.loops && s.count > 0 {
+			// Shrinking sets keeps a packet that only circles, never blocked. Growing them from nothing does not.
+			s.stay = s.g.NewSolver(nil)
+			for _, c := range s.channels() {
+				s.queue(c)
+			}
+			if err := s.drain(ctx); err != nil {
+				return err
+			}
+		}
+		if s.count == before || s.count == 0 {
+			return nil
+		}
+	}
+}
+
+// drain applies the rule Drains, recomputing only what each round of removals changed.
+func (s *sieve) drain(ctx context.Context) error {
+	stay := func(p reach.PlaceID) addrset.Set { return s.stay.Sets[p] }
+	for s.count > 0 {
+		progress.Report(ctx, "removing channels that drain", int64(len(s.steps)), int64(len(s.left)))
+		if err := s.stay.Solve(ctx, s.staying); err != nil {
+			return err
+		}
+		before := s.count
+		slices.Sort(s.recheck)
+		for _, c := range s.recheck {
+			if s.queued[c] = false; s.left[c] && !s.holdsAny(c, stay) {
+				s.remove(Step{Channel: c})
+			}
+		}
+		if s.recheck = s.recheck[:0]; s.count == before {
+			break
+		}
+	}
+	return nil
+}
+
+// removeRings applies the rule Bubble. A ring always has room for one packet, so
+// if it is not empty, some packet has room ahead of it (Carrión and others' bubble condition).
+func (s *sieve) removeRings() {
+	for _, ring := range s.rings {
+		trapped := slices.ContainsFunc(ring, func(c routing.Channel) bool {
+			return s.left[c] && s.holdsAny(c, func(p reach.PlaceID) addrset.Set { return s.blocked(p, s.g.Net.NextOnRing(c)) })
+		})
+		if trapped || !slices.ContainsFunc(ring, s.isLeft) {
+			continue
+		}
+		for _, c := range ring {
+			if s.left[c] {
+				s.remove(Step{Channel: c, Rule: Bubble})
+			}
+		}
+		s.steps[len(s.steps)-1].Last = true
+	}
+}
+
+// rings lists the unbroken rings of channels.
+func rings(net *routing.Network) [][]routing.Channel {
+	var all [][]routing.Channel
+	seen := make([]bool, net.Channels())
+	for first := range routing.Channel(len(seen)) {
+		var ring []routing.Channel
+		c := first
+		for ; c != routing.NoChannel && !seen[c]; c = net.NextOnRing(c) {
+			seen[c], ring = true, append(ring, c)
+		}
+		if c == first && ring != nil {
+			all = append(all, ring)
+		}
+	}
+	return all
+}
