@@ -1,0 +1,96 @@
+package pathlist_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/cdg/cdg/internal/format/pathlist"
+	ft "github.com/cdg/cdg/internal/format/table/formattest"
+	"github.com/cdg/cdg/routing"
+)
+
+func read(t *testing.T, text string, n *routing.Network) *routing.Design {
+	t.Helper()
+	d, err := pathlist.Read(t.Context(), "t.paths", []byte(text), pathlist.Options{Network: n})
+	if err != nil {
+		t.Fatalf("%v\n%s", err, text)
+	}
+	return d
+}
+
+func TestKnownAnswers(t *testing.T) {
+	lists := 0
+	for _, row := range ft.Rows(t, "../../../testdata/cases/expected.tsv") {
+		if name := row["file"]; strings.HasSuffix(name, ".paths") {
+			lists++
+			w := ft.Walk(t, read(t, string(ft.File(t, "../../../testdata/cases/"+name)), nil))
+			ft.Equal(t, name+" dependencies", len(w.Dependencies), row["dependencies"])
+			ft.Equal(t, name+" cycle", w.Cyclic, row["deadlock"] == "unsafe")
+			ft.Equal(t, name+" broken", w.Stranded+w.Looping, 0)
+		}
+	}
+	ft.Equal(t, "lists", lists, 5)
+}
+
+func TestVariants(t *testing.T) {
+	for _, text := range []string{
+		"(0,0) (1,0) (1,1)/1", "# c\r\n\r\n (0,0)\t(1,0)\t(1,1)/1 \r\n", "(0, 0) -> (1, 0)->(1, 1)/1 # up\r",
+		"(0,0),(1,0),(1,1)/1,,\n,,,", `"(0,0)";"(1,0)";"(1,1)/1"`,
+	} {
+		ft.Equal(t, text, ft.Walk(t, read(t, text, nil)), "{[(0,0)->(1,0) (1,0)->(1,1)/1] false 1 0 0}")
+		ft.Equal(t, text, ft.Walk(t, read(t, text, ft.Square(t))), "{[(0,0)->(1,0)/0 (1,0)->(1,1)/1] false 1 0 0}")
+	}
+}
+
+func TestMeanings(t *testing.T) {
+	ft.Equal(t, "back to its source", ft.Walk(t, read(t, "a b a", nil)), "{[a->b b->a] false 1 0 0}")
+	ft.Equal(t, "crossing routes do not mix", ft.Walk(t, read(t, "s a m x d\ns b m y d", nil)).Dependencies,
+		"[a->m m->x b->m m->y m->x x->d m->y y->d s->a a->m s->b b->m]")
+	ft.Equal(t, "ports and hosts", ft.Walk(t, read(t, "a:3 b c i\nh a:4 b c j", ft.Trunk(t))), "{[a:3->b b->c a:4->b b->c] false 2 0 0}")
+
+	d := read(t, "# title\na b\nb c", nil)
+	states, _ := routing.NewEvaluator(d).Starts(1, 2)
+	ft.Equal(t, "origin", d.Routing.Origin(routing.Position{At: 1, State: states[0]}), "[t.paths:3]")
+	d.Traffic = routing.Traffic{}
+	ft.Equal(t, "unlisted pairs", ft.Walk(t, d), "{[] false 6 4 0}")
+}
+
+func TestRefusals(t *testing.T) {
+	trunk := pathlist.Options{Network: ft.Trunk(t)}
+	for _, c := range []struct {
+		text string
+		o    pathlist.Options
+		want string
+	}{
+		{"# only this\n", pathlist.Options{}, "t.paths: the path list is empty"},
+		{"a b\r\nc", pathlist.Options{}, "t.paths:2: the route \"c\" has one node"},
+		{"a b/x", pathlist.Options{}, `t.paths:1: cannot read "b/x"`},
+		{"a/1 b", pathlist.Options{}, "starts the route"},
+		{"(0,0 b", pathlist.Options{}, "never closed"},
+		{"b a\na:1 b", pathlist.Options{}, "t.paths:2: \"a:1\" looks like a port"},
+		{"a b\na b/1", pathlist.Options{VCs: 1}, "t.paths:2: link a->b has no VC 1"},
+		{"a b c i", trunk, "give the port of one (3, 4)"},
+		{"a c i", trunk, `has no link to "c"`},
+		{"a:3 b i", trunk, `attached to router "c", not to "b"`},
+		{"a:3 b c", trunk, "name one of i, j"},
+	} {
+		_, err := pathlist.Read(t.Context(), "t.paths", []byte(c.text), c.o)
+		ft.Refused(t, err, c.want)
+	}
+}
+
+// Whatever is accepted must deliver every route.
+func FuzzRead(f *testing.F) {
+	f.Add("a b c/1 d/1\n# c\nb,a", uint8(0))
+	f.Add("(0, 0) -> 1/2 \"3\"", uint8(1))
+	f.Add("h a:3 b/1 c i", uint8(2))
+	networks := []*routing.Network{nil, ft.Square(f), ft.Trunk(f)}
+	f.Fuzz(func(t *testing.T, text string, choice uint8) {
+		d, err := pathlist.Read(t.Context(), "t.paths", []byte(text), pathlist.Options{Network: networks[choice%3]})
+		if err != nil {
+			ft.Refused(t, err, "t.paths:")
+		} else if w := ft.Walk(t, d); w.Pairs == 0 || w.Stranded+w.Looping > 0 {
+			t.Errorf("got %+v", w)
+		}
+	})
+}
