@@ -70,7 +70,7 @@ func quote(s string) string {
 	}
 	bare := s != "" && safe(rune(s[0]), "_./") && safe(rune(s[len(s)-1]), "_") &&
 		!strings.ContainsFunc(s, func(r rune) bool { return !safe(r, "_./-<>= ") }) &&
-		!strings.Contains(s, "- ") && !strings.Contains(s, "..") && !strings.Contains(s, "<<") &&
+		!strings.Contains(s, "- ") && !strings.Contains(s, "...") && !strings.Contains(s, "<<") &&
 		!slices.Contains([]string{"null", "true", "false", "yes", "no", "on", "off"}, strings.ToLower(s))
 	if bare {
 		return s
