@@ -111,6 +111,8 @@ func TestFaultsHaveLineAndCause(t *testing.T) {
 		"name: " + strings.Repeat("[", 10000):        `d.yaml:1: the nesting is deeper`,
 		"name:\n" + strings.Repeat("- ", 1000) + "x": `d.yaml:2: the nesting is deeper`,
 		strings.Repeat("a: b\n", maxKeys+1):          `at most 4096 keys`,
+		strings.Repeat("k", 2000) + ": 1":            `d.yaml:1: the key is longer`,
+		strings.Repeat("- a:\n", 100):                `d.yaml:65: this entry has no value`,
 		bomb:                                         `aliases stand for more than the limit`,
 	} {
 		if _, err := Parse("d.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {

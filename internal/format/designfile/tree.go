@@ -3,6 +3,7 @@ package designfile
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -16,10 +17,12 @@ import (
 
 // Limits on a design file.
 const (
-	MaxBytes   = 8 << 20
-	maxDepth   = 32
-	maxKeys    = 4096    // in one mapping; the parser's time grows with their square
-	maxAliased = 1 << 20 // values that aliases stand for, in all
+	MaxBytes    = 8 << 20
+	maxDepth    = 32
+	maxKeys     = 4096    // in one mapping; the parser's time grows with their square
+	maxEmpty    = 64      // values left out; the parser moves the rest of the file for each
+	maxKeyBytes = 1024    // the parser copies a key for each value below it
+	maxAliased  = 1 << 20 // values that aliases stand for, in all
 )
 
 type kind int
@@ -76,11 +79,10 @@ func parseTree(text string) (root *value, err error) {
 func checkShape(tokens token.Tokens) error {
 	type level struct{ column, keys int }
 	var open []level
-	brackets, begun, ended := 0, false, false
+	brackets, empty, begun, ended := 0, 0, false, false
+	tokens = slices.DeleteFunc(slices.Clone(tokens), func(t *token.Token) bool { return t.Type == token.CommentType })
 	for i, t := range tokens {
 		switch t.Type {
-		case token.CommentType:
-			continue
 		case token.DocumentHeaderType, token.DocumentEndType:
 			ended = begun
 			continue
@@ -90,6 +92,9 @@ func checkShape(tokens token.Tokens) error {
 			brackets = max(0, brackets-1)
 		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
 			begun = true
+			if t.Type == token.MappingValueType && i > 0 && len(tokens[i-1].Value) > maxKeyBytes {
+				return errorAt(t.Position.Line, "the key is longer than the limit of %d bytes", maxKeyBytes)
+			}
 			if brackets > 0 {
 				break
 			}
@@ -102,6 +107,11 @@ func checkShape(tokens token.Tokens) error {
 			}
 			if len(open) == 0 || open[len(open)-1].column < column {
 				open = append(open, level{column: column})
+			}
+			if i+1 < len(tokens) && leftEmpty(tokens[i+1], column, isKey) {
+				if empty++; empty > maxEmpty {
+					return errorAt(t.Position.Line, "this entry has no value, like %d before it; fill them in or remove them", maxEmpty)
+				}
 			}
 			if top := &open[len(open)-1]; isKey {
 				if top.keys++; top.keys > maxKeys {
@@ -117,6 +127,14 @@ func checkShape(tokens token.Tokens) error {
 		}
 	}
 	return nil
+}
+
+// leftEmpty reports whether next starts something else than the value of the key or the entry at column.
+func leftEmpty(next *token.Token, column int, isKey bool) bool {
+	if isKey && next.Type == token.SequenceEntryType { // a list may line up with its key
+		return next.Position.Column < column
+	}
+	return next.Position.Column <= column
 }
 
 type converter struct {
