@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/report"
+)
+
+type checkCommand struct {
+	Designs    []string    `arg:"" name:"design" help:"A topology such as mesh:8x8, a design file (.yaml), a table (.csv, or - for standard input), a path list (.paths) or a folder of InfiniBand dumps."`
+	ListCycles count       `placeholder:"N" help:"List the N shortest cycles, with the flow behind each edge."`
+	Proof      proofFlags  `embed:""`
+	Output     formatFlags `embed:""`
+	Design     designFlags `embed:"" group:"design"`
+}
+
+const mostListedCycles = 100_000
+
+func (*checkCommand) Help() string {
+	return `Examples:
+
+	cdg check ring:4
+	cdg check torus:8x8 --routing dateline
+	cdg check mesh:8x8 --forbid NW --forbid SW
+	cdg check routes.csv --switching cut-through --format json
+
+Exit codes: 0 safe, 1 unsafe, 2 bad input or usage, 3 undecided.`
+}
+
+func (c *checkCommand) Run(ctx context.Context, con *console) error {
+	if c.ListCycles > mostListedCycles {
+		return fmt.Errorf("--list-cycles: the limit is %d", mostListedCycles)
+	}
+	if _, err := c.Output.files(textAndJSON(&report.Check{})); err != nil {
+		return err
+	}
+	var designs []*report.Design
+	var inputs []string
+	for _, arg := range c.Designs {
+		d, err := c.Design.load(ctx, con, arg)
+		if err != nil {
+			return err
+		}
+		inputs = append(inputs, d.Sources...)
+		result, err := analyze.Check(ctx, d, c.Proof.options())
+		if err != nil {
+			return input.At(arg, 0, err)
+		}
+		found, err := report.NewDesign(ctx, result, report.Request{Args: c.Design.args(arg), Cycles: int(c.ListCycles)})
+		if err != nil {
+			return err
+		}
+		designs = append(designs, found)
+	}
+	all := report.NewCheck(designs)
+	if err := c.Output.emit(con, textAndJSON(all), inputs); err != nil {
+		return err
+	}
+	return exitFor(all.Verdict)
+}

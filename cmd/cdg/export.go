@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/cdg/cdg/internal/export"
+	"github.com/cdg/cdg/internal/output"
+)
+
+type exportCommand struct {
+	Arg    string      `arg:"" name:"design" help:"Any design that check takes."`
+	Output string      `short:"o" placeholder:"FILE" help:"Write the table to a .csv file; or a .yaml design with the table beside it, which keeps endpoints, traffic and flow control."`
+	Design designFlags `embed:"" group:"design"`
+}
+
+func (*exportCommand) Help() string {
+	return `Examples:
+
+	cdg export mesh:4x4 --routing odd-even
+	cdg export torus:4x4 --routing dateline -o torus.yaml`
+}
+
+func (c *exportCommand) Run(ctx context.Context, con *console) error {
+	d, err := c.Design.load(ctx, con, c.Arg)
+	if err != nil {
+		return err
+	}
+	switch ext := strings.ToLower(filepath.Ext(c.Output)); {
+	case c.Output == "" || c.Output == "-":
+		return export.Table(ctx, con.out(), d)
+	case ext == ".yaml" || ext == ".yml":
+		return export.Design(ctx, c.Output, d)
+	case ext == ".csv" || ext == "":
+		return output.Write(c.Output, d.Sources, func(w io.Writer) error { return export.Table(ctx, w, d) })
+	}
+	return fmt.Errorf("-o %s: export writes a .csv table or a .yaml design", c.Output)
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/routing"
+	"github.com/cdg/cdg/routing/design"
+)
+
+// designFlags are the simple keys of a design file.
+type designFlags struct {
+	Routing   string   `placeholder:"SPEC|FILE" help:"A routing from cdg list, a .csv table or a .paths list. A bare topology gets minimal."`
+	VCs       count    `name:"vcs" placeholder:"N" help:"VCs on each link. By default, what the routing needs."`
+	Switching string   `placeholder:"KIND" help:"wormhole (default), cut-through, store-and-forward, circuit, pipelined-circuit or bufferless."`
+	Wait      string   `placeholder:"any|one" help:"A blocked packet waits for any offered channel (default), or commits to one."`
+	Reuse     string   `placeholder:"empty|tail" help:"A wormhole VC is granted again when it is empty (default), or once the last tail has entered it."`
+	Bubble    *bool    `negatable:"" help:"Bubble flow control on the rings of a torus."`
+	Traffic   string   `placeholder:"PATTERN|FILE" help:"Who may send to whom. By default, all pairs."`
+	Forbid    []string `placeholder:"TURN" sep:"none" help:"Prohibit a turn: EN, three nodes or two links. May be repeated."`
+	Match     string   `placeholder:"first|all" help:"What table rows with different conditions mean when both match a packet."`
+}
+
+func (f *designFlags) settings(con *console) design.Settings {
+	return design.Settings{
+		Routing: f.Routing, VCs: int(f.VCs), Switching: f.Switching, Wait: f.Wait, Reuse: f.Reuse,
+		Bubble: f.Bubble, Traffic: f.Traffic, Forbid: f.Forbid, Match: f.Match, Stdin: con.stdin,
+	}
+}
+
+func (f *designFlags) load(ctx context.Context, con *console, arg string) (*routing.Design, error) {
+	return design.Load(ctx, arg, f.settings(con))
+}
+
+// args gives the words that name the same design to another command.
+func (f *designFlags) args(arg string) []string {
+	if len(arg) > 1 && strings.HasPrefix(arg, "-") {
+		arg = "./" + arg
+	}
+	args := []string{arg}
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			switch {
+			case strings.HasPrefix(value, "-"):
+				args = append(args, flag+"="+value)
+			case value != "":
+				args = append(args, flag, value)
+			}
+		}
+	}
+	add("--routing", f.Routing)
+	if f.VCs > 0 {
+		add("--vcs", strconv.Itoa(int(f.VCs)))
+	}
+	add("--switching", f.Switching)
+	add("--wait", f.Wait)
+	add("--reuse", f.Reuse)
+	if f.Bubble != nil {
+		args = append(args, map[bool]string{true: "--bubble", false: "--no-bubble"}[*f.Bubble])
+	}
+	add("--traffic", f.Traffic)
+	add("--forbid", f.Forbid...)
+	add("--match", f.Match)
+	return args
+}
+
+// count is a decimal number from 1 up; 0 means that the flag was not given.
+type count int
+
+func (c *count) UnmarshalText(text []byte) error {
+	n, err := strconv.Atoi(string(text))
+	if err != nil || n < 1 {
+		return fmt.Errorf("%q is not a whole number of 1 or more", text)
+	}
+	*c = count(n)
+	return nil
+}
+
+// budget is a number of steps, or a time.
+type budget struct {
+	steps int64
+	time  time.Duration
+}
+
+func (b *budget) UnmarshalText(text []byte) error {
+	const plenty = 1 << 60
+	if steps, err := strconv.ParseFloat(string(text), 64); err == nil && steps >= 0 {
+		if b.steps = int64(min(steps, plenty)); b.steps == 0 {
+			b.steps = -1
+		}
+		return nil
+	}
+	if d, err := time.ParseDuration(string(text)); err == nil && d > 0 {
+		b.steps, b.time = plenty, d
+		return nil
+	}
+	return errors.New("give a number of steps, such as 1e9, or a time, such as 30s")
+}
+
+// proofFlags say how hard a verdict is tried for, and what it must cover.
+type proofFlags struct {
+	Budget budget `placeholder:"STEPS|TIME" help:"Bound the exact deadlock search: by steps (default 4e7), which repeats, or by a time such as 5m."`
+	Strict bool   `help:"Pass only a design that is also safe under --wait one and --reuse tail."`
+}
+
+func (f *proofFlags) options() analyze.Options {
+	return analyze.Options{Budget: f.Budget.steps, Time: f.Budget.time, Strict: f.Strict}
+}

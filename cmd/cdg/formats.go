@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cdg/cdg/internal/output"
+	"github.com/cdg/cdg/internal/report"
+	"github.com/cdg/cdg/internal/suggest"
+)
+
+// printers holds the formats that one report comes in.
+type printers map[string]func(w io.Writer, colour bool) error
+
+// textual is a report that a person can read.
+type textual interface {
+	Text(w io.Writer, colour bool) error
+}
+
+// textAndJSON is the formats that every report has. r is read only when one is printed.
+func textAndJSON[T textual](r T) printers {
+	return printers{"text": r.Text, "json": func(w io.Writer, _ bool) error { return report.JSON(w, r) }}
+}
+
+// formatFlags say where a report goes.
+type formatFlags struct {
+	Format string   `default:"text" placeholder:"FORMAT" help:"The format of the report on standard output: ${formats=text or json}."`
+	Report []string `placeholder:"FORMAT=FILE" sep:"none" help:"Also write the report to a file. May be repeated."`
+}
+
+// files gives the files of --report. Called before the work, it finds a mistake in the flags early.
+func (f *formatFlags) files(p printers) ([]output.File, error) {
+	find := func(format string) (func(io.Writer, bool) error, error) {
+		if printer, ok := p[strings.ToLower(format)]; ok {
+			return printer, nil
+		}
+		return nil, fmt.Errorf("unknown format %q (%s)", format, suggest.Hint(format, slices.Sorted(maps.Keys(p))))
+	}
+	if _, err := find(f.Format); err != nil {
+		return nil, err
+	}
+	var files []output.File
+	for _, request := range f.Report {
+		format, path, _ := strings.Cut(request, "=")
+		if path == "" {
+			return nil, fmt.Errorf("--report %s names no file; write it as FORMAT=FILE, such as json=report.json", request)
+		}
+		printer, err := find(format)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, output.File{Path: path, Write: func(w io.Writer) error { return printer(w, false) }})
+	}
+	return files, nil
+}
+
+// emit writes the command's files, all or none, and then the report on standard output.
+func (f *formatFlags) emit(con *console, p printers, inputs []string, products ...output.File) error {
+	files, err := f.files(p)
+	if err != nil {
+		return err
+	}
+	if err := output.WriteAll(inputs, append(files, products...)...); err != nil {
+		return err
+	}
+	return p[strings.ToLower(f.Format)](con.out(), con.colour)
+}

@@ -1,0 +1,120 @@
+// Command cdg tells whether the routing of an interconnection network can
+// deadlock, livelock or lose packets, and shows why.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/term"
+)
+
+// exitCode, as an error, ends a command that has already said why.
+type exitCode int
+
+const (
+	exitOK          exitCode = 0
+	exitUnsafe      exitCode = 1
+	exitBadInput    exitCode = 2
+	exitUndecided   exitCode = 3
+	exitInterrupted exitCode = 130
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func exitFor(v analyze.Verdict) error {
+	switch v {
+	case analyze.Safe:
+		return nil
+	case analyze.Unsafe:
+		return exitUnsafe
+	default:
+		return exitUndecided
+	}
+}
+
+type commands struct {
+	Check  checkCommand  `cmd:"" help:"Give verdicts on deadlock, livelock and delivery."`
+	Export exportCommand `cmd:"" help:"Write the routing as a table."`
+	List   listCommand   `cmd:"" help:"List the built-in names and their options."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+const description = `Tells whether the routing of an interconnection network can deadlock, livelock or lose packets, and shows why.
+
+Examples:
+
+	cdg check ring:4
+	cdg check mesh:8x8 --routing west-first
+	cdg check routes.csv
+
+Exit codes: 0 safe or done, 1 unsafe or failed, 2 bad input or usage, 3 undecided.`
+
+// console is what a command may touch of the world.
+type console struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	colour         bool
+	meter          *meter
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// After the first Ctrl-C a second one kills at once.
+	context.AfterFunc(ctx, stop)
+	con := &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	os.Exit(int(run(con.attach(ctx), con, os.Args[1:])))
+}
+
+func run(ctx context.Context, con *console, args []string) exitCode {
+	if len(args) > 0 && args[0] == "help" {
+		args = append(args[1:], "--help")
+	}
+	parser := kong.Must(&commands{},
+		kong.Name("cdg"), kong.Description(description), kong.Vars{"version": "cdg " + version()},
+		kong.Writers(con.stdout, con.stderr), kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.ExplicitGroups([]kong.Group{{Key: "design", Title: "Design (each wins over the same key of a design file):"}}),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(con))
+	command, err := parser.Parse(args)
+	if err != nil {
+		con.complain(fmt.Errorf("%w\nsee cdg --help", err))
+		return exitBadInput
+	}
+	err = command.Run()
+	con.meter.clear()
+	code := exitOK
+	switch {
+	case err == nil, errors.As(err, &code):
+		return code
+	case ctx.Err() != nil:
+		con.complain(errors.New("interrupted"))
+		return exitInterrupted
+	}
+	con.complain(err)
+	return exitBadInput
+}
+
+func (con *console) complain(err error) {
+	con.meter.clear()
+	for line := range strings.Lines(err.Error()) {
+		_, _ = fmt.Fprintln(con.stderr, "cdg:", term.Printable(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,264 @@
+package report
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/term"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// Design is the findings on one design.
+type Design struct {
+	Name    string          `json:"name"`
+	Verdict analyze.Verdict `json:"verdict"`
+	Routing string          `json:"routing"`
+	routing.FlowControl
+	FewestVCs        int        `json:"fewest_vcs"`
+	VCs              int        `json:"vcs"`
+	Nodes            int        `json:"nodes"`
+	Endpoints        int        `json:"endpoints"`
+	Channels         int        `json:"channels"`
+	Dependencies     int        `json:"dependencies"`
+	CyclicComponents int        `json:"cyclic_components"`
+	Cycles           [][]string `json:"cycles"`
+	// Listed is the cycles that were asked for, with the flow behind each edge.
+	Listed     [][]Edge `json:"listed_cycles,omitzero"`
+	Deadlock   Deadlock `json:"deadlock"`
+	Livelock   Livelock `json:"livelock"`
+	Delivery   Delivery `json:"delivery"`
+	Notes      []string `json:"notes"`
+	Assumes    []string `json:"assumes"`
+	NotChecked []string `json:"not_checked"`
+	Next       string   `json:"next"`
+
+	args []string
+}
+
+// Finding is the verdict on one property.
+type Finding struct {
+	Verdict analyze.Verdict `json:"verdict"`
+	Reason  string          `json:"reason"`
+}
+
+// Deadlock is the finding on deadlock.
+type Deadlock struct {
+	Finding
+	Witness  *Witness  `json:"witness,omitempty"`
+	Escape   []string  `json:"escape,omitempty"`
+	Suspects []string  `json:"suspects,omitempty"`
+	Variants []Variant `json:"variants,omitempty"`
+}
+
+// Variant is the deadlock verdict under another flow control.
+type Variant struct {
+	Under string `json:"under"`
+	Finding
+}
+
+// Witness is a deadlock, and the moves that lead to it.
+type Witness struct {
+	Buffer  int       `json:"buffer"`
+	Packets []Blocked `json:"packets"`
+	Moves   []Move    `json:"moves"`
+
+	flow routing.FlowControl
+}
+
+// Flow names a packet, and the lines of the user's file that route it at the place in question.
+type Flow struct {
+	Source string `json:"source"`
+	Dest   string `json:"dest"`
+	Lines  []Line `json:"lines,omitempty"`
+}
+
+// Line is a place in a file.
+type Line struct {
+	File   string `json:"file"`
+	Number int    `json:"line,omitempty"`
+}
+
+// Blocked is one packet of a deadlock.
+type Blocked struct {
+	Flow
+	Flits int      `json:"flits"`
+	Holds []string `json:"holds"`
+	Waits []string `json:"waits"`
+}
+
+// Move takes the head of a packet, counted from 0, into a channel.
+type Move struct {
+	Packet  int    `json:"packet"`
+	Channel string `json:"channel"`
+}
+
+// Edge is a dependency, and a flow that makes it.
+type Edge struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	Flow
+}
+
+// Livelock is the finding on livelock: if unsafe, a packet, its way into a loop, and the loop.
+type Livelock struct {
+	Finding
+	Packet *Flow    `json:"packet,omitempty"`
+	WayIn  []string `json:"way_in,omitempty"`
+	Loop   []string `json:"loop,omitempty"`
+}
+
+// Delivery is the finding on delivery.
+type Delivery struct {
+	Finding
+	Pairs  int64   `json:"pairs"`
+	Broken int64   `json:"broken"`
+	Faults []Fault `json:"faults,omitempty"`
+}
+
+// Fault is a packet that goes astray.
+type Fault struct {
+	Cause analyze.Cause `json:"cause"`
+	At    string        `json:"at"`
+	Flow
+	Path         []string `json:"path"`
+	Destinations int      `json:"destinations"`
+}
+
+// Request is what the user asked for beyond the verdicts.
+type Request struct {
+	// Args names the design and its settings on a command line.
+	Args []string
+	// Cycles is the number of cycles to list.
+	Cycles int
+}
+
+// NewDesign puts r in the user's words.
+func NewDesign(ctx context.Context, r *analyze.Result, ask Request) (*Design, error) {
+	n := namer{r.Design, r.Design.Network}
+	d := &Design{
+		Name: r.Design.Name, Verdict: r.Verdict, Routing: r.Design.Routing.Name, FlowControl: r.Design.Flow,
+		Nodes: n.Nodes(), Endpoints: n.Endpoints(), Channels: n.Channels(), Dependencies: r.Graph.Dependencies(),
+		CyclicComponents: len(r.Cycles), Cycles: make([][]string, len(r.Cycles)),
+		Deadlock: n.deadlock(&r.Deadlock), Livelock: n.livelock(&r.Livelock), Delivery: n.delivery(&r.Delivery),
+		Notes: append([]string{}, r.Design.Notes...), Assumes: r.Assumes, NotChecked: r.NotChecked, args: ask.Args,
+	}
+	d.FewestVCs, d.VCs = n.VCRange()
+	for i, cycle := range r.Cycles {
+		d.Cycles[i] = n.channels(cycle)
+	}
+	if ask.Cycles > 0 {
+		cycles, err := r.Graph.Cycles(ctx, ask.Cycles)
+		if err != nil {
+			return nil, err
+		}
+		d.Listed = make([][]Edge, len(cycles))
+		for i, cycle := range cycles {
+			for k, from := range cycle {
+				to := cycle[(k+1)%len(cycle)]
+				at, _ := r.Graph.Flow(from, to)
+				d.Listed[i] = append(d.Listed[i], Edge{n.ChannelName(from), n.ChannelName(to), n.flow(at)})
+			}
+		}
+	}
+	d.Next = d.nextStep()
+	return d, nil
+}
+
+// command is a line that runs another command on the same design.
+func (d *Design) command(name string, more ...string) string {
+	return term.Command(slices.Concat([]string{"cdg", name}, d.args, more)...)
+}
+
+func (d *Design) nextStep() string {
+	switch {
+	case d.Delivery.Verdict == analyze.Unsafe, d.Livelock.Verdict == analyze.Unsafe:
+		return "mend the routes above, then " + d.command("check")
+	case d.Deadlock.Verdict == analyze.Unsafe:
+		return d.command("fix")
+	case d.Deadlock.Suspects != nil:
+		return d.command("check", "--budget", "5m") + ", or " + d.command("fix") + " for a design that is easy to prove"
+	case d.Verdict == analyze.Undecided:
+		return "supply what was not checked, then " + d.command("check")
+	}
+	return d.command("check", "--evidence", "proof.json")
+}
+
+// namer puts the parts of one design into words.
+type namer struct {
+	design *routing.Design
+	*routing.Network
+}
+
+func (n namer) channels(list []routing.Channel) []string { return words.Each(list, n.ChannelName) }
+
+// flow names the packet at the given positions, with the lines that route it there.
+func (n namer) flow(at ...routing.Position) Flow {
+	f := Flow{Source: n.EndpointName(at[0].Source), Dest: n.AddressName(at[0].Dest)}
+	seen := map[routing.Line]bool{}
+	for i := 0; i < len(at) && n.design.Routing.Origin != nil; i++ {
+		for _, line := range n.design.Routing.Origin(at[i]) {
+			if !seen[line] {
+				seen[line], f.Lines = true, append(f.Lines, Line(line))
+			}
+		}
+	}
+	return f
+}
+
+func (n namer) path(trip []routing.Position) []string {
+	return words.Each(trip, func(at routing.Position) string { return n.ChannelName(at.In) })
+}
+
+func (n namer) deadlock(d *analyze.Deadlock) Deadlock {
+	out := Deadlock{Finding: Finding(d.Finding), Escape: n.channels(d.Escape)}
+	if d.Suspects != nil {
+		out.Suspects = n.channels(d.Suspects)
+	}
+	for _, v := range d.Variants {
+		out.Variants = append(out.Variants, Variant{v.Under(n.design.Flow), Finding(v.Finding)})
+	}
+	if d.Witness != nil {
+		out.Witness = n.witness(d.Witness)
+		out.Witness.flow = d.Flow
+	}
+	return out
+}
+
+func (n namer) witness(s *routing.Schedule) *Witness {
+	w := &Witness{Buffer: s.Buffer}
+	last := make([]routing.Move, len(s.Packets))
+	for _, m := range s.Moves {
+		last[m.Packet], w.Moves = m, append(w.Moves, Move{m.Packet, n.ChannelName(m.Channel)})
+	}
+	for i, p := range s.Packets {
+		l, _ := n.LinkOf(last[i].Channel)
+		head := routing.Position{At: n.To(l), In: last[i].Channel, State: last[i].State, Source: p.Source, Dest: p.Dest}
+		w.Packets = append(w.Packets, Blocked{n.flow(head), p.Flits, n.channels(p.Holds), n.channels(p.Waits)})
+	}
+	return w
+}
+
+func (n namer) livelock(l *analyze.Livelock) Livelock {
+	out := Livelock{Finding: Finding(l.Finding)}
+	if l.Trip != nil {
+		loop := l.Trip[l.Loop : len(l.Trip)-1]
+		packet := n.flow(loop...)
+		out.Packet, out.WayIn, out.Loop = &packet, n.path(l.Trip[1:l.Loop]), n.path(loop)
+	}
+	return out
+}
+
+func (n namer) delivery(d *analyze.Delivery) Delivery {
+	out := Delivery{Finding: Finding(d.Finding), Pairs: d.Pairs, Broken: d.Broken}
+	for _, f := range d.Faults {
+		end := f.Trip[len(f.Trip)-1]
+		blamed := []routing.Position{end}
+		if f.Cause == analyze.Trapped {
+			blamed = f.Trip[slices.Index(f.Trip, end):]
+		}
+		out.Faults = append(out.Faults, Fault{f.Cause, n.NodeName(end.At), n.flow(blamed...), n.path(f.Trip[1:]), f.Destinations})
+	}
+	return out
+}

@@ -1,0 +1,38 @@
+// Package report turns results into findings in the user's words, and prints
+// them. A report is plain data with every name resolved: it is the JSON output,
+// and every other format is made from it.
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/cdg/cdg/analyze"
+)
+
+// Schema is the version of the JSON output.
+const Schema = 1
+
+// Check is the report of the check command.
+type Check struct {
+	Schema  int             `json:"schema"`
+	Verdict analyze.Verdict `json:"verdict"`
+	Designs []*Design       `json:"designs"`
+}
+
+// NewCheck gathers the reports on several designs.
+func NewCheck(designs []*Design) *Check {
+	c := &Check{Schema: Schema, Verdict: analyze.Safe, Designs: designs}
+	for _, d := range designs {
+		c.Verdict = analyze.Worst(c.Verdict, d.Verdict)
+	}
+	return c
+}
+
+// JSON prints a report.
+func JSON[T any](w io.Writer, report T) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(report)
+}

@@ -1,0 +1,275 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/term"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// How much of each list a screenful shows. JSON has the rest.
+const (
+	shownPackets  = 10
+	shownFaults   = 5
+	shownCycles   = 3
+	shownChannels = 8
+	shownInCell   = 4
+)
+
+// Text prints the report for a person.
+func (c *Check) Text(w io.Writer, colour bool) error {
+	p := &term.Page{Colour: colour}
+	for _, d := range c.Designs {
+		p.Gap()
+		d.text(p)
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func verdictCell(v analyze.Verdict) term.Cell {
+	switch v {
+	case analyze.Safe:
+		return term.Cell{Text: "safe", Style: term.Good}
+	case analyze.Unsafe:
+		return term.Cell{Text: "UNSAFE", Style: term.Bad}
+	default:
+		return term.Cell{Text: "UNDECIDED", Style: term.Doubt}
+	}
+}
+
+// title describes the design in a line.
+func (d *Design) title() string {
+	vcs := words.Count(d.VCs, "VC")
+	if d.FewestVCs != d.VCs {
+		vcs = fmt.Sprintf("%d to %s", d.FewestVCs, vcs)
+	}
+	parts := []string{d.Name, d.Routing + " routing", d.Switching.String(), vcs}
+	if d.Bubble {
+		parts[2] += " with bubbles"
+	}
+	parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" || s == " routing" })
+	return fmt.Sprintf("%s: %s, %s", strings.Join(parts, ", "), words.Count(d.Channels, "channel"), words.Count(d.Dependencies, "dependency"))
+}
+
+func (d *Design) text(p *term.Page) {
+	p.Styled(term.Bold, "%s", d.title())
+	for _, note := range d.Notes {
+		p.Line("%s", sentence(note))
+	}
+	p.Gap()
+	row := func(name string, f Finding) []term.Cell {
+		return []term.Cell{{Text: name}, verdictCell(f.Verdict), {Text: f.Reason}}
+	}
+	p.Table(2, [][]term.Cell{row("deadlock", d.Deadlock.Finding), row("livelock", d.Livelock.Finding), row("delivery", d.Delivery.Finding)})
+	for _, section := range []func(*term.Page){d.witnessText, d.cyclesText, d.livelockText, d.faultsText, d.variantsText} {
+		p.Gap()
+		section(p)
+	}
+	p.Gap()
+	p.Line("Assumes %s.", strings.Join(d.Assumes, ", "))
+	if len(d.NotChecked) > 1 {
+		p.Line("Not checked: %s.", strings.Join(d.NotChecked[1:], "; "))
+	}
+	p.Line("Starvation is not checked: %s", d.command("sim"))
+	p.Line("Next: %s", d.Next)
+}
+
+func sentence(s string) string {
+	if s != "" && 'a' <= s[0] && s[0] <= 'z' {
+		s = strings.ToUpper(s[:1]) + s[1:]
+	}
+	return s + "."
+}
+
+// abridge joins names, leaving out the middle of a long list.
+func abridge(names []string, limit int, separator string) string {
+	if len(names) > limit+1 {
+		names = slices.Concat(names[:limit-1], []string{"(" + words.Number(len(names)-limit) + " more)"}, names[len(names)-1:])
+	}
+	return strings.Join(names, separator)
+}
+
+func (f Flow) String() string { return f.Source + " to " + f.Dest }
+
+// place writes the lines, naming each file once.
+func (f Flow) place() string {
+	var parts []string
+	for i, line := range f.Lines {
+		if i > 0 && line.File == f.Lines[i-1].File && line.Number > 0 {
+			parts = append(parts, strconv.Itoa(line.Number))
+		} else {
+			parts = append(parts, routing.Line(line).String())
+		}
+	}
+	return abridge(parts, shownInCell, ", ")
+}
+
+// flowTable prints rows that start with a flow and end with its lines, if it has any.
+func flowTable(p *term.Page, titles []string, flows []Flow, cells func(i int) []string) {
+	rows := [][]term.Cell{term.Row(term.Faint, titles...)}
+	if slices.ContainsFunc(flows, func(f Flow) bool { return f.Lines != nil }) {
+		rows[0] = append(rows[0], term.Cell{Text: "routed by", Style: term.Faint})
+	}
+	for i, f := range flows {
+		rows = append(rows, term.Row(term.Plain, slices.Concat([]string{f.String()}, cells(i), []string{f.place()})...))
+	}
+	p.Table(3, rows)
+}
+
+func (d *Design) witnessText(p *term.Page) {
+	w := d.Deadlock.Witness
+	if w == nil {
+		if d.Deadlock.Suspects != nil {
+			p.Line("  suspects: %s", abridge(d.Deadlock.Suspects, shownChannels, ", "))
+		}
+		return
+	}
+	var flows []Flow
+	for _, packet := range w.Packets[:min(shownPackets, len(w.Packets))] {
+		flows = append(flows, packet.Flow)
+	}
+	flowTable(p, []string{"packet", "holds", "waits for"}, flows, func(i int) []string {
+		waits := abridge(w.Packets[i].Waits, shownInCell, " or ")
+		if waits == "" {
+			waits = "the packet ahead of it"
+		}
+		return []string{abridge(w.Packets[i].Holds, shownInCell, ", "), waits}
+	})
+	if more := len(w.Packets) - len(flows); more > 0 {
+		p.Line("  and %s more; --format json lists them all", words.Number(more))
+	}
+	for _, remark := range w.remarks() {
+		p.Line("  %s", remark)
+	}
+}
+
+// remarks says what the table of packets does not: their sizes, and that they need bringing into place.
+func (w *Witness) remarks() []string {
+	var remarks []string
+	var sizes []int
+	held := 0
+	for _, packet := range w.Packets {
+		sizes, held = append(sizes, packet.Flits), held+len(packet.Holds)
+	}
+	slices.Sort(sizes)
+	switch f := w.flow; {
+	case f.Switching == routing.Wormhole && f.Reuse == routing.ReuseTail:
+		remarks = append(remarks, fmt.Sprintf("With buffers of %d flits and packets of %s flits, each head is granted a full VC and can take no other.",
+			w.Buffer, words.Some(slices.Compact(sizes), shownInCell, strconv.Itoa)))
+	case f.Wait == routing.WaitOne:
+		remarks = append(remarks, "Each packet has committed to that one channel.")
+	case f.Bubble:
+		remarks = append(remarks, "Each buffer has room for two packets, and a packet enters a ring only where both places are free.")
+	}
+	if len(w.Moves) > held {
+		remarks = append(remarks, fmt.Sprintf("Some cross other channels first: --format json has the %s that bring them into place.", words.Count(len(w.Moves), "move")))
+	}
+	return remarks
+}
+
+func (d *Design) cyclesText(p *term.Page) {
+	if d.Listed != nil {
+		for i, cycle := range d.Listed {
+			p.Gap()
+			p.Line("  cycle %d, of %s:", i+1, words.Count(len(cycle), "channel"))
+			var flows []Flow
+			for _, e := range cycle {
+				flows = append(flows, e.Flow)
+			}
+			flowTable(p, []string{"packet", "holds", "may ask for"}, flows, func(i int) []string { return []string{cycle[i].From, cycle[i].To} })
+		}
+		return
+	}
+	if d.Deadlock.Verdict == analyze.Safe || len(d.Cycles) == 1 && d.Deadlock.Witness != nil {
+		return
+	}
+	for i, cycle := range d.Cycles[:min(shownCycles, len(d.Cycles))] {
+		p.Line("  cycle %d: %s", i+1, abridge(cycle, shownChannels, ", "))
+	}
+	if more := len(d.Cycles) - shownCycles; more > 0 {
+		p.Line("  and %s more; --list-cycles N lists them", words.Number(more))
+	}
+}
+
+func (d *Design) livelockText(p *term.Page) {
+	if l := d.Livelock; l.Packet != nil {
+		flowTable(p, []string{"packet", "can circle through"}, []Flow{*l.Packet}, func(int) []string {
+			return []string{abridge(l.Loop, shownChannels, ", ")}
+		})
+	}
+}
+
+// explain says what goes wrong.
+func (f Fault) explain() string {
+	var what string
+	switch f.Cause {
+	case analyze.NoStart:
+		what = "has no route from its source"
+	case analyze.NoRoute:
+		what = "has no route at " + f.At
+	case analyze.WrongEndpoint:
+		what = "leaves for the wrong endpoint at " + f.At
+	case analyze.Trapped:
+		what = "cannot get out of a loop through " + f.At
+	}
+	if f.Destinations > 1 {
+		what += " (as for " + words.Count(f.Destinations-1, "more destination") + ")"
+	}
+	return what
+}
+
+func (d *Design) faultsText(p *term.Page) {
+	// Each cause gets its share of the screen.
+	var shown []Fault
+	var flows []Flow
+	perCause := map[analyze.Cause]int{}
+	for _, f := range d.Delivery.Faults {
+		if perCause[f.Cause]++; len(shown) < shownFaults || perCause[f.Cause] == 1 {
+			shown, flows = append(shown, f), append(flows, f.Flow)
+		}
+	}
+	if shown == nil {
+		return
+	}
+	flowTable(p, []string{"packet", "fault"}, flows, func(i int) []string { return []string{shown[i].explain()} })
+	if len(shown) < len(d.Delivery.Faults) {
+		p.Line("  and at more routers; --format json lists them")
+	}
+}
+
+// caveat says how the deadlock verdict changes under other flow control, or is empty.
+func (d *Design) caveat() string {
+	var fails, unsure, parts []string
+	for _, v := range d.Deadlock.Variants {
+		switch v.Verdict {
+		case analyze.Unsafe:
+			fails = append(fails, v.Under)
+		case analyze.Undecided:
+			unsure = append(unsure, v.Under)
+		case analyze.Safe:
+		}
+	}
+	if fails != nil {
+		parts = append(parts, "deadlocks under "+words.Join(fails, "or"))
+	}
+	if unsure != nil {
+		parts = append(parts, "is not proved safe under "+words.Join(unsure, "or"))
+	}
+	if parts == nil || d.Deadlock.Verdict != analyze.Safe {
+		return ""
+	}
+	return "It " + words.Join(parts, "and") + ", as hardware often works; --strict fails it and shows why."
+}
+
+func (d *Design) variantsText(p *term.Page) {
+	if caveat := d.caveat(); caveat != "" {
+		p.Styled(term.Doubt, "%s", caveat)
+	}
+}
