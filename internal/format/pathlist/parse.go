@@ -64,7 +64,7 @@ func parse(ctx context.Context, file, text string, n *routing.Network) (*list, e
 		}
 		p := path{number, make([]int32, len(words))}
 		for i, word := range words {
-			known := false
+			var known bool
 			if p.terms[i], known = numbers[word]; known {
 				continue
 			}

@@ -1,0 +1,9 @@
+package main
+
+import "slices"
+
+func benchmarks() []benchmark {
+	return slices.Concat(
+		checkBenchmarks(),
+	)
+}
