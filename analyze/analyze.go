@@ -121,7 +121,14 @@ func Check(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 // doubt withdraws the verdicts that rest on an incomplete model.
 func (r *Result) doubt() {
 	branches := r.Graph.States().Branches
-	for _, f := range []*Finding{&r.Deadlock.Finding, &r.Livelock.Finding, &r.Delivery.Finding} {
+	findings := []*Finding{&r.Deadlock.Finding, &r.Livelock.Finding, &r.Delivery.Finding}
+	if r.lenient != nil {
+		findings = append(findings, &r.lenient.Finding)
+	}
+	for i := range r.Deadlock.Variants {
+		findings = append(findings, &r.Deadlock.Variants[i].Finding)
+	}
+	for _, f := range findings {
 		switch {
 		case branches:
 			*f = Finding{Undecided, "the routing copies packets along several branches, and no proof here covers that"}

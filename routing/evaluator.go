@@ -35,6 +35,10 @@ func (e *Evaluator) Hops(at Position) ([]Hop, error) {
 	return e.offered()
 }
 
+// Reads tells which optional facts the routing used in the last call. Where it
+// used neither, packets that differ only in those are offered the same hops.
+func (e *Evaluator) Reads() Reads { return e.packet.reads }
+
 // Starts lists, in ascending order, the header states in which source may start a packet for dest.
 func (e *Evaluator) Starts(source Endpoint, dest Address) ([]int, error) {
 	return e.starts(source, dest, nil)
@@ -42,13 +46,12 @@ func (e *Evaluator) Starts(source Endpoint, dest Address) ([]int, error) {
 
 // HopsOfPart is Hops for the part of a set of destinations that split has come
 // to, which stands in for at.Dest. It is for the packages of cdg itself.
-func (e *Evaluator) HopsOfPart(at Position, split *addrset.Splitter) ([]Hop, Reads, error) {
+func (e *Evaluator) HopsOfPart(at Position, split *addrset.Splitter) ([]Hop, error) {
 	at.Dest = unknownDest
 	if err := e.run(e.routing.Route, at, split); err != nil {
-		return nil, e.packet.reads, err
+		return nil, err
 	}
-	hops, err := e.offered()
-	return hops, e.packet.reads, err
+	return e.offered()
 }
 
 // StartsOfPart is to Starts what HopsOfPart is to Hops.

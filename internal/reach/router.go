@@ -236,8 +236,8 @@ func (w *worker) route(ctx context.Context, v routing.Node, key Key, p *place) e
 	w.decided = w.decided[:0]
 	w.split.Begin(p.fresh)
 	for runs := 1; runs == 1 || w.split.Next(); runs++ {
-		hops, reads, err := w.eval.HopsOfPart(at, w.split)
-		if more := w.detail.covering(reads, key); more != w.detail {
+		hops, err := w.eval.HopsOfPart(at, w.split)
+		if more := w.detail.covering(w.eval.Reads(), key); more != w.detail {
 			return needsDetail{more}
 		}
 		if err == nil && runs%4096 == 0 {

@@ -154,7 +154,8 @@ func bySets(t *testing.T, d *routing.Design, at routing.Position) (hops []map[ro
 	split := addrset.NewSplitter(n.Space())
 	split.Begin(n.Space().All())
 	for more := true; more; more = split.Next() {
-		offered, reads, err := e.HopsOfPart(at, split)
+		offered, err := e.HopsOfPart(at, split)
+		reads := e.Reads()
 		if runs++; err != nil || reads != (routing.Reads{}) {
 			t.Fatalf("%s: %v, reads %+v", d.Name, err, reads)
 		}

@@ -141,7 +141,7 @@ func fieldOf(title []byte) (f field, known bool) {
 	switch word {
 	case "":
 		return fieldUnnamed, true
-	case "comment", "comments", "note", "notes", "description":
+	case "comment", "comments", "note", "notes", "remark", "remarks", "description":
 		return fieldRemark, true
 	}
 	i := slices.Index(fieldNames(), word)

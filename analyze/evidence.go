@@ -1,0 +1,90 @@
+package analyze
+
+import (
+	"cmp"
+
+	"github.com/cdg/cdg/analyze/verify"
+	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/deadlock"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// Evidence gives what backs the verdicts, for [verify.Check] to confirm.
+func (r *Result) Evidence() *verify.Evidence {
+	g, net := r.Graph.States(), r.Design.Network
+	calc := g.Space.Calc()
+	destinations := func(c routing.Channel) int {
+		var all addrset.Set
+		for h, end := g.HoldsOf(c); h < end; h++ {
+			all = calc.Or(all, g.Holds[h].Dests)
+		}
+		return calc.Count(all)
+	}
+	e := &verify.Evidence{
+		Version: verify.Version,
+		Design: verify.Subject{
+			Name: r.Design.Name, Channels: net.Channels(), Dependencies: r.Graph.Dependencies(), Pairs: g.Pairs,
+			Digest: verify.Digest(net, destinations, r.Graph.Next),
+		},
+		Deadlock: r.deadlockEvidence(cmp.Or(r.lenient, &r.Deadlock)),
+		Livelock: verify.Livelock{Verdict: r.Livelock.claim(), Loop: tripEvidence(net, r.Livelock.Trip)},
+		Delivery: verify.Delivery{Verdict: r.Delivery.claim(), Broken: r.Delivery.Broken},
+	}
+	for _, variant := range r.Deadlock.Variants {
+		e.Variants = append(e.Variants, r.deadlockEvidence(&variant))
+	}
+	if r.Delivery.Faults != nil {
+		e.Delivery.Stranded = tripEvidence(net, r.Delivery.Faults[0].Trip)
+	}
+	return e
+}
+
+func (f Finding) claim() verify.Verdict { return verify.Verdict(f.Verdict.String()) }
+
+func (r *Result) deadlockEvidence(d *Deadlock) verify.Deadlock {
+	net := r.Design.Network
+	e := verify.Deadlock{Verdict: d.claim(), Flow: d.Flow}
+	switch {
+	case d.Verdict == Unsafe:
+		e.Schedule = scheduleEvidence(net, d.Witness)
+	case d.Verdict == Safe && len(r.Cycles) == 0:
+		e.Order = words.Each(r.Graph.Order(), net.ChannelName)
+	case d.Verdict == Safe:
+		rules := map[deadlock.Rule]verify.Rule{deadlock.Drains: verify.Drains, deadlock.Bubble: verify.Bubble, deadlock.Searched: verify.Search}
+		for i, step := range d.proof {
+			if i == 0 || step.Rule != d.proof[i-1].Rule || d.proof[i-1].Last {
+				e.Removal = append(e.Removal, verify.Removal{Rule: rules[step.Rule]})
+			}
+			last := &e.Removal[len(e.Removal)-1]
+			last.Channels = append(last.Channels, net.ChannelName(step.Channel))
+		}
+	}
+	return e
+}
+
+func scheduleEvidence(net *routing.Network, s *routing.Schedule) *verify.Schedule {
+	e := &verify.Schedule{Buffer: s.Buffer}
+	for _, p := range s.Packets {
+		e.Packets = append(e.Packets, verify.Packet{
+			Flow:  verify.Flow{Source: net.EndpointName(p.Source), Dest: net.AddressName(p.Dest), State: p.State},
+			Flits: p.Flits, Holds: words.Each(p.Holds, net.ChannelName), Waits: words.Each(p.Waits, net.ChannelName),
+		})
+	}
+	for _, m := range s.Moves {
+		e.Moves = append(e.Moves, verify.Move{Packet: m.Packet, Hop: verify.Hop{Channel: net.ChannelName(m.Channel), State: m.State}})
+	}
+	return e
+}
+
+func tripEvidence(net *routing.Network, trip []routing.Position) *verify.Trip {
+	if trip == nil {
+		return nil
+	}
+	start := trip[0]
+	e := &verify.Trip{Flow: verify.Flow{Source: net.EndpointName(start.Source), Dest: net.AddressName(start.Dest), State: start.State}, Hops: []verify.Hop{}}
+	for _, at := range trip[1:] {
+		e.Hops = append(e.Hops, verify.Hop{Channel: net.ChannelName(at.In), State: at.State})
+	}
+	return e
+}
