@@ -33,19 +33,25 @@ func Forbid(ctx context.Context, d *routing.Design, turns []Turn) (*routing.Desi
 			count++
 		}
 	}
+	before, err := explore(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	alwaysBySource := !slices.ContainsFunc(before.Places, func(p reach.Place) bool { return p.Source == routing.NoEndpoint })
+	bySourceAtStart := before.BySource
 	cut := *d
 	cut.Routing.Route = func(p *routing.Packet) {
 		in, _ := p.In()
+		// wasDead needs places as fine as before, even if only a barred turn led to where the source is read.
+		if alwaysBySource || bySourceAtStart && in == routing.NoLink {
+			p.Source()
+		}
 		var room [16]routing.Hop
 		for _, h := range p.Consult(room[:0], d.Routing.Route) {
 			if in == routing.NoLink || !slices.Contains(barred[in], h.Link) {
 				p.Offer(h)
 			}
 		}
-	}
-	before, err := explore(ctx, d)
-	if err != nil {
-		return nil, err
 	}
 	after, err := explore(ctx, &cut)
 	if err != nil {
