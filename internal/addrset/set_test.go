@@ -1,0 +1,128 @@
+package addrset
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+type plain map[int]bool
+
+func spaces() []Space {
+	return []Space{
+		NewSpace(1, nil), NewSpace(64, nil), NewSpace(65, nil), NewSpace(513, nil), NewSpace(2100, nil),
+		NewSpace(77, []int{11, 7}), NewSpace(603, []int{67, 9}), NewSpace(2197, []int{13, 13, 13}),
+		NewSpace(2100, []int{3, 700}), NewSpace(4098, []int{2049, 2}),
+	}
+}
+
+// randomSet is scattered, or a box of rows and columns, so that runs form and split.
+func randomSet(rng *rand.Rand, sp Space) (Set, plain) {
+	odds := []float64{0, 0.002, 0.5, 1, 1, 1}[rng.IntN(6)]
+	first, rows := rng.IntN(sp.size)/sp.width/2*sp.width, 1+rng.IntN(sp.size/sp.width+1)
+	columns := []int{sp.width, 1 + rng.IntN(sp.width)}[rng.IntN(2)]
+	b, members := sp.Builder(), plain{}
+	for a := first; a < min(sp.size, first+rows*sp.width); a++ {
+		if a%sp.width < columns && rng.Float64() < odds {
+			b.Add(a)
+			members[a] = true
+		}
+	}
+	return b.Set(), members
+}
+
+func filter(sp Space, keep func(int) bool) plain {
+	members := plain{}
+	for a := range sp.size {
+		if keep(a) {
+			members[a] = true
+		}
+	}
+	return members
+}
+
+func mustHold(t *testing.T, sp Space, what string, s Set, want plain) {
+	t.Helper()
+	sorted := slices.Sorted(maps.Keys(want))
+	if got := slices.Collect(sp.Members(s)); !slices.Equal(got, sorted) {
+		t.Fatalf("%+v: %s is %v, want %v", sp, what, got, sorted)
+	}
+	if sp.Count(s) != len(want) || s.Empty() != (len(want) == 0) || sp.First(s) != append(sorted, -1)[0] {
+		t.Fatalf("%+v: %s has count %d and first %d, but is %v", sp, what, sp.Count(s), sp.First(s), sorted)
+	}
+	bitmap := make([]uint64, (sp.size+63)/64)
+	for a := range sp.size {
+		if sp.Has(s, a) != want[a] {
+			t.Fatalf("%+v: %s is wrong about %d", sp, what, a)
+		}
+		if want[a] {
+			bitmap[a/64] |= 1 << (a % 64)
+		}
+	}
+	if !s.Equal(sp.FromBitmap(bitmap)) {
+		t.Fatalf("%+v: %s differs from the same set made from a bitmap", sp, what)
+	}
+}
+
+func TestOperationsMatchMaps(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for _, sp := range spaces() {
+		c := sp.Calc()
+		mustHold(t, sp, "all", sp.All(), filter(sp, func(int) bool { return true }))
+		mustHold(t, sp, "one", sp.One(sp.size-1), plain{sp.size - 1: true})
+		x, inX := randomSet(rng, sp)
+		for range 80 {
+			y, inY := randomSet(rng, sp)
+			sets := []Set{c.And(x, y), c.Or(x, y), c.Minus(x, y), y}
+			want := []plain{
+				filter(sp, func(a int) bool { return inX[a] && inY[a] }),
+				filter(sp, func(a int) bool { return inX[a] || inY[a] }),
+				filter(sp, func(a int) bool { return inX[a] && !inY[a] }), inY,
+			}
+			if sp.Meets(x, y) != (len(want[0]) > 0) || c.Within(x, y) != (len(want[2]) == 0) || x.Equal(y) != maps.Equal(inX, inY) {
+				t.Fatalf("%+v: %v and %v compare wrongly", sp, inX, inY)
+			}
+			for i, what := range []string{"and", "or", "minus", "built"} {
+				mustHold(t, sp, what, sets[i], want[i])
+			}
+			i := rng.IntN(len(sets))
+			x, inX = sets[i], want[i]
+		}
+	}
+}
+
+func TestSplitterAnswersForEachAddressOnce(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	for _, sp := range spaces() {
+		s := NewSplitter(sp)
+		for range 10 {
+			set, members := randomSet(rng, sp)
+			mask, inMask := randomSet(rng, sp)
+			if set.Empty() {
+				continue
+			}
+			table := make([]int, sp.size)
+			for a := range table {
+				table[a] = []int{-1, 0, 255, 256, 1 << 20}[rng.IntN(5)]
+			}
+			seen := [2]plain{{}, {}}
+			s.Begin(set)
+			for more := true; more; more = s.Next() {
+				in, pick, entry, address := s.Member(mask), s.Any(2), Lookup(s, table), -1
+				if entry == 0 {
+					address = s.Address()
+				}
+				for a := range sp.Members(s.Current()) {
+					if s.Erratic() || seen[pick][a] || in != inMask[a] || entry != table[a] || entry == 0 && address != a {
+						t.Fatalf("%+v: %d got the answers %v, %d, %d, %d", sp, a, in, pick, entry, address)
+					}
+					seen[pick][a] = true
+				}
+			}
+			if !maps.Equal(seen[0], members) || !maps.Equal(seen[1], members) {
+				t.Fatalf("%+v: the runs cover %d and %d of %d addresses", sp, len(seen[0]), len(seen[1]), len(members))
+			}
+		}
+	}
+}
