@@ -112,9 +112,7 @@ func (t trial) deadlock(d analyze.Deadlock) {
 	case len(t.Cycles) == 0:
 		safe = true
 	case d.Flow.Wait == routing.WaitOne:
-		stuck = len(t.want.CutThroughLeft()) > 0 || !slices.ContainsFunc(t.want.States, func(s *oracle.State) bool {
-			return len(s.Next) > 0 && (s.Delivered || s.Misdelivered)
-		})
+		stuck = true
 	case d.Flow.Switching.WholePackets():
 		stuck = len(t.want.CutThroughLeft()) > 0
 		safe = !stuck
