@@ -132,6 +132,8 @@ type Request struct {
 	Args []string
 	// Cycles is the number of cycles to list.
 	Cycles int
+	// Evidence is the file that the evidence goes to, if any.
+	Evidence string
 }
 
 // NewDesign puts r in the user's words.
@@ -162,7 +164,7 @@ func NewDesign(ctx context.Context, r *analyze.Result, ask Request) (*Design, er
 			}
 		}
 	}
-	d.Next = d.nextStep()
+	d.Next = d.nextStep(ask)
 	return d, nil
 }
 
@@ -171,11 +173,16 @@ func (d *Design) command(name string, more ...string) string {
 	return term.Command(slices.Concat([]string{"cdg", name}, d.args, more)...)
 }
 
-func (d *Design) nextStep() string {
+func (d *Design) nextStep(ask Request) string {
 	switch {
+	case ask.Evidence != "" && d.Verdict != analyze.Undecided:
+		return d.command("verify", ask.Evidence)
 	case d.Delivery.Verdict == analyze.Unsafe, d.Livelock.Verdict == analyze.Unsafe:
 		return "mend the routes above, then " + d.command("check")
 	case d.Deadlock.Verdict == analyze.Unsafe:
+		if d.Deadlock.Witness.flow != d.FlowControl {
+			return d.command("fix", "--strict")
+		}
 		return d.command("fix")
 	case d.Deadlock.Suspects != nil:
 		return d.command("check", "--budget", "5m") + ", or " + d.command("fix") + " for a design that is easy to prove"
