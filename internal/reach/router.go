@@ -3,6 +3,7 @@ package reach
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/cdg/cdg/internal/addrset"
@@ -82,13 +83,24 @@ type worker struct {
 	branches            bool
 }
 
+// traffic is the addresses that e sends to.
+func (w *worker) traffic(e routing.Endpoint) (dests addrset.Set, err error) {
+	if w.design.Traffic.To == nil {
+		return w.calc.Minus(w.everyone, w.net.OwnedBy(e)), nil
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the traffic fails for source %s: it panicked: %v", w.net.EndpointName(e), cause)
+		}
+	}()
+	return w.design.Traffic.To(e), nil
+}
+
 // begin finds what source e injects.
 func (w *worker) begin(e routing.Endpoint) (source, error) {
-	var dests addrset.Set
-	if to := w.design.Traffic.To; to != nil {
-		dests = to(e)
-	} else {
-		dests = w.calc.Minus(w.everyone, w.net.OwnedBy(e))
+	dests, err := w.traffic(e)
+	if err != nil {
+		return source{}, err
 	}
 	s := source{pairs: w.calc.Count(dests)}
 	if dests.Empty() {
