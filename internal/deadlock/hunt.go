@@ -1,6 +1,7 @@
 package deadlock
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -18,6 +19,7 @@ type hunt struct {
 	best      *routing.Schedule
 	bestHeld  int
 	unreached bool
+	swaps     bool // placement lets two packets share a buffer
 }
 
 // A quick try takes this many steps, and more for each channel. They are not
@@ -32,10 +34,15 @@ func (h *hunt) run(ctx context.Context) error {
 		return err
 	}
 	if h.best == nil {
-		if err := h.exact(ctx); h.best == nil {
+		err := h.exact(ctx)
+		x.poll = func() error { return nil }
+		if h.best == nil {
+			// Swaps come last, because their witnesses have up to twice the packets.
+			if h.swaps = h.unreached && !x.long; h.swaps {
+				return cmp.Or(h.allow(ctx, quick, h.dive), err)
+			}
 			return err
 		}
-		x.poll = func() error { return nil }
 	}
 	if err := h.allow(ctx, quick, h.fewerPackets); err != nil {
 		return err
@@ -57,6 +64,7 @@ func (h *hunt) allow(ctx context.Context, steps int64, phase func(context.Contex
 func (h *hunt) exact(ctx context.Context) error {
 	x := h.search
 	start := x.work
+	x.nextPoll = start // time that is up already allows no search
 	x.poll = func() error {
 		progress.Report(ctx, "searching for a deadlock", x.work-start, h.Budget)
 		if h.Expired != nil && h.Expired() {
@@ -79,10 +87,14 @@ func (h *hunt) exact(ctx context.Context) error {
 // try searches from one root until it finds a reachable stuck state, and keeps that if it is the best so far.
 func (h *hunt) try(ctx context.Context, root routing.Channel, within limits) (stuck, reached bool, err error) {
 	x := h.search
+	place := x.place
+	if h.swaps {
+		place = x.placeBySwaps
+	}
 	err = x.run(ctx, root, within, func() (bool, error) {
 		stuck = true
 		for _, state := range x.minimal(x.state()) {
-			schedule, err := x.place(ctx, state)
+			schedule, err := place(ctx, state)
 			if err != nil {
 				return false, err
 			}

@@ -34,6 +34,14 @@ type placer struct {
 
 // place returns a schedule that ends in state, or nil if it finds none.
 func (x *search) place(ctx context.Context, state []packet) (*routing.Schedule, error) {
+	p := x.newPlacer(state)
+	if ok, err := p.empty(ctx); !ok {
+		return nil, err
+	}
+	return p.schedule(), nil
+}
+
+func (x *search) newPlacer(state []packet) *placer {
 	p := &placer{
 		search: x, tracer: x.g.NewTracer(), state: slices.Clone(state),
 		taken: map[routing.Channel]bool{}, full: map[routing.Channel]bool{}, seen: map[string]bool{},
@@ -53,11 +61,12 @@ func (x *search) place(ctx context.Context, state []packet) (*routing.Schedule, 
 		p.messages = append(p.messages, m)
 		p.mark(worm.holds, true)
 	}
-	if ok, err := p.empty(ctx); !ok {
-		return nil, err
-	}
+	return p
+}
+
+func (p *placer) schedule() *routing.Schedule {
 	slices.Reverse(p.undone)
-	return &routing.Schedule{Buffer: bufferFlits, Packets: p.messages, Moves: p.undone}, nil
+	return &routing.Schedule{Buffer: bufferFlits, Packets: p.messages, Moves: p.undone}
 }
 
 func (p *placer) channel(h reach.HoldID) routing.Channel { return p.g.Holds[h].Channel }

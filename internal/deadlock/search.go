@@ -116,10 +116,10 @@ func (x *search) measure() {
 
 func (x *search) spend(ctx context.Context) error {
 	if x.work >= x.nextPoll {
-		x.nextPoll = x.work + 1<<12
 		if err := errors.Join(ctx.Err(), x.poll()); err != nil {
-			return err
+			return err // and the next phase polls at once
 		}
+		x.nextPoll = x.work + 1<<12
 	}
 	if x.work >= x.allowed {
 		return errSpent
