@@ -1,0 +1,249 @@
+// Package verify holds the format of evidence, and a checker that confirms it.
+//
+// The checker shares only the model in package routing with the analysis. It
+// runs the routing for one destination at a time, tests each step of a proof
+// against every packet, and replays each example. It is meant to be read.
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// Rejection is the error for evidence that does not hold.
+type Rejection struct {
+	// Reason says what is untrue.
+	Reason string
+	// OtherFlow is set if the evidence is for this network and routing, but another flow control.
+	OtherFlow bool
+}
+
+func (r *Rejection) Error() string { return r.Reason }
+
+func rejectf(format string, args ...any) error {
+	return &Rejection{Reason: fmt.Sprintf(format, args...)}
+}
+
+// about names the claim that a rejection concerns.
+func about(claim string, err error) error {
+	if r := (*Rejection)(nil); errors.As(err, &r) {
+		return rejectf("%s: %s", claim, r.Reason)
+	}
+	return err
+}
+
+type checker struct {
+	ctx       context.Context
+	design    *routing.Design
+	net       *routing.Network
+	eval      *routing.Evaluator
+	channels  map[string]routing.Channel
+	endpoints map[string]routing.Endpoint
+	addresses map[string]routing.Address
+
+	// What following every packet has shown.
+	destinations    []int               // by channel
+	next            [][]routing.Channel // by channel
+	pairs, broken   int64
+	branches        bool
+	looping, astray string // a packet that can loop, and one that can fail to arrive
+}
+
+// Check confirms every safe and unsafe verdict in e for the design d. It returns a
+// [*Rejection] if one is not borne out. Any other error means that d is not a
+// valid design, is too large to check, or that ctx has ended.
+func Check(ctx context.Context, d *routing.Design, e *Evidence) error {
+	if err := d.Validate(); err != nil {
+		return err
+	}
+	net := d.Network
+	if e.Version != Version {
+		return rejectf("the evidence has version %d, not %d", e.Version, Version)
+	}
+	if e.Design.Channels != net.Channels() {
+		return otherDesign("channels", e.Design.Channels, net.Channels())
+	}
+	k := &checker{
+		ctx: ctx, design: d, net: net, eval: routing.NewEvaluator(d),
+		channels: byName(net.Channels(), net.ChannelName), endpoints: byName(net.Endpoints(), net.EndpointName),
+		addresses:    byName(net.Addresses(), net.AddressName),
+		destinations: make([]int, net.Channels()), next: make([][]routing.Channel, net.Channels()),
+	}
+	claims := append([]Deadlock{e.Deadlock}, e.Variants...)
+	proofs := make([]*proof, len(claims))
+	for i, claim := range claims {
+		if claim.Verdict == Safe {
+			proofs[i] = k.newProof(claim)
+		}
+	}
+	err := k.eachDestination(func(g *graph) error {
+		k.tally(g)
+		for _, p := range proofs {
+			if p != nil && p.fault == nil {
+				p.fault = p.test(g)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(k.subject(e), k.scope(e)); err != nil {
+		return err
+	}
+	for i, claim := range claims {
+		name := "deadlock"
+		if i > 0 {
+			name = fmt.Sprintf("deadlock under wait %v and reuse %v", claim.Flow.Wait, claim.Flow.Reuse)
+		}
+		if err := k.deadlock(claim, proofs[i]); err != nil {
+			return about(name, err)
+		}
+	}
+	return cmp.Or(about("livelock", k.livelock(e.Livelock)), about("delivery", k.delivery(e.Delivery)))
+}
+
+func byName[T ~int32](count int, name func(T) string) map[string]T {
+	all := make(map[string]T, count)
+	for i := range T(count) {
+		all[name(i)] = i
+	}
+	return all
+}
+
+func otherDesign[T int | int64](what string, claimed, found T) error {
+	return rejectf("the evidence is for another design: that has %d %s, and this has %d", claimed, what, found)
+}
+
+// subject confirms that e speaks of this design.
+func (k *checker) subject(e *Evidence) error {
+	dependencies := 0
+	for _, next := range k.next {
+		dependencies += len(next)
+	}
+	digest := Digest(k.net, func(c routing.Channel) int { return k.destinations[c] }, func(c routing.Channel) []routing.Channel { return k.next[c] })
+	switch {
+	case e.Design.Dependencies != dependencies:
+		return otherDesign("dependencies", e.Design.Dependencies, dependencies)
+	case e.Design.Pairs != k.pairs:
+		return otherDesign("communicating pairs", e.Design.Pairs, k.pairs)
+	case e.Design.Digest != digest:
+		return rejectf("the evidence is for another design: the counts agree, but the channels' names or the routes over them differ")
+	case e.Deadlock.Flow != k.design.Flow:
+		return &Rejection{OtherFlow: true, Reason: fmt.Sprintf("the evidence is for %s, and the design has %s", describe(e.Deadlock.Flow), describe(k.design.Flow))}
+	}
+	return nil
+}
+
+func describe(f routing.FlowControl) string {
+	bubbles := ""
+	if f.Bubble {
+		bubbles = " with bubbles"
+	}
+	return fmt.Sprintf("%v switching%s (wait %v, reuse %v)", f.Switching, bubbles, f.Wait, f.Reuse)
+}
+
+// scope refuses the verdicts that no evidence could back.
+func (k *checker) scope(e *Evidence) error {
+	for _, v := range e.verdicts() {
+		switch {
+		case !v.known():
+			return rejectf("the verdict %q is not safe, unsafe or undecided", v)
+		case v != Undecided && k.branches:
+			return rejectf("the routing copies packets along several branches, which no evidence covers")
+		case v == Safe && len(k.design.Doubts) > 0:
+			return rejectf("nothing can be called safe, since %s", k.design.Doubts[0])
+		}
+	}
+	return nil
+}
+
+func (k *checker) deadlock(claim Deadlock, p *proof) error {
+	under := *k.design
+	under.Flow.Wait, under.Flow.Reuse = claim.Flow.Wait, claim.Flow.Reuse
+	switch {
+	case under.Flow != claim.Flow || under.Validate() != nil:
+		return rejectf("a variant may differ from the design only in wait and reuse, and this is for %s", describe(claim.Flow))
+	case claim.Verdict == Undecided:
+		return nil
+	case claim.Verdict == Safe && claim.Schedule != nil:
+		return rejectf("it is called safe, yet has a schedule that leads to a deadlock")
+	case claim.Verdict == Safe && p == nil:
+		return nil
+	case claim.Verdict == Safe && p.fault != nil:
+		return p.fault
+	case claim.Verdict == Safe:
+		return p.search()
+	case claim.Schedule == nil || len(claim.Order)+len(claim.Removal) > 0:
+		return rejectf("it is called unsafe, which takes a schedule and no proof of safety")
+	}
+	return k.replay(claim.Flow, claim.Schedule)
+}
+
+func (k *checker) livelock(claim Livelock) error {
+	switch {
+	case claim.Verdict == Undecided:
+		return nil
+	case claim.Verdict == Safe && k.looping != "":
+		return rejectf("it is called safe, but %s can move for ever", k.looping)
+	case (claim.Verdict == Unsafe) != (claim.Loop != nil):
+		return rejectf("a loop goes with the verdict unsafe, and only with that")
+	case claim.Verdict == Safe:
+		return nil
+	}
+	if _, err := k.travel(claim.Loop); err != nil {
+		return err
+	}
+	hops := claim.Loop.Hops
+	if last := len(hops) - 1; last < 0 || !slices.Contains(hops[:last], hops[last]) {
+		return rejectf("the loop does not end in a channel and header state that it had before")
+	}
+	return nil
+}
+
+func (k *checker) delivery(claim Delivery) error {
+	switch {
+	case claim.Verdict == Undecided:
+		return nil
+	case claim.Verdict == Safe && k.broken > 0:
+		return rejectf("it is called safe, but %s can fail to arrive", k.astray)
+	case claim.Broken != k.broken:
+		return rejectf("the number of broken pairs is %d, not %d", k.broken, claim.Broken)
+	case (claim.Verdict == Unsafe) != (claim.Stranded != nil):
+		return rejectf("a stranded packet goes with the verdict unsafe, and only with that")
+	case claim.Verdict == Safe:
+		return nil
+	}
+	_, starts, err := k.origin(claim.Stranded.Flow)
+	if err != nil || len(starts) == 0 && len(claim.Stranded.Hops) == 0 {
+		return err
+	}
+	at, err := k.travel(claim.Stranded)
+	if err != nil {
+		return err
+	}
+	g := k.newGraph()
+	g.bySource = true
+	end, err := g.visit(at, 0)
+	if err != nil {
+		return err
+	}
+	if g.judge(); end.arrives && !end.misdelivers {
+		return rejectf("%s is not stranded: it can still arrive", k.packet(at))
+	}
+	return nil
+}
+
+// packet names a packet and where it is.
+func (k *checker) packet(at routing.Position) string {
+	name := fmt.Sprintf("a packet from %s to %s", k.net.EndpointName(at.Source), k.net.AddressName(at.Dest))
+	if at.In != routing.NoChannel {
+		name += " in " + k.net.ChannelName(at.In)
+	}
+	return name
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/cdg/cdg/analyze/verify"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/report"
+)
+
+type verifyCommand struct {
+	Subject string      `arg:"" name:"design" help:"The design, as it was given to cdg check."`
+	File    string      `arg:"" name:"file" help:"The file that cdg check --evidence wrote, or - for standard input."`
+	Output  formatFlags `embed:""`
+	Design  designFlags `embed:"" group:"design"`
+}
+
+const mostEvidenceBytes = 1 << 30
+
+func (*verifyCommand) Help() string {
+	return `Examples:
+
+	cdg check mesh:8x8 --routing duato --evidence proof.json
+	cdg verify mesh:8x8 --routing duato proof.json
+
+Exit codes: 0 the evidence holds, even if what it shows is a fault; 1 it does not; 2 bad input or usage.`
+}
+
+func (c *verifyCommand) Run(ctx context.Context, con *console) error {
+	if _, err := c.Output.files(textAndJSON(&report.Verify{})); err != nil {
+		return err
+	}
+	evidence, err := c.read(con)
+	if err != nil {
+		return err
+	}
+	d, err := c.Design.load(ctx, con, c.Subject)
+	if err != nil {
+		return err
+	}
+	var rejection *verify.Rejection
+	if err := verify.Check(ctx, d, evidence); err != nil && !errors.As(err, &rejection) {
+		return input.At(c.Subject, 0, err)
+	}
+	found := report.NewVerify(d, c.File, evidence, rejection)
+	if err := c.Output.emit(con, textAndJSON(found), append([]string{c.File}, d.Sources...)); err != nil {
+		return err
+	}
+	if rejection != nil {
+		return exitUnsafe
+	}
+	return nil
+}
+
+func (c *verifyCommand) read(con *console) (*verify.Evidence, error) {
+	var text []byte
+	var err error
+	switch {
+	case c.File != "-":
+		text, err = input.ReadFile(c.File, mostEvidenceBytes)
+	case c.Subject == "-":
+		err = errors.New("the design and the evidence cannot both come from standard input")
+	default:
+		text, err = input.ReadAll(c.File, con.stdin, mostEvidenceBytes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	evidence, err := verify.Read(bytes.NewReader(text))
+	if err != nil {
+		return nil, input.At(c.File, 0, fmt.Errorf("%w\nevidence is written by cdg check DESIGN --evidence FILE", err))
+	}
+	return evidence, nil
+}
