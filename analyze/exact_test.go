@@ -223,8 +223,7 @@ func TestBubbleVerdictsMatchFlitStates(t *testing.T) {
 
 func TestFewRandomTablesAreUndecided(t *testing.T) {
 	t.Parallel()
-	// Detours are left out: a worm that loops can have stuck states that nothing reaches, and no rule of proof clears those.
-	const features = oracle.Deliverable & oracle.Tabular &^ (oracle.ManyHosts | oracle.Detours)
+	const features = oracle.Deliverable & oracle.Tabular &^ oracle.ManyHosts
 	flows := []routing.FlowControl{{}, {Switching: routing.CutThrough}, {Wait: routing.WaitOne}}
 	tables, counts := 2000**moreSeeds, make([][3]uint64, len(flows))
 	for seed := range tables {
@@ -304,8 +303,8 @@ func TestUnreachableStuckStateIsNotUnsafe(t *testing.T) {
 	if got := exploreFlits(t, d, flitstate.Options{Buffer: 2, States: 100_000}); got != flitstate.Free {
 		t.Fatalf("worms: %v", got)
 	}
-	if got := holdAgainstFlits(t, d, 1000, map[string]int{}); got.Verdict != analyze.Undecided || len(got.Suspects) != 2 {
-		t.Errorf("worms: %v, with the suspects %v", got.Finding, got.Suspects)
+	if got := holdAgainstFlits(t, d, 1000, map[string]int{}); got.Verdict != analyze.Safe {
+		t.Errorf("worms: %v", got.Finding)
 	}
 	d.Flow.Switching = routing.CutThrough
 	if got := holdAgainstFlits(t, d, 1000, map[string]int{}); got.Verdict != analyze.Unsafe {

@@ -65,7 +65,8 @@ const (
 	// Bubble takes channels of one ring together: every packet in them has a way
 	// out, or can go on along the ring.
 	Bubble Rule = "bubble"
-	// Search takes one at a time: an exhaustive search from the channel finds no stuck state.
+	// Search takes one at a time: an exhaustive search from the channel finds no stuck
+	// state, or under wormhole switching none that a move could have led to.
 	Search Rule = "search"
 )
 

@@ -17,15 +17,19 @@ const mostWorms = 1 << 22
 type worm struct {
 	holds, needs []routing.Channel
 	rank         int // the last at which all of those are still there
+	// entries is where its tail can have come from; NoChannel is its source.
+	entries []routing.Channel
 }
 
 // searcher looks for a stuck state: disjoint worms that hold all that they need.
 type searcher struct {
 	*proof
 	from    int // the rank of the first Search step
-	seen    map[string]bool
+	seen    map[string]*worm
 	holding [][]*worm // by channel
 	held    []bool    // by channel
+	chosen  []*worm
+	entries []routing.Channel // those of the worms being grown
 }
 
 // search tries the Search steps.
@@ -40,7 +44,7 @@ func (p *proof) search() error {
 		return nil
 	}
 	slices.SortFunc(searched, func(a, b routing.Channel) int { return p.rank[a] - p.rank[b] })
-	s := &searcher{proof: p, from: p.rank[searched[0]], seen: map[string]bool{}, holding: make([][]*worm, len(p.rank)), held: make([]bool, len(p.rank))}
+	s := &searcher{proof: p, from: p.rank[searched[0]], seen: map[string]*worm{}, holding: make([][]*worm, len(p.rank)), held: make([]bool, len(p.rank))}
 	if err := p.eachDestination(s.collect); err != nil {
 		return err
 	}
@@ -62,6 +66,12 @@ func (p *proof) search() error {
 func (s *searcher) collect(g *graph) error {
 	s.measure(g)
 	circuit := s.design.Flow.Switching == routing.Circuit
+	entries := map[*place][]routing.Channel{}
+	for _, at := range g.places {
+		for _, next := range at.next {
+			entries[next] = append(entries[next], at.In)
+		}
+	}
 	for _, at := range g.places {
 		var tails []*place
 		switch injected := at.In == routing.NoChannel; {
@@ -71,6 +81,7 @@ func (s *searcher) collect(g *graph) error {
 			tails = []*place{at}
 		}
 		for _, tail := range tails {
+			s.entries = entries[tail]
 			if err := s.grow(nil, tail); err != nil {
 				return err
 			}
@@ -114,12 +125,18 @@ func (s *searcher) add(holds, needs []routing.Channel) {
 	for _, c := range slices.Concat(w.holds, w.needs) {
 		w.rank = min(w.rank, s.rank[c])
 	}
-	if key := fmt.Sprint(w.holds, w.needs); w.rank >= s.from && !s.seen[key] {
-		s.seen[key] = true
+	if w.rank < s.from {
+		return
+	}
+	key := fmt.Sprint(w.holds, w.needs)
+	if s.seen[key] == nil {
+		s.seen[key] = w
 		for _, c := range w.holds {
 			s.holding[c] = append(s.holding[c], w)
 		}
 	}
+	w = s.seen[key]
+	w.entries = slices.Compact(slices.Sorted(slices.Values(append(w.entries, s.entries...))))
 }
 
 // cover reports whether more worms, in the channels still there at rank, can hold
@@ -146,12 +163,27 @@ func (s *searcher) cover(needed []routing.Channel, rank int) bool {
 	}
 	for _, w := range choices {
 		s.mark(w, true)
+		s.chosen = append(s.chosen, w)
 		if s.cover(append(needed, w.needs...), rank) {
 			return true
 		}
 		s.mark(w, false)
+		s.chosen = s.chosen[:len(s.chosen)-1]
 	}
-	return choices == nil
+	return choices == nil && s.hasLastMove()
+}
+
+// hasLastMove reports whether one of the chosen worms can have moved last: from
+// its source, or out of a channel that none holds. Where a channel takes one
+// packet at a time, a state with no such worm cannot be reached; nor can one with
+// longer worms or more of them, whose heads could make the same moves without.
+func (s *searcher) hasLastMove() bool {
+	if s.design.Flow.Switching != routing.Wormhole || s.commits {
+		return true
+	}
+	return slices.ContainsFunc(s.chosen, func(w *worm) bool {
+		return slices.ContainsFunc(w.entries, func(c routing.Channel) bool { return c == routing.NoChannel || !s.held[c] })
+	})
 }
 
 func (s *searcher) mark(w *worm, held bool) {

@@ -92,6 +92,9 @@ func (h *hunt) try(ctx context.Context, root routing.Channel, within limits) (st
 		place = x.placeBySwaps
 	}
 	err = x.run(ctx, root, within, func() (bool, error) {
+		if !x.hasLastMove() {
+			return false, nil
+		}
 		stuck = true
 		for _, state := range x.minimal(x.state()) {
 			schedule, err := place(ctx, state)
@@ -161,8 +164,18 @@ func (h *hunt) dive(ctx context.Context) error {
 	return nil
 }
 
-// exhaust searches from each channel in turn, and removes those in no stuck state.
+// exhaust searches from each channel in turn, and removes those in no stuck
+// state. A channel may have leant on one that went later, so it goes round again.
 func (h *hunt) exhaust(ctx context.Context) error {
+	for {
+		before := h.sieve.count
+		if err := h.exhaustOnce(ctx); err != nil || h.best != nil || h.sieve.count == before {
+			return err
+		}
+	}
+}
+
+func (h *hunt) exhaustOnce(ctx context.Context) error {
 	s := h.sieve
 	for _, root := range h.roots(s.left) {
 		if !s.left[root] {

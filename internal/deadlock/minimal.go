@@ -70,3 +70,31 @@ func (x *search) trim(state []packet) []packet {
 	}
 	return state
 }
+
+// hasLastMove reports whether some worm of the present state could have been the
+// last to move: from its source, or with its tail in a channel that is now free.
+// If none could, the state is out of reach. Longer worms or more packets would
+// only be in the way, since without them the same heads could make the same moves.
+// That holds only where a channel takes one packet at a time.
+func (x *search) hasLastMove() bool {
+	if !x.long || x.commit || x.circuit {
+		return true
+	}
+	for _, w := range x.worms {
+		for _, id := range x.g.MovesInto(w.tail) {
+			m := x.g.Moves[id]
+			dests := x.calc.And(w.dests, m.Dests)
+			for _, s := range x.g.StartsAt(m.From) {
+				if x.calc.Meets(dests, x.g.Starts[s].Dests) {
+					return true
+				}
+			}
+			for _, h := range x.g.HoldsAt(m.From) {
+				if x.work++; x.cellOf(h).hold == noHold && x.calc.Meets(dests, x.g.Holds[h].Dests) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
