@@ -12,6 +12,7 @@ import (
 // Evaluator runs a design's routing and checks what it offers. It keeps scratch
 // space: each goroutine needs its own, and a result lasts until the next call.
 type Evaluator struct {
+	net     *Network
 	routing Routing
 	packet  Packet
 	hops    []Hop
@@ -19,7 +20,7 @@ type Evaluator struct {
 
 // NewEvaluator returns an Evaluator for d.
 func NewEvaluator(d *Design) *Evaluator {
-	e := &Evaluator{routing: d.Routing, packet: Packet{net: d.Network}}
+	e := &Evaluator{net: d.Network, routing: d.Routing}
 	if e.routing.Start == nil {
 		e.routing.Start = func(p *Packet) { p.Begin(0) }
 	}
@@ -61,7 +62,7 @@ func (e *Evaluator) StartsOfPart(source Endpoint, split *addrset.Splitter) ([]in
 
 func (e *Evaluator) starts(source Endpoint, dest Address, split *addrset.Splitter) ([]int, error) {
 	p := &e.packet
-	at := Position{At: p.net.Router(source), In: NoChannel, Source: source, Dest: dest}
+	at := Position{At: e.net.Router(source), In: NoChannel, Source: source, Dest: dest}
 	if err := e.run(e.routing.Start, at, split); err != nil {
 		return nil, err
 	}
@@ -76,7 +77,7 @@ func (e *Evaluator) starts(source Endpoint, dest Address, split *addrset.Splitte
 
 func (e *Evaluator) run(f func(*Packet), at Position, split *addrset.Splitter) (err error) {
 	p := &e.packet
-	p.view = view{at: at.At, in: NoLink, state: at.State, source: at.Source, dest: at.Dest}
+	p.view = view{net: e.net, at: at.At, in: NoLink, state: at.State, source: at.Source, dest: at.Dest}
 	if at.In != NoChannel {
 		p.in, p.vc = p.net.LinkOf(at.In)
 	}

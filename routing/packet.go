@@ -34,7 +34,6 @@ type Hop struct {
 // Packet is a routing function's view of a packet, and takes its answer. It is
 // valid only during the call.
 type Packet struct {
-	net *Network
 	view
 	hops   []Hop
 	starts []int
@@ -48,6 +47,7 @@ type Packet struct {
 
 // view is the part of a packet that Consult can change.
 type view struct {
+	net    *Network
 	at     Node
 	in     Link
 	vc     int
@@ -209,21 +209,25 @@ func (p *Packet) Fail(err error) {
 type Guise struct {
 	kind byte
 	a, b int
+	net  *Network
 }
 
 // AsState shows the packet with another header state.
-func AsState(state int) Guise { return Guise{'s', state, 0} }
+func AsState(state int) Guise { return Guise{kind: 's', a: state} }
 
 // AsArrivedBy shows the packet as having come by another link or VC; NoLink means just injected.
-func AsArrivedBy(l Link, vc int) Guise { return Guise{'i', int(l), vc} }
+func AsArrivedBy(l Link, vc int) Guise { return Guise{kind: 'i', a: int(l), b: vc} }
 
 // AsBoundFor shows the packet with another destination.
-func AsBoundFor(a Address) Guise { return Guise{'d', int(a), 0} }
+func AsBoundFor(a Address) Guise { return Guise{kind: 'd', a: int(a)} }
+
+// AsIn shows the packet in a network that differs only in its VCs. The hops come back with AnyVC spelt out for that one.
+func AsIn(n *Network) Guise { return Guise{kind: 'n', net: n} }
 
 // Consult runs another routing function for this packet and appends its hops to
 // into, without offering them. It is how one routing is built on another.
 func (p *Packet) Consult(into []Hop, route func(*Packet), guises ...Guise) []Hop {
-	saved, mark := p.view, len(p.hops)
+	saved, mark, spell := p.view, len(p.hops), false
 	for _, g := range guises {
 		switch g.kind {
 		case 's':
@@ -232,10 +236,20 @@ func (p *Packet) Consult(into []Hop, route func(*Packet), guises ...Guise) []Hop
 			p.in, p.vc = Link(g.a), g.b
 		case 'd':
 			p.dest = Address(g.a)
+		case 'n':
+			p.net, spell = g.net, true
 		}
 	}
 	route(p)
-	into = append(into, p.hops[mark:]...)
+	for _, h := range p.hops[mark:] {
+		if !spell || h.Link == NoLink || h.VC != AnyVC {
+			into = append(into, h)
+			continue
+		}
+		for h.VC = range p.net.VCs(h.Link) {
+			into = append(into, h)
+		}
+	}
 	p.view, p.hops = saved, p.hops[:mark]
 	return into
 }

@@ -45,6 +45,7 @@ func exitFor(v analyze.Verdict) error {
 
 type commands struct {
 	Check  checkCommand  `cmd:"" help:"Give verdicts on deadlock, livelock and delivery."`
+	Fix    fixCommand    `cmd:"" help:"Find repairs, check them and weigh them."`
 	Verify verifyCommand `cmd:"" help:"Confirm the evidence for a verdict, with a separate checker."`
 	Export exportCommand `cmd:"" help:"Write the routing as a table."`
 	List   listCommand   `cmd:"" help:"List the built-in names and their options."`

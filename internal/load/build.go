@@ -16,7 +16,6 @@ import (
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/spec"
 	"github.com/cdg/cdg/internal/traffic"
-	"github.com/cdg/cdg/internal/turn"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/algorithm"
 	"github.com/cdg/cdg/routing/topology"
@@ -29,7 +28,7 @@ func Build(ctx context.Context, f *designfile.File, stdin io.Reader) (*routing.D
 	if f.Path != "" {
 		b.sources = []string{f.Path}
 	}
-	for _, step := range []func(context.Context) error{b.settings, b.topology, b.routing, b.flow, b.traffic, b.forbid} {
+	for _, step := range []func(context.Context) error{b.settings, b.topology, b.routing, b.flow, b.traffic, b.forbid, b.changes} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -243,12 +242,4 @@ func (b *builder) traffic(ctx context.Context) (err error) {
 		return b.f.At(t.Line, err)
 	}
 	return whole(b.f, traffic.Check(b.d.Traffic, net))
-}
-
-func (b *builder) forbid(ctx context.Context) error {
-	prohibited, err := turns(b.f, b.d.Network)
-	if err == nil && len(prohibited) > 0 {
-		b.d, err = turn.Forbid(ctx, b.d, prohibited)
-	}
-	return err
 }

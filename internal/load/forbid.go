@@ -1,6 +1,7 @@
 package load
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,12 +16,25 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
-// turns gives the turns of net that the entries of forbid name.
-func turns(f *designfile.File, net *routing.Network) ([]turn.Turn, error) {
+func (b *builder) forbid(ctx context.Context) error {
+	return b.restrict(ctx, b.f.Forbid, designfile.Text{})
+}
+
+// restrict prohibits turns in the design so far.
+func (b *builder) restrict(ctx context.Context, entries []designfile.Turn, _ designfile.Text) error {
+	prohibited, err := turns(b.f, entries, b.d.Network)
+	if err == nil {
+		b.d, err = turn.Forbid(ctx, b.d, prohibited)
+	}
+	return err
+}
+
+// turns gives the turns of net that entries of forbid name.
+func turns(f *designfile.File, entries []designfile.Turn, net *routing.Network) ([]turn.Turn, error) {
 	t := turnFinder{net: net}
 	var all []turn.Turn
 	done := map[string]bool{}
-	for _, entry := range f.Forbid {
+	for _, entry := range entries {
 		phrase := strings.Join(entry.Words, " ")
 		id := strings.Join(entry.Words, "\n")
 		if done[id] {

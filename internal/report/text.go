@@ -58,7 +58,7 @@ func (d *Design) title() string {
 	return fmt.Sprintf("%s: %s, %s", strings.Join(parts, ", "), words.Count(d.Channels, "channel"), words.Count(d.Dependencies, "dependency"))
 }
 
-func (d *Design) text(p *term.Page) {
+func (d *Design) summaryText(p *term.Page) {
 	p.Styled(term.Bold, "%s", d.title())
 	for _, note := range d.Notes {
 		p.Line("%s", sentence(note))
@@ -68,6 +68,10 @@ func (d *Design) text(p *term.Page) {
 		return []term.Cell{{Text: name}, verdictCell(f.Verdict), {Text: f.Reason}}
 	}
 	p.Table(2, [][]term.Cell{row("deadlock", d.Deadlock.Finding), row("livelock", d.Livelock.Finding), row("delivery", d.Delivery.Finding)})
+}
+
+func (d *Design) text(p *term.Page) {
+	d.summaryText(p)
 	for _, section := range []func(*term.Page){d.witnessText, d.cyclesText, d.livelockText, d.faultsText, d.variantsText} {
 		p.Gap()
 		section(p)

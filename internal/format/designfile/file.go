@@ -28,6 +28,7 @@ type File struct {
 	Bubble                        *bool
 	Traffic                       Traffic
 	Forbid                        []Turn
+	Changes                       []Change
 }
 
 // Text is a scalar as it was typed. Line is 0 if it came from no file.
@@ -119,6 +120,7 @@ func (f *File) keys() []key {
 		boolKey("bubble", &f.Bubble),
 		{"traffic", f.Traffic.read, f.Traffic.yaml},
 		listKey("forbid", &f.Forbid, readTurn, Turn.yaml),
+		listKey("changes", &f.Changes, readChange, Change.yaml),
 	}
 }
 

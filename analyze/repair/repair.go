@@ -1,0 +1,153 @@
+// Package repair finds the ways out for a design that can deadlock: prohibited
+// turns, more VCs, or an escape. Each is checked from scratch, for all three
+// properties and under the design's own flow control, and comes with its cost.
+package repair
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/fix"
+	"github.com/cdg/cdg/internal/fix/escapes"
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// Kind is a kind of repair.
+type Kind string
+
+// The kinds of repair.
+const (
+	Turns  Kind = "turns"  // prohibit turns
+	VCs    Kind = "vcs"    // keep every route, and split channels into VCs
+	Escape Kind = "escape" // keep every route, and add an escape
+)
+
+// Options adjust Find. The zero value is the default.
+type Options struct {
+	// By limits the kinds of repair; empty means all.
+	By []Kind
+	// MaxVCs is the most VCs that a link may end up with; 0 means no limit.
+	MaxVCs int
+	// Check is how the design and its repairs are checked.
+	Check analyze.Options
+}
+
+// Result is the repairs for one design.
+type Result struct {
+	Before *analyze.Result
+	// Fixes are best first: those that lengthen no route, then those with the
+	// fewest VCs, buffers, lost routes and load. A safe design has none.
+	Fixes []Fix
+	// Refusals say why a kind gave no fix.
+	Refusals []Refusal
+}
+
+// Refusal is why a kind of repair cannot work, or found nothing.
+type Refusal struct {
+	By     Kind   `json:"by"`
+	Reason string `json:"reason"`
+}
+
+// Turn is a pair of links, the second of which starts where the first ends.
+type Turn struct{ In, Out routing.Link }
+
+// Fix is one repair.
+type Fix struct {
+	By Kind
+	// Method tells apart the fixes of one kind, and Summary says what to build.
+	Method, Summary string
+	// After is the check of the repaired design, which is After.Design.
+	After      *analyze.Result
+	Prohibited []Turn
+	// AtLeast is a proved lower bound on the turns, or the VCs on a link, that
+	// such a repair needs; 0 if there is none. Minimum says that this one meets it.
+	AtLeast int
+	Minimum bool
+	Cost    Cost
+
+	changes []designfile.Change
+}
+
+// Changes is the fix as entries of a design file. It is for the packages of cdg itself.
+func (f *Fix) Changes() []designfile.Change { return f.changes }
+
+type proposer func(context.Context, fix.Problem) ([]fix.Proposal, error)
+
+// Find checks d and, unless it is safe, looks for repairs.
+func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
+	kinds := []Kind{Turns, VCs, Escape}
+	proposers := map[Kind]proposer{Escape: escapes.Propose}
+	for _, by := range o.By {
+		if proposers[by] == nil {
+			return nil, fmt.Errorf("unknown kind of repair %q (%s)", by, suggest.Hint(string(by), words.Each(kinds, func(k Kind) string { return string(k) })))
+		}
+	}
+	before, err := analyze.Check(ctx, d, o.Check)
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{Before: before}
+	if _, vcs := d.Network.VCRange(); o.MaxVCs > 0 && vcs > o.MaxVCs {
+		return nil, fmt.Errorf("the design has %d VCs on a link already, more than the %d allowed; lower its vcs first", vcs, o.MaxVCs)
+	}
+	for _, by := range kinds {
+		if before.Verdict == analyze.Safe || len(o.By) > 0 && !slices.Contains(o.By, by) {
+			continue
+		}
+		if err := r.add(ctx, by, proposers[by], fix.Problem{Before: before, Check: o.Check, MaxVCs: o.MaxVCs}); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(r.Fixes, func(a, b Fix) int { return a.Cost.compare(b.Cost) })
+	return r, nil
+}
+
+func (r *Result) add(ctx context.Context, by Kind, propose proposer, p fix.Problem) error {
+	var proposals []fix.Proposal
+	err := beyondRepair(r.Before)
+	if err == nil {
+		proposals, err = propose(ctx, p)
+	}
+	if refusal := fix.Refusal(""); errors.As(err, &refusal) || errors.Is(err, reach.ErrTooLarge) {
+		r.Refusals = append(r.Refusals, Refusal{by, err.Error()})
+	} else if err != nil {
+		return err
+	}
+	for _, proposal := range proposals {
+		f := Fix{
+			By: by, Method: proposal.Method, Summary: proposal.Summary, After: proposal.After,
+			AtLeast: proposal.AtLeast, Minimum: proposal.Minimum, changes: proposal.Changes,
+		}
+		f.changes[0].Why.Value = cmp.Or(f.changes[0].Why.Value, f.Summary)
+		for _, t := range proposal.Prohibited {
+			f.Prohibited = append(f.Prohibited, Turn(t))
+		}
+		if f.Cost, err = costOf(ctx, r.Before, f.After); err != nil {
+			return err
+		}
+		if f.After.Verdict != analyze.Safe || p.MaxVCs > 0 && f.Cost.VCs > p.MaxVCs {
+			return fmt.Errorf("internal error: the repair by %s does not pass its own check", by)
+		}
+		r.Fixes = append(r.Fixes, f)
+	}
+	return nil
+}
+
+// beyondRepair refuses a design whose fault no repair may cover up.
+func beyondRepair(before *analyze.Result) error {
+	switch {
+	case before.Delivery.Verdict == analyze.Unsafe:
+		return fix.Refuse("routes are missing or wrong, which a repair must not cover up; mend them first")
+	case before.Delivery.Verdict == analyze.Undecided:
+		return fix.Refuse("no repair could be proved: delivery is %s", before.Delivery.Reason)
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/analyze/repair"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/internal/output"
+	"github.com/cdg/cdg/internal/report"
+)
+
+type fixCommand struct {
+	Arg     string      `arg:"" name:"design" help:"Any design that check takes."`
+	By      []string    `placeholder:"turns|vcs|escape" help:"The kinds of repair to try. By default, all."`
+	MaxVCs  count       `name:"max-vcs" placeholder:"N" help:"The most VCs that a link may end up with."`
+	Product string      `name:"output" short:"o" placeholder:"FILE" help:"Write the best fix as a .yaml design."`
+	Proof   proofFlags  `embed:""`
+	Output  formatFlags `embed:""`
+	Design  designFlags `embed:"" group:"design"`
+}
+
+func (*fixCommand) Help() string {
+	return `Examples:
+
+	cdg fix ring:4
+	cdg fix mesh:8x8 --by turns -o fixed.yaml
+	cdg fix torus:8x8 --routing dor --by vcs --max-vcs 2
+
+Exit codes: 0 a fix was found or none is needed, 1 none was found, 2 bad input or usage.`
+}
+
+func (c *fixCommand) options() (o repair.Options, flags []string) {
+	o = repair.Options{MaxVCs: int(c.MaxVCs), Check: c.Proof.options()}
+	for _, by := range c.By {
+		o.By, flags = append(o.By, repair.Kind(strings.ToLower(by))), append(flags, "--by", by)
+	}
+	if c.MaxVCs > 0 {
+		flags = append(flags, "--max-vcs", strconv.Itoa(int(c.MaxVCs)))
+	}
+	if c.Proof.Strict {
+		flags = append(flags, "--strict")
+	}
+	return o, flags
+}
+
+func (c *fixCommand) Run(ctx context.Context, con *console) error {
+	if _, err := c.Output.files(textAndJSON(&report.Repairs{})); err != nil {
+		return err
+	}
+	file, err := load.Describe(c.Arg, load.Settings(c.Design.settings(con)))
+	if err != nil {
+		return err
+	}
+	switch ext := strings.ToLower(filepath.Ext(c.Product)); {
+	case c.Product == "":
+	case ext != ".yaml" && ext != ".yml":
+		return fmt.Errorf("-o %s: a fix is a design file, so its name must end in .yaml; cdg export gives its table", c.Product)
+	case file.Routing.Value == load.Stdin:
+		return fmt.Errorf("-o %s: the fix would refer to a table on standard input; save the table to a file first", c.Product)
+	}
+	d, err := load.Build(ctx, file, con.stdin)
+	if err != nil {
+		return err
+	}
+	d.Name = c.Arg
+	options, flags := c.options()
+	result, err := repair.Find(ctx, d, options)
+	if err != nil {
+		return input.At(c.Arg, 0, err)
+	}
+	failed := result.Before.Verdict != analyze.Safe && len(result.Fixes) == 0
+	ask := report.FixRequest{Request: report.Request{Args: c.Design.args(c.Arg)}, Flags: flags}
+	var products []output.File
+	if c.Product != "" && !failed {
+		if len(result.Fixes) > 0 {
+			file.Changes = append(file.Changes, result.Fixes[0].Changes()...)
+		}
+		ask.Written = c.Product
+		products = append(products, output.File{Path: c.Product, Write: func(w io.Writer) error { return file.Write(w, filepath.Dir(c.Product)) }})
+	}
+	found, err := report.NewRepairs(ctx, result, ask)
+	if err != nil {
+		return err
+	}
+	if err := c.Output.emit(con, textAndJSON(found), d.Sources, products...); err != nil || !failed {
+		return err
+	}
+	return exitUnsafe
+}

@@ -1,0 +1,85 @@
+// Package escape gives any routing a way out: VCs of their own, run by a routing
+// that has no cycle, which a packet may take at any router and then keeps to.
+// Every route of the original remains (Duato's method, with a sticky escape).
+package escape
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+	"github.com/cdg/cdg/routing/algorithm"
+)
+
+// Add returns d with an escape that the built-in routing spec runs, on VCs above those that each link has.
+func Add(ctx context.Context, d *routing.Design, spec string) (*routing.Design, error) {
+	base := d.Network
+	w := base.Wiring()
+	for l := range w.Wires {
+		w.Wires[l].VCs = 1
+	}
+	plain, err := routing.NewNetwork(w)
+	if err != nil {
+		return nil, err
+	}
+	way, lanes, err := algorithm.New(ctx, spec, plain, 0)
+	if err != nil {
+		return nil, fmt.Errorf("escape: %w", err)
+	}
+	if way.Start != nil {
+		return nil, fmt.Errorf("escape: %s chooses at the source, and a packet must be able to escape anywhere; try dor or up-down", spec)
+	}
+	for l := range routing.Link(base.Links()) {
+		w.Wires[l].VCs = base.VCs(l) + lanes.VCs(l)
+	}
+	out := *d
+	if out.Network, err = routing.NewNetwork(w); err != nil {
+		return nil, err
+	}
+	flee := func(p *routing.Packet, as ...routing.Guise) {
+		var room [16]routing.Hop
+		for _, h := range p.Consult(room[:0], way.Route, append(as, routing.AsIn(lanes))...) {
+			if h.Link != routing.NoLink {
+				h.VC += base.VCs(h.Link)
+			}
+			p.Offer(h)
+		}
+	}
+	out.Routing.Route = func(p *routing.Packet) {
+		if in, vc := p.In(); in != routing.NoLink && vc >= base.VCs(in) {
+			flee(p, routing.AsArrivedBy(in, vc-base.VCs(in)))
+			return
+		}
+		// The two routings ask unrelated questions, so each gets runs of its own.
+		if p.Any(2) == 1 {
+			if !p.Arrived() {
+				flee(p, routing.AsArrivedBy(routing.NoLink, 0), routing.AsState(0))
+			}
+			return
+		}
+		var room [16]routing.Hop
+		for _, h := range p.Consult(room[:0], d.Routing.Route, routing.AsIn(base)) {
+			p.Offer(h)
+			if h.Link != routing.NoLink && p.Arrived() {
+				p.Deliver() // a route that passes its destination escapes by ending there
+			}
+		}
+	}
+	if origin := d.Routing.Origin; origin != nil {
+		out.Routing.Origin = func(at routing.Position) []routing.Line {
+			if at.In != routing.NoChannel {
+				l, vc := out.Network.LinkOf(at.In)
+				if vc >= base.VCs(l) {
+					return nil
+				}
+				at.In = base.Channel(l, vc)
+			}
+			return origin(at)
+		}
+	}
+	_, added := lanes.VCRange()
+	out.Notes = append(slices.Clip(d.Notes), fmt.Sprintf("each link has %s more, on which packets escape by %s", words.Count(added, "VC"), spec))
+	return &out, nil
+}

@@ -1,0 +1,66 @@
+// Package fix holds what the kinds of repair share. Each kind, in a package
+// below this one, proposes changes in the form of a design file; [Problem.Try]
+// builds and checks them from scratch, so what is shown is what gets written.
+package fix
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/internal/turn"
+)
+
+// Problem is a design that delivers every packet, but is not proved safe.
+type Problem struct {
+	Before *analyze.Result
+	// Check is how a repaired design is checked.
+	Check analyze.Options
+	// MaxVCs is the most VCs that a link may end up with, or 0 for no limit.
+	MaxVCs int
+}
+
+// Try makes the changes and checks the result.
+func (p Problem) Try(ctx context.Context, changes ...designfile.Change) (*analyze.Result, error) {
+	d, err := load.Apply(ctx, p.Before.Design, changes...)
+	if err != nil {
+		return nil, err
+	}
+	return analyze.Check(ctx, d, p.Check)
+}
+
+// Proposal is a repair that Try has found safe.
+type Proposal struct {
+	// Method tells apart the proposals of one kind, in a word or two, such as "dateline".
+	Method string
+	// Summary says what to build, in a line.
+	Summary string
+	Changes []designfile.Change
+	After   *analyze.Result
+	// Prohibited lists the turns that the changes take away.
+	Prohibited []turn.Turn
+	// AtLeast is a proved lower bound on the turns, or the VCs on a link, that any
+	// repair of this kind needs; 0 if there is none. Minimum says that this one meets it.
+	AtLeast int
+	Minimum bool
+}
+
+// Refusal is the error of a kind of repair that cannot work, or found nothing. It says why.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Refuse words a Refusal.
+func Refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
+
+// Flaw says why a checked design is not safe.
+func Flaw(r *analyze.Result) string {
+	for _, f := range []analyze.Finding{r.Delivery.Finding, r.Livelock.Finding, r.Deadlock.Finding} {
+		if f.Verdict != analyze.Safe {
+			return f.Verdict.String() + " (" + f.Reason + ")"
+		}
+	}
+	return ""
+}
