@@ -21,10 +21,14 @@ func (b *builder) forbid(ctx context.Context) error {
 }
 
 // restrict prohibits turns in the design so far.
-func (b *builder) restrict(ctx context.Context, entries []designfile.Turn, _ designfile.Text) error {
+func (b *builder) restrict(ctx context.Context, entries []designfile.Turn, reroute designfile.Text) error {
+	over := turn.Reroute(strings.ToLower(reroute.Value))
+	if over != turn.Nowhere && over != turn.Used && over != turn.Any {
+		return b.f.At(reroute.Line, fmt.Errorf("unknown reroute %q; write used (the turns that the routing makes) or any", reroute.Value))
+	}
 	prohibited, err := turns(b.f, entries, b.d.Network)
 	if err == nil {
-		b.d, err = turn.Forbid(ctx, b.d, prohibited)
+		b.d, err = turn.Restrict(ctx, b.d, prohibited, over)
 	}
 	return err
 }
@@ -48,6 +52,34 @@ func turns(f *designfile.File, entries []designfile.Turn, net *routing.Network) 
 		all = append(all, found...)
 	}
 	return all, nil
+}
+
+// Spell writes each turn as an entry of forbid, in the plainest form that reads back as that turn alone.
+func Spell(net *routing.Network, list []turn.Turn) []designfile.Turn {
+	finder := turnFinder{net: net}
+	entries := make([]designfile.Turn, len(list))
+	for i, t := range list {
+		nodes := []string{net.NodeName(net.From(t.In)), net.NodeName(net.To(t.In)), net.NodeName(net.To(t.Out))}
+		forms := [][]string{nodes, {finder.spell(t.In), finder.spell(t.Out)}}
+		if phrase := strings.Join(nodes, " "); slices.Equal(words(phrase), nodes) {
+			forms = slices.Insert(forms, 0, []string{phrase})
+		}
+		for _, entries[i].Words = range forms {
+			if found, err := finder.find(entries[i].Words); err == nil && slices.Equal(found, []turn.Turn{t}) {
+				break
+			}
+		}
+	}
+	return entries
+}
+
+// spell names l alone, by its number if it shares its name with a parallel link.
+func (t *turnFinder) spell(l routing.Link) string {
+	name := t.net.LinkName(l)
+	if found, err := t.links(name); err == nil && slices.Equal(found, []routing.Link{l}) {
+		return name
+	}
+	return name + "#" + strconv.Itoa(int(l))
 }
 
 type turnFinder struct {
@@ -94,6 +126,7 @@ func (t *turnFinder) isLink(name string) bool {
 }
 
 // links gives the link of that name, or for "a->b" every link from a to b.
+// "a->b#7" is the one of those that is link 7 of the network.
 func (t *turnFinder) links(name string) ([]routing.Link, error) {
 	if t.named == nil {
 		t.named = map[string]routing.Link{}
@@ -105,6 +138,11 @@ func (t *turnFinder) links(name string) ([]routing.Link, error) {
 	}
 	if l, ok := t.named[name]; ok {
 		return []routing.Link{l}, nil
+	}
+	if i := strings.LastIndexByte(name, '#'); i >= 0 {
+		if l, err := strconv.Atoi(name[i+1:]); err == nil && l >= 0 && l < t.net.Links() && t.net.LinkName(routing.Link(l)) == name[:i] {
+			return []routing.Link{routing.Link(l)}, nil
+		}
 	}
 	from, to, ok := strings.Cut(name, "->")
 	switch {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cdg/cdg/internal/addrset"
 	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -22,6 +23,11 @@ type Turn struct{ In, Out routing.Link }
 // the dead ends that this makes. A packet that the routing could not deliver
 // before keeps its hops, so that its fault is still reported where it lies.
 func Forbid(ctx context.Context, d *routing.Design, turns []Turn) (*routing.Design, error) {
+	return Restrict(ctx, d, turns, Nowhere)
+}
+
+// Restrict is Forbid, with new routes for the flows that lose their last one.
+func Restrict(ctx context.Context, d *routing.Design, turns []Turn, over Reroute) (*routing.Design, error) {
 	if len(turns) == 0 {
 		return d, nil
 	}
@@ -72,6 +78,13 @@ func Forbid(ctx context.Context, d *routing.Design, turns []Turn) (*routing.Desi
 	}
 	if len(ends.places) > 0 {
 		cut.Routing = ends.avoid(cut.Routing)
+	}
+	if over != Nowhere {
+		var pairs int64
+		if cut.Routing, pairs, err = reroute(ctx, cut.Routing, before, after, barred, over); err != nil {
+			return nil, err
+		}
+		note += "; rerouted over " + over.turns() + ": " + words.Count(pairs, "pair")
 	}
 	cut.Notes = append(slices.Clip(d.Notes), note)
 	return &cut, nil

@@ -1,0 +1,177 @@
+package turns
+
+import (
+	"slices"
+
+	"github.com/cdg/cdg/internal/digraph"
+)
+
+// turnID numbers the turns of a network, by incoming and then outgoing link.
+type turnID int32
+
+const noTurn turnID = -1
+
+// turnSet says of each turn whether it is a member.
+type turnSet []bool
+
+func (s turnSet) members() []turnID {
+	var list []turnID
+	for t, in := range s {
+		if in {
+			list = append(list, turnID(t))
+		}
+	}
+	return list
+}
+
+type arc struct {
+	from, to int32
+	turn     turnID
+}
+
+// graph is a dependency graph, on channels or on links, each of whose arcs makes a turn.
+type graph struct {
+	out    [][]arc // ascending by head
+	byTurn [][]arc
+	arcs   int
+}
+
+func newGraph(vertices, turns int) *graph {
+	return &graph{out: make([][]arc, vertices), byTurn: make([][]arc, turns)}
+}
+
+func (g *graph) add(a arc) {
+	g.out[a.from] = append(g.out[a.from], a)
+	g.byTurn[a.turn] = append(g.byTurn[a.turn], a)
+	g.arcs++
+}
+
+func (g *graph) has(t turnID) bool { return len(g.byTurn[t]) > 0 }
+
+func (g *graph) without(barred turnSet) [][]int32 {
+	next := make([][]int32, len(g.out))
+	store := make([]int32, 0, g.arcs)
+	for v, arcs := range g.out {
+		start := len(store)
+		for _, a := range arcs {
+			if !barred[a.turn] {
+				store = append(store, a.to)
+			}
+		}
+		next[v] = slices.Clip(store[start:])
+	}
+	return next
+}
+
+// cycle gives the arcs of a short cycle that makes no barred turn, or nil.
+func (g *graph) cycle(barred turnSet) []arc {
+	_, cyclic := digraph.New(g.without(barred)).Components()
+	if len(cyclic) == 0 {
+		return nil
+	}
+	cycle, _ := g.cycleAt(cyclic[0][0], barred, len(g.out))
+	return cycle
+}
+
+// cycleAt gives a shortest cycle through root, if one has at most limit arcs, and the work done.
+func (g *graph) cycleAt(root int32, barred turnSet, limit int) (cycle []arc, work int) {
+	came := map[int32]arc{}
+	for level := []int32{root}; len(level) > 0 && limit > 0; limit-- {
+		var next []int32
+		for _, v := range level {
+			work += len(g.out[v])
+			for _, a := range g.out[v] {
+				if _, seen := came[a.to]; seen || barred[a.turn] {
+					continue
+				}
+				came[a.to], next = a, append(next, a.to)
+				if a.to == root {
+					for cycle = []arc{a}; a.from != root; cycle = append(cycle, a) {
+						a = came[a.from]
+					}
+					slices.Reverse(cycle)
+					return cycle, work
+				}
+			}
+		}
+		level = next
+	}
+	return nil, work
+}
+
+// giveBack permits each barred turn, in the given order, unless it closes a cycle
+// or the work runs out. The turns permitted at the start must close none. The
+// result holds only turns of g.
+func (g *graph) giveBack(barred turnSet, order []turnID) turnSet {
+	const budget = 60 << 20
+	d := dag{next: g.without(barred), place: make([]int32, len(g.out)), mark: make([]int32, len(g.out))}
+	d.order, _ = digraph.New(d.next).Components()
+	slices.Reverse(d.order)
+	for i, v := range d.order {
+		d.place[v] = int32(i)
+	}
+	left := make(turnSet, len(barred))
+	for _, t := range order {
+		for i, a := range g.byTurn[t] {
+			if barred[t] && (d.work > budget || !d.add(a.from, a.to)) {
+				for _, a := range g.byTurn[t][:i] {
+					d.next[a.from] = d.next[a.from][:len(d.next[a.from])-1]
+				}
+				left[t] = true
+				break
+			}
+		}
+	}
+	return left
+}
+
+// dag keeps a topological order while edges are added, as Marchetti-Spaccamela,
+// Nanni and Rohnert do. Invariant: every edge leads to a later place.
+type dag struct {
+	next               [][]int32
+	order, place, mark []int32
+	found              []int32
+	round              int32
+	work               int
+}
+
+// add adds the edge from u to v, unless it closes a cycle.
+func (d *dag) add(u, v int32) bool {
+	if u == v {
+		return false
+	}
+	if low, high := d.place[v], d.place[u]; low < high {
+		d.round++
+		d.mark[v] = d.round
+		for d.found = append(d.found[:0], v); len(d.found) > 0; {
+			x := d.found[len(d.found)-1]
+			d.found = d.found[:len(d.found)-1]
+			d.work += 1 + len(d.next[x])
+			for _, y := range d.next[x] {
+				if y == u {
+					return false
+				}
+				if d.place[y] < high && d.mark[y] != d.round {
+					d.mark[y], d.found = d.round, append(d.found, y)
+				}
+			}
+		}
+		// What v leads to moves behind u.
+		window := d.order[low : high+1]
+		stay := window[:0]
+		for _, x := range window {
+			if d.mark[x] == d.round {
+				d.found = append(d.found, x)
+			} else {
+				stay = append(stay, x)
+			}
+		}
+		copy(window[len(stay):], d.found)
+		for i, x := range window {
+			d.place[x] = low + int32(i)
+		}
+		d.work += len(window) / 8
+	}
+	d.next[u] = append(d.next[u], v)
+	return true
+}
