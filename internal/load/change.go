@@ -22,6 +22,10 @@ func (b *builder) changes(ctx context.Context) (err error) {
 			err = b.restrict(ctx, c.Forbid, c.Reroute)
 		case c.Escape.Value != "":
 			b.d, err = escape.Add(ctx, b.d, c.Escape.Value)
+		case c.Split != nil:
+			err = b.split(ctx, c.Split)
+		case c.Lanes != nil:
+			err = b.lanes(ctx, c.Lanes)
 		}
 		if err != nil {
 			return b.f.At(c.Line, err)

@@ -1,9 +1,7 @@
 package designfile
 
-import "strings"
-
 // Change is one entry of changes: a repair, applied to the design that the rest
-// of the file and the entries before it make. It has one of Forbid and Escape.
+// of the file and the entries before it make. It has one of Forbid, Escape, Split and Lanes.
 type Change struct {
 	Line int
 	// Why says in words what the change does. It has no effect.
@@ -13,6 +11,8 @@ type Change struct {
 	Reroute Text
 	// Escape is the spec of a routing, which gets VCs of its own.
 	Escape Text
+	Split  *Split
+	Lanes  *Lanes
 }
 
 func (c *Change) keys() []key {
@@ -21,6 +21,8 @@ func (c *Change) keys() []key {
 		listKey("forbid", &c.Forbid, readTurn, Turn.yaml),
 		textKey("reroute", &c.Reroute),
 		textKey("escape", &c.Escape),
+		sectionKey("split", &c.Split),
+		sectionKey("lanes", &c.Lanes),
 	}
 }
 
@@ -48,12 +50,4 @@ func readChange(v *value) (Change, error) {
 	return c, nil
 }
 
-func (c Change) yaml() string {
-	var lines []string
-	for _, k := range c.keys() {
-		if text := k.write(); text != "" {
-			lines = append(lines, k.name+":"+text)
-		}
-	}
-	return strings.ReplaceAll(strings.Join(lines, "\n"), "\n", "\n    ")
-}
+func (c Change) yaml() string { return nested(c.keys(), "    ") }
