@@ -38,7 +38,7 @@ func TestKnownOptima(t *testing.T) {
 		turns             int
 		reroute, says     string
 	}{
-		{"ring:4", "shortest", 2, "", "no turn from"},
+		{"ring:4", "minimal", 2, "", "no turn from"},
 		{"ring:5", "shortest", 2, "used", "reroute 2 pairs"},
 		{"mesh:4x4", "minimal", 18, "", "west-first"},
 		{"mesh:8x8", "minimal", 98, "", "west-first"},
