@@ -47,13 +47,13 @@ func (m *model) bound(ctx context.Context) int {
 		}
 	}
 	claimed, spent := m.none(), make([]bool, m.net.Links())
-	count, budget := 0, 1<<20+32*forced.arcs
+	count, budget := 0, 1<<21+128*forced.arcs
 	for limit := 3; limit/2 <= m.net.Links(); limit += max(1, limit/4) {
 		for root := range int32(len(spent)) {
 			for !spent[root] && budget > 0 && ctx.Err() == nil {
 				cycle, work := forced.cycleAt(root, claimed, limit)
-				if budget -= work + 1; cycle == nil {
-					spent[root] = work == 0
+				if budget -= work; cycle == nil {
+					spent[root] = work == 1 // it has no arc
 					break
 				}
 				if turns, ok := m.routes(cycle, witnesses, claimed); ok {

@@ -79,8 +79,12 @@ func (g *graph) cycleAt(root int32, barred turnSet, limit int) (cycle []arc, wor
 	for level := []int32{root}; len(level) > 0 && limit > 0; limit-- {
 		var next []int32
 		for _, v := range level {
-			work += len(g.out[v])
+			work++
 			for _, a := range g.out[v] {
+				if limit == 1 && a.to != root {
+					continue
+				}
+				work++
 				if _, seen := came[a.to]; seen || barred[a.turn] {
 					continue
 				}

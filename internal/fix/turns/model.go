@@ -101,6 +101,9 @@ func (m *model) prepare(ctx context.Context) {
 		}
 		m.modes = append(m.modes, mode{over, links, m.detourWays(onward)})
 	}
+	if slices.EqualFunc(turn.Used.Onward(m.states), turn.Any.Onward(m.states), slices.Equal) {
+		m.modes[2] = m.modes[1] // the same detours, and "used" asks for less
+	}
 }
 
 // plan is a set of prohibitions that leaves every pair a route.
