@@ -19,11 +19,11 @@ type Lanes struct {
 	Bits [][]routing.Destinations
 }
 
-// LaneOf takes apart a header state of a design with count lanes.
-func LaneOf(state, count int) (lane, original int) {
-	lane = (state%count + count) % count
-	return lane, (state - lane) / count
-}
+// LaneBits is how many of the low bits of a header state hold the lane.
+const LaneBits = 8
+
+// LaneOf takes apart a header state of a design in lanes.
+func LaneOf(state int) (lane, original int) { return state & (1<<LaneBits - 1), state >> LaneBits }
 
 // Crossing gives, for each source, the destinations to which some route crosses one of links.
 func Crossing(ctx context.Context, g *reach.Graph, links map[routing.Link]bool) ([]routing.Destinations, error) {
@@ -65,7 +65,7 @@ func (n Lanes) choose(p *routing.Packet) (lane int) {
 func (n Lanes) route(g *reach.Graph, y *Layout) *routing.Design {
 	base, byIn := g.Design.Routing, g.ByIn
 	d := y.design(g.Design, func(state int) int {
-		_, state = LaneOf(state, n.Count)
+		_, state = LaneOf(state)
 		return state
 	})
 	d.Routing.Start = func(p *routing.Packet) {
@@ -73,11 +73,11 @@ func (n Lanes) route(g *reach.Graph, y *Layout) *routing.Design {
 		lane, states := n.choose(p), room[:0]
 		p.Consult(nil, func(p *routing.Packet) { states = p.ConsultStart(states, base) }, routing.AsIn(y.Base))
 		for _, state := range states {
-			p.Begin(state*n.Count + lane)
+			p.Begin(state<<LaneBits | lane)
 		}
 	}
 	d.Routing.Route = func(p *routing.Packet) {
-		lane, state := LaneOf(p.State(), n.Count)
+		lane, state := LaneOf(p.State())
 		as := append(make([]routing.Guise, 0, 3), routing.AsIn(y.Base), routing.AsState(state))
 		if byIn { // to ask for it needlessly would multiply the states to explore
 			if in, vc := p.In(); in != routing.NoLink {
@@ -88,7 +88,7 @@ func (n Lanes) route(g *reach.Graph, y *Layout) *routing.Design {
 		var room [16]routing.Hop
 		for _, h := range p.Consult(room[:0], base.Route, as...) {
 			if h.Link != routing.NoLink {
-				h.State = h.State*n.Count + lane
+				h.State = h.State<<LaneBits | lane
 			}
 			y.offer(p, h, lane)
 		}

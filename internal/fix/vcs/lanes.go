@@ -9,22 +9,27 @@ import (
 
 	"github.com/cdg/cdg/internal/fix"
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/internal/split"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
 
 // Bounds on the search for lanes.
 const (
-	maxBesideRule = 1 << 14 // pairs, to look for a list although a rule works
+	maxBesideRule = 1 << 16 // pairs, to look for a list although a rule works
 	maxNamed      = 1 << 12 // paths off lane 0, to list them by name
 	maxPackWork   = 1 << 24 // steps, to begin another packing
-	maxPackings   = 200
+	maxPackings   = 64
 	laneEffort    = 1 << 22 // steps of cycle search in one lane
 )
 
 // lanes finds one lane for each path.
 func (s search) lanes(ctx context.Context) (plan, error) {
 	var best plan
+	if slices.ContainsFunc(s.g.Places, func(p reach.Place) bool { return p.State<<split.LaneBits>>split.LaneBits != p.State }) {
+		return best, fix.Refuse("the header states leave no room for a lane")
+	}
 	for _, by := range s.laneRules() {
 		change := designfile.Change{Lanes: &designfile.Lanes{Share: flag(s.share), By: texts(by...)}}
 		deps, err := s.explore(ctx, change)
