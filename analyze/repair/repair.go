@@ -13,6 +13,8 @@ import (
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/fix"
 	"github.com/cdg/cdg/internal/fix/escapes"
+	"github.com/cdg/cdg/internal/fix/turns"
+	"github.com/cdg/cdg/internal/fix/vcs"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/suggest"
@@ -84,7 +86,7 @@ type proposer func(context.Context, fix.Problem) ([]fix.Proposal, error)
 // Find checks d and, unless it is safe, looks for repairs.
 func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	kinds := []Kind{Turns, VCs, Escape}
-	proposers := map[Kind]proposer{Escape: escapes.Propose}
+	proposers := map[Kind]proposer{Turns: turns.Propose, VCs: vcs.Propose, Escape: escapes.Propose}
 	for _, by := range o.By {
 		if proposers[by] == nil {
 			return nil, fmt.Errorf("unknown kind of repair %q (%s)", by, suggest.Hint(string(by), words.Each(kinds, func(k Kind) string { return string(k) })))
@@ -95,8 +97,8 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{Before: before}
-	if _, vcs := d.Network.VCRange(); o.MaxVCs > 0 && vcs > o.MaxVCs {
-		return nil, fmt.Errorf("the design has %d VCs on a link already, more than the %d allowed; lower its vcs first", vcs, o.MaxVCs)
+	if _, has := d.Network.VCRange(); o.MaxVCs > 0 && has > o.MaxVCs {
+		return nil, fmt.Errorf("the design has %d VCs on a link already, more than the %d allowed; lower its vcs first", has, o.MaxVCs)
 	}
 	for _, by := range kinds {
 		if before.Verdict == analyze.Safe || len(o.By) > 0 && !slices.Contains(o.By, by) {

@@ -5,5 +5,7 @@ import "slices"
 func benchmarks() []benchmark {
 	return slices.Concat(
 		checkBenchmarks(),
+		turnBenchmarks(),
+		vcBenchmarks(),
 	)
 }

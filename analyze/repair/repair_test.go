@@ -1,0 +1,118 @@
+package repair_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/analyze/repair"
+	"github.com/cdg/cdg/analyze/verify"
+	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/internal/oracle"
+	"github.com/cdg/cdg/routing"
+	"github.com/cdg/cdg/routing/design"
+)
+
+func find(t *testing.T, d *routing.Design) *repair.Result {
+	t.Helper()
+	r, err := repair.Find(t.Context(), d, repair.Options{})
+	if err != nil {
+		t.Fatalf("%s: %v", d.Name, err)
+	}
+	onlyDeadlock := r.Before.Deadlock.Verdict == analyze.Unsafe && analyze.Worst(r.Before.Livelock.Verdict, r.Before.Delivery.Verdict) == analyze.Safe
+	if onlyDeadlock && len(r.Fixes) == 0 || r.Before.Delivery.Verdict != analyze.Safe && len(r.Fixes) > 0 {
+		t.Errorf("%s, %+v: %d fixes, with the refusals %v", d.Name, d.Flow, len(r.Fixes), r.Refusals)
+	}
+	for _, f := range r.Fixes {
+		if c := f.Cost.Routes; c != nil && len(f.Prohibited) == 0 && (c.Lost != 0 || c.Lengthened != 0) {
+			t.Errorf("%s: the fix by %s changes routes: %+v", d.Name, f.By, c)
+		}
+	}
+	return r
+}
+
+// proved fails unless d is safe by the engine and by the checker.
+func proved(t *testing.T, d *routing.Design, pairs int64) {
+	t.Helper()
+	r, err := analyze.Check(t.Context(), d, analyze.Options{})
+	if err != nil || r.Verdict != analyze.Safe || r.Delivery.Pairs != pairs {
+		t.Fatalf("%s: got %+v, %v", d.Name, r, err)
+	}
+	if err := verify.Check(t.Context(), d, r.Evidence()); err != nil {
+		t.Errorf("%s: %v", d.Name, err)
+	}
+}
+
+// Every fix of every known design is written out, read back from another folder, and verified.
+func TestKnownDesigns(t *testing.T) {
+	t.Parallel()
+	answers, err := os.ReadFile("../../testdata/known/answers.tsv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	cases := map[[3]string]bool{}
+	for _, line := range strings.Split(strings.TrimSpace(string(answers)), "\n")[1:] {
+		if row := strings.Split(line, "\t"); row[7] == "unsafe" && row[1] == "-" {
+			cases[[3]string{"../../testdata/known/" + row[0]}] = true
+		} else if row[7] == "unsafe" {
+			cases[[3]string(row[:3])] = true
+		}
+	}
+	files, _ := filepath.Glob("../../testdata/cases/*.[cp]*")
+	for _, file := range files {
+		cases[[3]string{file}] = true
+	}
+	fixes := 0
+	for c := range cases {
+		file, err := load.Describe(c[0], load.Settings{Routing: c[1], VCs: slices.Index([]string{"", "1", "2"}, c[2])})
+		if err != nil {
+			t.Fatal(err)
+		}
+		d, err := load.Build(t.Context(), file, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		d.Name = strings.Join(c[:], " ")
+		r := find(t, d)
+		for _, f := range r.Fixes {
+			dir, text := t.TempDir(), &strings.Builder{}
+			file.Changes = f.Changes()
+			if err := file.Write(text, dir); err != nil {
+				t.Fatal(err)
+			}
+			if err := os.WriteFile(filepath.Join(dir, "fixed.yaml"), []byte(text.String()), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			fixed, err := design.Load(t.Context(), filepath.Join(dir, "fixed.yaml"), design.Settings{})
+			if err != nil {
+				t.Fatalf("%s: %v in\n%s", d.Name, err, text)
+			}
+			proved(t, fixed, r.Before.Delivery.Pairs)
+			fixes++
+		}
+	}
+	if fixes < len(cases) {
+		t.Errorf("only %d fixes for %d designs", fixes, len(cases))
+	}
+}
+
+func TestRandomDesigns(t *testing.T) {
+	t.Parallel()
+	flows := []routing.FlowControl{{}, {Switching: routing.CutThrough}, {Wait: routing.WaitOne}, {Reuse: routing.ReuseTail}, {Switching: routing.Circuit}}
+	repaired := 0
+	for seed := range uint64(150) {
+		d := oracle.Random(seed, oracle.Options{Routers: 7, Chords: 4, Maybe: oracle.Deliverable}).Design
+		d.Flow = flows[seed%uint64(len(flows))]
+		r := find(t, d)
+		for _, f := range r.Fixes {
+			proved(t, f.After.Design, r.Before.Delivery.Pairs)
+			repaired++
+		}
+	}
+	if repaired < 50 {
+		t.Errorf("only %d fixes were tried", repaired)
+	}
+}
