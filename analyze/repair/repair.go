@@ -145,11 +145,12 @@ func (r *Result) add(ctx context.Context, by Kind, propose proposer, p fix.Probl
 
 // beyondRepair refuses a design whose fault no repair may cover up.
 func beyondRepair(before *analyze.Result) error {
-	switch {
-	case before.Delivery.Verdict == analyze.Unsafe:
+	switch before.Delivery.Verdict {
+	case analyze.Unsafe:
 		return fix.Refuse("routes are missing or wrong, which a repair must not cover up; mend them first")
-	case before.Delivery.Verdict == analyze.Undecided:
+	case analyze.Undecided:
 		return fix.Refuse("no repair could be proved: delivery is %s", before.Delivery.Reason)
+	default:
+		return nil
 	}
-	return nil
 }

@@ -116,3 +116,45 @@ func TestRandomDesigns(t *testing.T) {
 		t.Errorf("only %d fixes were tried", repaired)
 	}
 }
+
+func within(t *testing.T, spec string, vcs int, by repair.Kind) *repair.Result {
+	t.Helper()
+	d, err := design.Load(t.Context(), spec, design.Settings{VCs: vcs})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := repair.Find(t.Context(), d, repair.Options{By: []repair.Kind{by}, MaxVCs: 2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// Datelines and dimension order fit any torus into two VCs, with no detour.
+func TestTorusWithinTwoVCs(t *testing.T) {
+	t.Parallel()
+	for _, spec := range []string{"torus:5x5", "torus:5x5x3"} {
+		r := within(t, spec, 0, repair.VCs)
+		if len(r.Fixes) == 0 || r.Fixes[0].Cost.Routes.Lengthened != 0 {
+			t.Fatalf("%s: got %d fixes, and none without detours", spec, len(r.Fixes))
+		}
+		proved(t, r.Fixes[0].After.Design, r.Before.Delivery.Pairs)
+	}
+}
+
+func TestEscapeOverBudgetSaysWhatFits(t *testing.T) {
+	t.Parallel()
+	if r := within(t, "mesh:3x3", 2, repair.Escape); len(r.Refusals) != 1 || !strings.HasSuffix(r.Refusals[0].Reason, "try --vcs 1") {
+		t.Errorf("got the refusals %v", r.Refusals)
+	}
+	if r := within(t, "mesh:3x3", 1, repair.Escape); len(r.Fixes) != 1 {
+		t.Errorf("the advice gives %d fixes", len(r.Fixes))
+	}
+}
+
+func TestLongOneWayRingSaysWhy(t *testing.T) {
+	t.Parallel()
+	if r := within(t, "uniring:200", 0, repair.Turns); len(r.Refusals) != 1 || !strings.Contains(r.Refusals[0].Reason, "some pair's only way") {
+		t.Errorf("got the refusals %v", r.Refusals)
+	}
+}

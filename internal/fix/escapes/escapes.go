@@ -4,6 +4,7 @@ package escapes
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/cdg/cdg/analyze"
@@ -28,7 +29,11 @@ func Propose(ctx context.Context, p fix.Problem) ([]fix.Proposal, error) {
 	var refusal error
 	for _, e := range candidates(d.Network) {
 		if _, vcs := d.Network.VCRange(); p.MaxVCs > 0 && vcs+e.vcs > p.MaxVCs {
-			return nil, fix.Refuse("an escape needs %d VCs on a link here, and --max-vcs is %d", vcs+e.vcs, p.MaxVCs)
+			hint := ""
+			if room := p.MaxVCs - e.vcs; room > 0 {
+				hint = fmt.Sprintf("; it comes on top of the design's own, so try --vcs %d", room)
+			}
+			return nil, fix.Refuse("an escape needs %d VCs on a link here, and --max-vcs is %d%s", vcs+e.vcs, p.MaxVCs, hint)
 		}
 		change := designfile.Change{Escape: designfile.Text{Value: e.spec}}
 		after, err := p.Try(ctx, change)

@@ -27,13 +27,21 @@ type rule struct {
 	bends []bend
 }
 
+const dimensionOrder = "dimension order"
+
 // rules lists the turn models to try on net, known ones first. Some leave a cycle.
 func rules(net *routing.Network) []rule {
 	grid := net.Grid()
 	if grid == nil || len(grid.Sides) < 2 {
 		return nil
 	}
-	negativeFirst := rule{name: "negative-first"}
+	// Dimension order takes many turns, but is what a torus needs once datelines have cut its rings.
+	negativeFirst, ordered := rule{name: "negative-first"}, rule{name: dimensionOrder}
+	for from := range heading(2 * len(grid.Sides)) {
+		for to := range from &^ 1 {
+			ordered.bends = append(ordered.bends, bend{from, to})
+		}
+	}
 	for up := range grid.Sides {
 		for down := range grid.Sides {
 			if up != down {
@@ -42,7 +50,7 @@ func rules(net *routing.Network) []rule {
 		}
 	}
 	if len(grid.Sides) > 2 {
-		return []rule{negativeFirst}
+		return []rule{negativeFirst, ordered}
 	}
 	list := []rule{{"west-first", []bend{{north, west}, {south, west}}}, {"north-last", []bend{{north, west}, {north, east}}}, negativeFirst}
 	for _, left := range []bend{{north, west}, {west, south}, {south, east}, {east, north}} {
@@ -50,7 +58,7 @@ func rules(net *routing.Network) []rule {
 			list = append(list, rule{bends: []bend{left, right}})
 		}
 	}
-	return list
+	return append(list, ordered)
 }
 
 func (m *model) bend(t turnID) bend {
@@ -84,6 +92,9 @@ func (m *model) spell(p *plan) (entries []string, text string) {
 			entries = append(entries, b.from.String()+b.to.String())
 			phrases = []string{"from a positive direction to a negative one"}
 		}
+	}
+	if p.rule.name == dimensionOrder && (len(m.net.Grid().Sides) > 2 || len(entries) == len(p.rule.bends)) {
+		phrases = []string{"into a lower dimension"}
 	}
 	text = "no turn " + words.Join(phrases, "or")
 	if p.rule.name != "" && len(entries) == len(p.rule.bends) {

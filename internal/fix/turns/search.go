@@ -116,7 +116,7 @@ func (m *model) explain(ctx context.Context) error {
 		if !slices.ContainsFunc(cycle, func(a arc) bool {
 			if !needed[a.turn] && m.work < limit {
 				one[a.turn] = true
-				needed[a.turn] = m.cost(ctx, one, m.modes[2]) == nil
+				needed[a.turn] = m.cutsOff(a.turn) || m.cost(ctx, one, m.modes[2]) == nil
 				one[a.turn], spare[a.turn] = false, !needed[a.turn]
 			}
 			return !needed[a.turn]
@@ -129,4 +129,24 @@ func (m *model) explain(ctx context.Context) error {
 		return err
 	}
 	return fix.Refuse("found no set of turns that breaks every cycle and leaves every pair a route; the search is not exhaustive")
+}
+
+// cutsOff reports whether a source at the start of t has a destination that no walk
+// reaches without t. It settles most needed turns for far less than costing them.
+func (m *model) cutsOff(t turnID) bool {
+	net, start := m.net, m.net.From(m.turns[t].In)
+	queue, seen := slices.Clone(net.Out(start)), make([]bool, net.Links())
+	reached := slices.Clone(net.EndpointsAt(start))
+	for i := 0; i < len(queue); i++ {
+		in := queue[i]
+		reached = append(reached, net.EndpointsAt(net.To(in))...)
+		for _, out := range net.Out(net.To(in)) {
+			if m.work++; !seen[out] && m.id(in, out) != t {
+				seen[out], queue = true, append(queue, out)
+			}
+		}
+	}
+	slices.Sort(reached)
+	calc, served := m.states.Space.Calc(), net.OwnedBy(slices.Compact(reached)...)
+	return slices.ContainsFunc(net.EndpointsAt(start), func(e routing.Endpoint) bool { return !calc.Minus(m.flows[e], served).Empty() })
 }

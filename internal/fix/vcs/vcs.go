@@ -115,7 +115,8 @@ func fewest(ctx context.Context, p fix.Problem, all []search, find func(search, 
 		_, has = after.Design.Network.VCRange()
 		best = fix.Proposal{Method: found.method, Summary: s.describe(found), Changes: []designfile.Change{found.change}, After: after}
 		if p.Before.Deadlock.Verdict == analyze.Unsafe {
-			best.AtLeast = max(2, had) // a split takes no VC away, and one VC leaves the design as it is
+			// One VC leaves the design as it is. That it has more than two does not show that it needs them.
+			best.AtLeast = 2
 			best.Minimum = has == best.AtLeast
 		}
 	}

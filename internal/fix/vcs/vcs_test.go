@@ -129,6 +129,7 @@ func TestKnownDesigns(t *testing.T) {
 		{"uniring:4", "shortest", 0, 2, 2, "dateline"},
 		{"torus:8x8", "dor", 0, 2, 2, "dateline"},
 		{"torus:8x8", "dor", 2, 2, 2, "dateline"},
+		{"ring:5", "minimal", 4, 4, 4, "dateline"},
 		{"torus:6x6x6", "dor", 0, 2, 3, "dateline"},
 		{"mesh:4x4", "minimal", 0, 2, 2, "first hop west"},
 		{"mesh:3x3x3", "minimal", 0, 3, 4, ""},
