@@ -30,9 +30,10 @@ type RouteCost struct {
 	MeanExtraHops float64 `json:"mean_extra_hops"`
 	// WorstExtraHops is the most that any pair's shortest or longest route has grown.
 	WorstExtraHops int `json:"worst_extra_hops"`
-	// The load is the pairs that cross the busiest link, each dividing evenly among the links that it is offered.
-	LoadBefore float64 `json:"load_before"`
-	LoadAfter  float64 `json:"load_after"`
+	// The load is the pairs that cross the busiest link, each dividing evenly among the
+	// links that it is offered. It is 0 if the figures are sampled.
+	LoadBefore float64 `json:"load_before,omitempty"`
+	LoadAfter  float64 `json:"load_after,omitempty"`
 	// Sampled is the number of destinations that these figures were estimated from, or 0 if they are exact.
 	Sampled int `json:"sampled"`
 }

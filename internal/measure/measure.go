@@ -25,7 +25,8 @@ type Figures struct {
 	// MeanHops and Diameter are of each pair's shortest route; Longest is of any route.
 	MeanHops          float64
 	Diameter, Longest int
-	// Load is the pairs that cross each link, when each divides evenly among the links that it is offered.
+	// Load is the pairs that cross each link, when each divides evenly among the
+	// links that it is offered. It is nil for a sample, whose load piles up near its destinations.
 	Load []float64
 	// Sampled is the number of destinations that the figures were scaled up from, or 0 if they are exact.
 	Sampled int
@@ -60,7 +61,7 @@ func Routes(ctx context.Context, g *reach.Graph) (Figures, error) {
 }
 
 // mostWork bounds the moves looked at; past it, destinations are sampled.
-const mostWork = 1 << 26
+const mostWork = 1 << 27
 
 // Compare measures two routings for the same links and traffic. after may be nil.
 func Compare(ctx context.Context, before, after *reach.Graph) (Comparison, error) {
@@ -128,9 +129,7 @@ func (f *Figures) finish(scale float64, destinations int) {
 	f.MeanHops /= float64(max(1, f.Pairs))
 	if scale != 1 {
 		f.Pairs, f.Routes, f.Sampled = int64(math.Round(float64(f.Pairs)*scale)), sum(f.Routes*scale, 0), destinations
-		for l := range f.Load {
-			f.Load[l] *= scale
-		}
+		f.Load = nil
 	}
 }
 
