@@ -98,6 +98,12 @@ func Check(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	if states.Pairs == 0 {
 		return nil, fmt.Errorf("no endpoint has another to send to, so there is nothing to check")
 	}
+	bufferless := d.Flow.Switching == routing.Bufferless
+	if bufferless {
+		if err := requireDeflection(states); err != nil {
+			return nil, err
+		}
+	}
 	r := &Result{Design: d, Graph: graph}
 	if r.Cycles, err = graph.ShortestCycles(ctx); err != nil {
 		return nil, err
@@ -111,6 +117,9 @@ func Check(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	}
 	if err := r.checkDeadlock(ctx, o); err != nil {
 		return nil, err
+	}
+	if bufferless {
+		r.weighPriority()
 	}
 	r.doubt()
 	r.Verdict = Worst(r.Deadlock.Verdict, r.Livelock.Verdict, r.Delivery.Verdict)
@@ -149,6 +158,11 @@ func (r *Result) listAssumptions() {
 		}
 	}
 	r.Assumes = []string{traffic, "wait " + d.Flow.Wait.String()}
+	if d.Flow.Switching == routing.Bufferless {
+		r.Assumes = []string{traffic, "sources inject only into spare links", "the top packet takes a shortest way and is let out first"}
+	} else if d.Flow.Priority != routing.NoPriority {
+		r.Assumes = append(r.Assumes, "priority "+d.Flow.Priority.String()+" has no effect on these verdicts")
+	}
 	if d.Flow.Switching == routing.Wormhole {
 		r.Assumes = append(r.Assumes, "reuse "+d.Flow.Reuse.String())
 	} else if d.Flow.Reuse == routing.ReuseTail {

@@ -18,6 +18,8 @@ type FlowControl struct {
 	// Bubble lets a packet enter a ring of a torus, by injection, a turn or a
 	// change of VC, only if the buffer has room for two.
 	Bubble bool `json:"bubble"`
+	// Priority says which packet wins a conflict. It bears on a verdict only without buffers.
+	Priority Priority `json:"priority,omitempty"`
 }
 
 // Switching says what a packet holds while it waits.
@@ -108,14 +110,34 @@ func (s Switching) WholePackets() bool { return s == CutThrough || s == StoreAnd
 
 func (f FlowControl) validate(n *Network) error {
 	switch {
-	case !defined(f.Switching) || !defined(f.Wait) || !defined(f.Reuse):
-		return fmt.Errorf("unknown flow control: switching %v, wait %v, reuse %v", f.Switching, f.Wait, f.Reuse)
+	case !defined(f.Switching) || !defined(f.Wait) || !defined(f.Reuse) || !defined(f.Priority):
+		return fmt.Errorf("unknown flow control: switching %v, wait %v, reuse %v, priority %v", f.Switching, f.Wait, f.Reuse, f.Priority)
 	case f.Switching == Bufferless:
-		return errors.New("bufferless switching needs a routing that deflects; choose another switching")
+		return f.validateBufferless(n)
 	case f.Bubble && !f.Switching.WholePackets():
 		return fmt.Errorf("bubble flow control counts whole packets, so it does not work under %v switching; use cut-through or store-and-forward", f.Switching)
 	case f.Bubble && !n.hasRings():
 		return errors.New("bubble flow control protects the rings of a ring or torus topology, and this network has none")
+	}
+	return nil
+}
+
+// validateBufferless leaves it to whatever runs the routing to see that it offers every output.
+func (f FlowControl) validateBufferless(n *Network) error {
+	switch _, vcs := n.VCRange(); {
+	case f.Wait != WaitAny:
+		return fmt.Errorf("wait %v cannot apply: under bufferless switching nothing waits", f.Wait)
+	case f.Reuse != ReuseEmpty:
+		return fmt.Errorf("reuse %v cannot apply: bufferless switching has no buffers", f.Reuse)
+	case f.Bubble:
+		return errors.New("bubble cannot apply: bufferless switching has no buffers")
+	case vcs > 1:
+		return fmt.Errorf("a VC is a buffer, so bufferless switching takes one on each link, not %d; leave vcs out, and use the routing deflection", vcs)
+	}
+	for v := range Node(n.Nodes()) {
+		if in, out := len(n.In(v)), len(n.Out(v)); in != out {
+			return fmt.Errorf("bufferless switching needs as many links out of each router as in, but %s has %d in and %d out", n.NodeName(v), in, out)
+		}
 	}
 	return nil
 }

@@ -52,6 +52,7 @@ type checker struct {
 	pairs, broken   int64
 	branches        bool
 	looping, astray string // a packet that can loop, and one that can fail to arrive
+	withheld        string // without buffers, a packet that is not offered every output
 }
 
 // Check confirms every safe and unsafe verdict in e for the design d. It returns a
@@ -83,6 +84,9 @@ func Check(ctx context.Context, d *routing.Design, e *Evidence) error {
 	}
 	err := k.eachDestination(func(g *graph) error {
 		k.tally(g)
+		if d.Flow.Switching == routing.Bufferless {
+			k.noteWithheld(g)
+		}
 		for _, p := range proofs {
 			if p != nil && p.fault == nil {
 				p.fault = p.test(g)
@@ -134,13 +138,16 @@ func (k *checker) subject(e *Evidence) error {
 		return otherDesign("communicating pairs", e.Design.Pairs, k.pairs)
 	case e.Design.Digest != digest:
 		return rejectf("the evidence is for another design: the counts agree, but the channels' names or the routes over them differ")
-	case e.Deadlock.Flow != k.design.Flow:
+	case bearing(e.Deadlock.Flow) != bearing(k.design.Flow):
 		return &Rejection{OtherFlow: true, Reason: fmt.Sprintf("the evidence is for %s, and the design has %s", describe(e.Deadlock.Flow), describe(k.design.Flow))}
 	}
 	return nil
 }
 
 func describe(f routing.FlowControl) string {
+	if f.Switching == routing.Bufferless {
+		return fmt.Sprintf("%v switching (priority %v)", f.Switching, f.Priority)
+	}
 	bubbles := ""
 	if f.Bubble {
 		bubbles = " with bubbles"
@@ -156,6 +163,8 @@ func (k *checker) scope(e *Evidence) error {
 			return rejectf("the verdict %q is not safe, unsafe or undecided", v)
 		case v != Undecided && k.branches:
 			return rejectf("the routing copies packets along several branches, which no evidence covers")
+		case v != Undecided && k.withheld != "":
+			return rejectf("bufferless switching needs every output on offer, and %s lacks one", k.withheld)
 		case v == Safe && len(k.design.Doubts) > 0:
 			return rejectf("nothing can be called safe, since %s", k.design.Doubts[0])
 		}
@@ -167,7 +176,7 @@ func (k *checker) deadlock(claim Deadlock, p *proof) error {
 	under := *k.design
 	under.Flow.Wait, under.Flow.Reuse = claim.Flow.Wait, claim.Flow.Reuse
 	switch {
-	case under.Flow != claim.Flow || under.Validate() != nil:
+	case bearing(under.Flow) != bearing(claim.Flow) || under.Validate() != nil:
 		return rejectf("a variant may differ from the design only in wait and reuse, and this is for %s", describe(claim.Flow))
 	case claim.Verdict == Undecided:
 		return nil
@@ -189,7 +198,9 @@ func (k *checker) livelock(claim Livelock) error {
 	switch {
 	case claim.Verdict == Undecided:
 		return nil
-	case claim.Verdict == Safe && k.looping != "":
+	case claim.Verdict == Unsafe && k.outranksLoops():
+		return rejectf("it is called unsafe, but priority %v rules livelock out", k.design.Flow.Priority)
+	case claim.Verdict == Safe && k.looping != "" && !k.outranksLoops():
 		return rejectf("it is called safe, but %s can move for ever", k.looping)
 	case (claim.Verdict == Unsafe) != (claim.Loop != nil):
 		return rejectf("a loop goes with the verdict unsafe, and only with that")

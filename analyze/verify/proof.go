@@ -31,7 +31,7 @@ const never = 0
 // newProof prepares the test of a safe claim, or gives nil if it needs no proof.
 func (k *checker) newProof(claim Deadlock) *proof {
 	flow, steps := claim.Flow, claim.Removal
-	if flow.Switching == routing.PipelinedCircuit && len(claim.Order)+len(steps) == 0 {
+	if neverWaits(flow) && len(claim.Order)+len(steps) == 0 {
 		return nil
 	}
 	p := &proof{checker: k, ordered: len(steps) == 0, rank: make([]int, k.net.Channels()), rule: make([]Rule, k.net.Channels())}
@@ -44,6 +44,10 @@ func (k *checker) newProof(claim Deadlock) *proof {
 		p.fault = rejectf("it has both an order and a removal")
 	}
 	return p
+}
+
+func neverWaits(f routing.FlowControl) bool {
+	return f.Switching == routing.PipelinedCircuit || f.Switching == routing.Bufferless
 }
 
 func reusesTail(f routing.FlowControl) bool {

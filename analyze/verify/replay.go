@@ -42,6 +42,8 @@ func (k *checker) replay(flow routing.FlowControl, plan *Schedule) error {
 	switch {
 	case flow.Switching == routing.PipelinedCircuit:
 		return rejectf("a pipelined circuit never waits, so it cannot deadlock")
+	case flow.Switching == routing.Bufferless:
+		return rejectf("a packet that is deflected never waits, so it cannot deadlock")
 	case len(plan.Packets) == 0:
 		return rejectf("the schedule has no packets")
 	case flow.Switching == routing.Circuit:
