@@ -1,0 +1,274 @@
+package livelock
+
+import (
+	"math/bits"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// buffered is a network of input-queued routers with VCs and credits.
+//
+// It has no routers and no flits as objects. A buffer is a count of flits and a
+// queue of packets, whatever is on a wire is an event in a timing wheel, and each
+// stage of a cycle visits only the buffers that have work for it.
+type buffered struct {
+	*sim
+	ranks *ranker
+	menus menus
+
+	// Lanes are numbered: the channels, the lanes of hosts into their routers from
+	// firstEntry, and the lanes out to endpoints from firstExit.
+	lanes                 []lane
+	fronts                []front
+	firstEntry, firstExit laneID
+	exits                 []laneID // the first of each endpoint, and the end of the last
+	ports                 []port   // the links, then the hosts, then the exits
+	hosts                 []host
+	wake                  []int64 // the next cycle in which each host has something to do
+	visits                []visit
+	spareVisit            int32
+
+	wheel   []events
+	waiting []laneID // heads that want a lane
+	sending []uint64 // lanes that have a flit, and a lane to send it to
+	claimed []int32  // scratch: what the arbiters have requests for
+	// flight is the cycles from winning the switch to the next buffer, and refund those until the credit is back.
+	flight, refund int64
+
+	whole, stored bool  // packets are granted room whole; and are routed only once whole
+	grantAt       int32 // the credits that a lane needs before a worm is granted it
+	byPacket      bool  // the policy looks at packets
+	evenHanded    bool  // all inputs take turns
+	holdUntil     int64 // sources start no packet up to this cycle
+	resending     int   // packets in the hosts' queues
+	flitsMoved    int64
+	script        *script // set while a replay holds the heads back
+	graph         waitGraph
+}
+
+// laneID numbers a VC with its buffer. That of a channel is the channel's number.
+type laneID int32
+
+const noLane laneID = -1
+
+// phase is how far the packet at the front of a lane has come.
+type phase uint8
+
+const (
+	idle    phase = iota // there is none, or too little of it has arrived
+	routed               // its head is in the routing stage
+	asking               // it wants a lane
+	granted              // it has one, and is in the VC stage
+	active               // its flits may ask for the switch
+)
+
+// lane is what moving a flit needs to know of a VC.
+type lane struct {
+	// As its sender sees it: the room, and the flits still to be sent by the packet that holds it.
+	credits, owed int32
+	flits         int32  // that have arrived, and not left
+	left          int32  // of the front packet, yet to leave
+	out           laneID // where they go
+	port, outPort int32
+	phase         phase
+	head          bool // the next flit to leave is a head
+}
+
+// front is the rest of a VC, needed once for each packet.
+type front struct {
+	options     []laneOption
+	since       int64 // when the head began to ask
+	first, last int32 // the queue of visits
+	packet      packetID
+	at          routing.Node
+	state       int32 // the header state of the hop that it asks for, or was granted
+	// passed counts the rivals served in a row, and seen is the grants of its options when it last looked.
+	passed, seen int32
+	took         laneID // the lane that it was granted last
+	// As an output: the best request of this cycle, the last winner, and the count of grants.
+	claim, turn laneID
+	grants      int32
+
+	rank, rankedAt int64
+}
+
+// port has the arbiters of a link: among its lanes where it ends, and among the inputs where it starts.
+type port struct {
+	laneTurn, claim laneID
+	turn            int32
+}
+
+// visit is a packet's place in the queue of a lane, from when its head is sent there until its tail leaves.
+type visit struct {
+	packet    packetID
+	hop, next int32
+}
+
+const noVisit = -1
+
+// events is what falls due in one cycle.
+type events struct{ flits, credits, routed, granted []laneID }
+
+func (s *events) lists() [4]*[]laneID {
+	return [...]*[]laneID{&s.flits, &s.credits, &s.routed, &s.granted}
+}
+
+func newBuffered(s *sim) (fabric, error) {
+	t, flow := s.Timing, s.design.Flow
+	b := &buffered{
+		sim: s, ranks: newRanker(s), spareVisit: noVisit, holdUntil: -1,
+		flight: int64(t.Switch + t.Crossbar + t.Link), refund: int64(t.Switch + t.Link + t.Credit),
+		whole: flow.Switching.WholePackets(), stored: flow.Switching == routing.StoreAndForward,
+	}
+	b.byPacket = b.ranks.byPacket()
+	b.evenHanded = b.takesTurns() && s.Injection == ""
+	if flow.Reuse == routing.ReuseEmpty {
+		b.grantAt = int32(s.Buffer)
+	}
+	b.wheel = make([]events, 1<<bits.Len64(uint64(max(b.flight+b.refund, int64(t.Route), int64(t.VC)))))
+	var hosts []routing.Node
+	for e := range routing.Endpoint(s.net.Endpoints()) {
+		hosts = append(hosts, s.net.Router(e))
+	}
+	if s.Recovery == Reroute {
+		for v := range routing.Node(s.net.Nodes()) {
+			hosts = append(hosts, v)
+		}
+	}
+	b.wire(hosts)
+	return b, nil
+}
+
+// wire lays out the lanes, with a host on each of the given routers. The links of
+// a host have as many VCs as the widest link out of its router.
+func (b *buffered) wire(hosts []routing.Node) {
+	net := b.net
+	b.lanes, b.fronts, b.ports, b.hosts, b.exits = nil, nil, nil, nil, nil
+	addPort := func(at routing.Node, vcs int) {
+		for range vcs {
+			b.lanes = append(b.lanes, lane{credits: int32(b.Buffer), out: noLane, port: int32(len(b.ports))})
+			b.fronts = append(b.fronts, front{at: at, first: noVisit, took: noLane, claim: noLane, turn: noLane, rankedAt: -1})
+		}
+		b.ports = append(b.ports, port{laneTurn: noLane, claim: noLane, turn: -1})
+	}
+	widest := make([]int, net.Nodes())
+	for l := range routing.Link(net.Links()) {
+		addPort(net.To(l), net.VCs(l))
+		widest[net.From(l)] = max(widest[net.From(l)], net.VCs(l))
+	}
+	b.firstEntry = laneID(len(b.lanes))
+	for _, v := range hosts {
+		first := laneID(len(b.lanes))
+		addPort(v, max(1, widest[v]))
+		b.hosts = append(b.hosts, host{first: first, end: laneID(len(b.lanes)), lane: laneID(len(b.lanes) - 1)})
+	}
+	b.firstExit = laneID(len(b.lanes))
+	for e := range routing.Endpoint(net.Endpoints()) {
+		b.exits = append(b.exits, laneID(len(b.lanes)))
+		addPort(net.Router(e), max(1, widest[net.Router(e)]))
+	}
+	b.exits = append(b.exits, laneID(len(b.lanes)))
+	b.wake, b.sending = make([]int64, len(hosts)), make([]uint64, (b.firstExit+63)/64)
+	b.menus = menus{of: make([][][]laneOption, net.Nodes()), own: make([][]laneOption, b.firstExit)}
+}
+
+// after is the events of the cycle so many from now.
+func (b *buffered) after(cycles int64) *events { return &b.wheel[int(b.now+cycles)&(len(b.wheel)-1)] }
+
+func (b *buffered) step() {
+	lanes, due := b.lanes, b.after(0)
+	for _, i := range due.credits {
+		lanes[i].credits++
+	}
+	for _, i := range due.flits {
+		l := &lanes[i]
+		switch l.flits++; l.phase {
+		case active:
+			b.sending[i>>6] |= 1 << (i & 63)
+		case idle:
+			b.begin(i, 0)
+		}
+	}
+	b.feed()
+	for _, i := range due.routed {
+		b.ask(i)
+	}
+	b.allocateLanes()
+	for _, i := range due.granted {
+		lanes[i].phase = active
+		b.sending[i>>6] |= 1 << (i & 63)
+	}
+	due.flits, due.credits, due.routed, due.granted = due.flits[:0], due.credits[:0], due.routed[:0], due.granted[:0]
+	b.allocateSwitch()
+}
+
+// begin starts routing the packet at the front of an idle lane after a delay, if enough of it is there.
+func (b *buffered) begin(i laneID, delay int64) {
+	l, f := &b.lanes[i], &b.fronts[i]
+	id := b.visits[f.first].packet
+	size := b.packets[id].flits
+	if b.stored && l.flits < size {
+		return
+	}
+	f.packet, l.left, l.head, l.phase = id, size, true, routed
+	then := b.after(delay + int64(b.Timing.Route))
+	then.routed = append(then.routed, i)
+}
+
+// sendHead does what is left to do when the flit that leaves lane i is a head.
+func (b *buffered) sendHead(i laneID) {
+	l, f := &b.lanes[i], &b.fronts[i]
+	l.head = false
+	b.countWait(i, b.now-int64(b.Timing.VC))
+	if l.out < b.firstExit {
+		b.packets[f.packet].state = int(f.state)
+		b.moved(f.packet, routing.Channel(l.out))
+		b.enqueue(l.out, f.packet)
+	}
+}
+
+// sendTail frees lane i for the next packet.
+func (b *buffered) sendTail(i laneID) {
+	l, f := &b.lanes[i], &b.fronts[i]
+	if l.out >= b.firstExit {
+		b.deliver(f.packet, b.now+b.flight)
+	}
+	v := f.first
+	f.first, b.visits[v].next, b.spareVisit = b.visits[v].next, b.spareVisit, v
+	if l.phase = idle; l.flits > 0 {
+		b.begin(i, 1)
+	}
+}
+
+func (b *buffered) enqueue(i laneID, id packetID) {
+	v := b.spareVisit
+	if v == noVisit {
+		v, b.visits = int32(len(b.visits)), append(b.visits, visit{next: noVisit})
+	}
+	b.spareVisit, b.visits[v] = b.visits[v].next, visit{id, b.packets[id].hops, noVisit}
+	f := &b.fronts[i]
+	if f.first == noVisit {
+		f.first = v
+	} else {
+		b.visits[f.last].next = v
+	}
+	f.last = v
+}
+
+// countWait adds the measured cycles that the head in lane i has waited.
+func (b *buffered) countWait(i laneID, until int64) {
+	if waited := until - max(b.fronts[i].since, b.Warmup); waited > 0 && i < b.firstEntry {
+		b.result.Waiting[i] += waited
+	} else if i >= b.firstEntry {
+		b.tally.inject(b.packets[b.fronts[i].packet].Source, until-b.fronts[i].since)
+	}
+}
+
+// closeWaits counts the heads that are still waiting when the run ends.
+func (b *buffered) closeWaits() {
+	for i := range b.firstExit {
+		if l := &b.lanes[i]; l.phase >= asking && l.head {
+			b.countWait(i, b.now)
+		}
+	}
+}

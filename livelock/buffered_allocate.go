@@ -1,0 +1,265 @@
+package livelock
+
+import (
+	"math/bits"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// Both allocators are separable, input first, and make one pass: each input picks
+// one request, and each output the best of those made to it.
+
+// longWait is how often a packet is passed over before round-robin moves it to the
+// front, which bounds its wait, and before throttled sources hold back for it.
+const longWait = 16
+
+// ask has the head in lane i, now routed, ask for a lane.
+func (b *buffered) ask(i laneID) {
+	f := &b.fronts[i]
+	b.lanes[i].phase, f.options, f.since, f.passed, f.seen = asking, b.options(i), b.now, 0, -1
+	b.waiting = append(b.waiting, i)
+	if b.design.Flow.Wait == routing.WaitOne && b.script == nil {
+		b.commit(i)
+	}
+}
+
+// commit narrows the options of lane i to one: a free one if there is any. The lanes of an exit count as one.
+func (b *buffered) commit(i laneID) {
+	f := &b.fronts[i]
+	if len(f.options) == 0 {
+		return
+	}
+	k, _ := b.pick(i)
+	if k < 0 {
+		k = b.choose(len(f.options))
+	}
+	if f.options[k].lane < b.firstExit {
+		f.options = f.options[k : k+1]
+		return
+	}
+	for f.options[0].lane < b.firstExit {
+		f.options = f.options[1:]
+	}
+}
+
+// roomFor is the credits that a lane needs before it is granted to a packet, bubbles aside.
+func (b *buffered) roomFor(flits int32) int32 {
+	if b.whole {
+		return flits
+	}
+	return b.grantAt
+}
+
+// entersRing reports whether a hop between two lanes must leave a bubble.
+func (b *buffered) entersRing(from, to laneID) bool {
+	if !b.design.Flow.Bubble || to >= b.firstEntry {
+		return false
+	}
+	l, _ := b.net.LinkOf(routing.Channel(to))
+	return b.net.OnRing(l) && (from >= b.firstEntry || b.net.NextOnRing(routing.Channel(from)) != routing.Channel(to))
+}
+
+// pick gives the index of the first free option after the lane that i took last, or
+// -1, and a number that changes whenever one of its options is granted.
+func (b *buffered) pick(i laneID) (best int, grants int32) {
+	f, need, bubbles := &b.fronts[i], b.roomFor(b.lanes[i].left), b.design.Flow.Bubble
+	best, nearest, equals := -1, ^uint32(0), 0
+	for k, o := range f.options {
+		grants += b.fronts[o.lane].grants
+		if l := &b.lanes[o.lane]; l.owed > 0 || l.credits < need || bubbles && l.credits < 2*need && b.entersRing(i, o.lane) {
+			continue
+		}
+		if distance := uint32(o.lane - f.took - 1); distance < nearest || best < 0 {
+			best, nearest, equals = k, distance, 1
+		} else if distance == nearest {
+			equals++ // one lane, in several header states
+		}
+	}
+	if equals > 1 {
+		best += b.choose(equals)
+	}
+	return best, grants & (1<<31 - 1)
+}
+
+func (b *buffered) allocateLanes() {
+	claimed := b.claimed[:0]
+	for _, i := range b.waiting {
+		if b.script != nil && b.script.lane != i {
+			continue
+		}
+		f := &b.fronts[i]
+		k, grants := b.pick(i)
+		if grants != f.seen && f.seen >= 0 {
+			b.passOver(i, b.Patience)
+		}
+		if f.seen = grants; f.passed > 0 {
+			b.throttle(i)
+		}
+		if k < 0 {
+			continue
+		}
+		o := f.options[k]
+		f.state = o.state
+		switch out := &b.fronts[o.lane]; {
+		case out.claim == noLane:
+			out.claim, claimed = i, append(claimed, int32(o.lane))
+		case b.beats(i, out.claim, uint32(i-out.turn-1) < uint32(out.claim-out.turn-1), out.turn >= b.firstEntry):
+			out.claim = i
+		}
+	}
+	if b.claimed = claimed; len(claimed) == 0 {
+		return
+	}
+	then := b.after(int64(b.Timing.VC))
+	for _, o := range claimed {
+		out := &b.fronts[o]
+		i := out.claim
+		out.claim, out.turn = noLane, i
+		out.grants++
+		l, f := &b.lanes[i], &b.fronts[i]
+		l.phase, l.out, l.outPort, b.lanes[o].owed = granted, laneID(o), b.lanes[o].port, l.left
+		f.took, f.passed = laneID(o), 0
+		then.granted = append(then.granted, i)
+	}
+	still := b.waiting[:0]
+	for _, i := range b.waiting {
+		if b.lanes[i].phase == asking {
+			still = append(still, i)
+		}
+	}
+	b.waiting = still
+}
+
+func (b *buffered) allocateSwitch() {
+	lanes, ports := b.lanes, b.ports
+	b.claimed = b.claimed[:0]
+	best, bestPort := noLane, int32(-1) // lanes come in order of port
+	for w, word := range b.sending {
+		for ; word != 0; word &= word - 1 {
+			i := laneID(w<<6 + bits.TrailingZeros64(word))
+			l := &lanes[i]
+			if lanes[l.out].credits == 0 {
+				continue
+			}
+			if !b.evenHanded {
+				// It counts as passed over until it is sent. Rivals pass flit by flit.
+				b.passOver(i, min(b.Patience, 1<<31)*int64(b.Packet))
+				b.throttle(i)
+			}
+			if l.port != bestPort {
+				if best != noLane {
+					b.request(best)
+				}
+				best, bestPort = i, l.port
+			} else if turn := ports[l.port].laneTurn; b.beats(i, best, best <= turn && turn < i, false) {
+				best = i
+			}
+		}
+	}
+	if best != noLane {
+		b.request(best)
+	}
+
+	arrive, refund, sunk := b.after(b.flight), b.after(b.refund), b.after(b.flight+b.refund)
+	for _, o := range b.claimed {
+		p := &ports[o]
+		i := p.claim
+		l := &lanes[i]
+		p.claim, p.turn, ports[l.port].laneTurn = noLane, l.port, i
+		out := &lanes[l.out]
+		out.credits--
+		out.owed--
+		l.flits--
+		l.left--
+		refund.credits = append(refund.credits, i)
+		if l.out < b.firstExit {
+			arrive.flits = append(arrive.flits, l.out)
+		} else {
+			sunk.credits = append(sunk.credits, l.out)
+		}
+		if l.flits == 0 || l.left == 0 {
+			b.sending[i>>6] &^= 1 << (i & 63)
+		}
+		if !b.evenHanded {
+			b.fronts[i].passed = 0
+		}
+		if l.head {
+			b.sendHead(i)
+		}
+		if l.left == 0 {
+			b.sendTail(i)
+		}
+	}
+	b.flitsMoved += int64(len(b.claimed))
+}
+
+// request asks for the switch on behalf of lane i.
+func (b *buffered) request(i laneID) {
+	l := &b.lanes[i]
+	switch p := &b.ports[l.outPort]; {
+	case p.claim == noLane:
+		p.claim, b.claimed = i, append(b.claimed, l.outPort)
+	case b.beats(i, p.claim, uint32(l.port-p.turn-1) < uint32(b.lanes[p.claim].port-p.turn-1), int(p.turn) >= b.net.Links()):
+		p.claim = i
+	}
+}
+
+func (b *buffered) takesTurns() bool { return !b.byPacket && b.design.Flow.Priority != routing.ByPort }
+
+// beats reports whether lane i wins an arbiter against lane j, given whether its
+// turn comes sooner and whether the arbiter's last winner was a source.
+func (b *buffered) beats(i, j laneID, sooner, sourceWon bool) bool {
+	f, g := &b.fronts[i], &b.fronts[j]
+	source, fair := i >= b.firstEntry, b.Injection == FairQueue
+	switch {
+	case b.Injection != "" && source != (j >= b.firstEntry):
+		return source == (fair && !sourceWon)
+	case b.takesTurns() || fair && source:
+		if f.passed != g.passed && (fair || max(f.passed, g.passed) > longWait) {
+			return f.passed > g.passed
+		}
+		return sooner
+	case !b.byPacket:
+		return i < j
+	}
+	if x, y := b.rankOf(f), b.rankOf(g); x != y {
+		return x < y
+	}
+	return b.packets[f.packet].number < b.packets[g.packet].number
+}
+
+// rankOf ranks a packet once a cycle, so that a lot is drawn once for all its rivals.
+func (b *buffered) rankOf(f *front) int64 {
+	if f.rankedAt != b.now {
+		f.rank, f.rankedAt = b.ranks.rank(f.packet, f.at), b.now
+	}
+	return f.rank
+}
+
+// passOver notes that a rival was served before lane i. Where inputs take turns the
+// wait is bounded, however many they are, unless the lane needs a bubble.
+func (b *buffered) passOver(i laneID, patience int64) {
+	f := &b.fronts[i]
+	if f.passed = min(f.passed, 1<<31-2) + 1; int64(f.passed) <= patience || b.result.Starved != nil {
+		return
+	}
+	exposed := !b.takesTurns()
+	if i >= b.firstEntry && b.Injection != "" {
+		exposed = b.Injection != FairQueue
+	}
+	for _, o := range f.options {
+		exposed = exposed || b.lanes[i].phase == asking && b.entersRing(i, o.lane)
+	}
+	if exposed {
+		p := b.describeAll([]packetID{f.packet})[0]
+		p.Since = f.since
+		b.starve(p)
+	}
+}
+
+// throttle holds the sources back for another cycle if lane i is a source's that has waited long.
+func (b *buffered) throttle(i laneID) {
+	if i >= b.firstEntry && b.Injection == Throttled && int64(b.fronts[i].passed) > min(longWait, b.Patience/4) {
+		b.holdUntil = b.now + 1
+	}
+}

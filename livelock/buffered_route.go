@@ -1,0 +1,94 @@
+package livelock
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// laneOption is a lane that a head may take, and its header state there.
+type laneOption struct {
+	lane  laneID
+	state int32
+}
+
+// menus remembers what the routing has offered. A router has few distinct lists of
+// options, so a byte names one, and a table of bytes stays in the processor's cache.
+type menus struct {
+	of [][][]laneOption // by router
+	// For each of the first header states, the number of the list plus 1: by destination
+	// and router or, where the routing asked how the packet came, by destination and lane.
+	byRouter, byLane [cachedStates][]uint8
+	bytes            int
+	own              [][]laneOption // by lane, for what is not remembered
+}
+
+const (
+	cachedStates = 8
+	cacheBytes   = 32 << 20
+)
+
+// options lists, in ascending order, what the packet at the front of lane i may take.
+func (b *buffered) options(i laneID) []laneOption {
+	f, m := &b.fronts[i], &b.menus
+	p := &b.packets[f.packet]
+	in := routing.Channel(i)
+	if i >= b.firstEntry {
+		in = p.absorbedFrom
+	}
+	cached := uint(p.state) < cachedStates && !p.local && (i < b.firstEntry || in == routing.NoChannel)
+	routerKey, laneKey := int(p.Dest)*len(m.of)+int(f.at), int(p.Dest)*len(m.own)+int(i)
+	if cached {
+		if t := m.byRouter[p.state]; t != nil && t[routerKey] != 0 {
+			return m.of[f.at][t[routerKey]-1]
+		}
+		if t := m.byLane[p.state]; t != nil && t[laneKey] != 0 {
+			return m.of[f.at][t[laneKey]-1]
+		}
+	}
+	list, leaves := m.own[i][:0], false
+	for _, h := range b.route(f.packet, f.at, in) {
+		if h.Branch != 0 {
+			b.fail(errors.New("the routing copies packets, and multicast cannot be simulated"))
+		}
+		if h.Link == routing.NoLink {
+			leaves = true
+		} else {
+			list = append(list, laneOption{laneID(b.net.Channel(h.Link, h.VC)), int32(h.State)})
+		}
+	}
+	if e := b.net.Owner(p.Dest); leaves {
+		for exit := b.exits[e]; exit < b.exits[e+1]; exit++ {
+			list = append(list, laneOption{lane: exit})
+		}
+	}
+	m.own[i] = list
+	switch reads := b.eval.Reads(); {
+	case !cached || reads.Source:
+	case reads.In:
+		m.remember(&m.byLane[p.state], b.net.Addresses()*len(m.own), laneKey, f.at, list)
+	default:
+		m.remember(&m.byRouter[p.state], b.net.Addresses()*len(m.of), routerKey, f.at, list)
+	}
+	return list
+}
+
+// remember enters list in a table of the given size, if there is room for both.
+func (m *menus) remember(table *[]uint8, size, key int, at routing.Node, list []laneOption) {
+	if *table == nil {
+		if m.bytes+size > cacheBytes {
+			return
+		}
+		*table, m.bytes = make([]uint8, size), m.bytes+size
+	}
+	n := slices.IndexFunc(m.of[at], func(known []laneOption) bool { return slices.Equal(known, list) })
+	if n < 0 {
+		if n = len(m.of[at]); n == math.MaxUint8 {
+			return
+		}
+		m.of[at] = append(m.of[at], slices.Clone(list))
+	}
+	(*table)[key] = uint8(n + 1)
+}

@@ -1,0 +1,372 @@
+package livelock
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// circuits is circuit switching. A probe reserves a path hop by hop, an
+// acknowledgement comes back, the data follows, and the path is released when the
+// tail has arrived. A source sets up one circuit at a time, and a destination takes one.
+//
+// A pipelined probe gives its last channel back where a plain one would wait. It
+// tries no channel twice in one attempt, so it gets through or returns to its source.
+type circuits struct {
+	*ranker
+	pipelined bool
+	// The cycles that a hop takes for a probe, an acknowledgement and a flit.
+	probeHop, ackHop, dataHop int64
+
+	probes []probe    // by packet
+	live   []packetID // in order of injection
+	open   []int32    // the circuits of each source
+	// slots has every channel, and then every endpoint's way out of the network.
+	slots  []lease
+	usedAt []int64 // by link: the cycle after the last in which it carried a flit
+	bids   []bid
+	ties   []choice
+}
+
+// lease says who holds a slot, which one circuit does at a time, and since when.
+type lease struct {
+	owner   packetID
+	granted int64
+}
+
+// choice is a slot that a probe may take, and its header state afterwards.
+type choice struct {
+	slot  routing.Channel
+	state int
+}
+
+type probePhase uint8
+
+const (
+	probing probePhase = iota
+	streaming
+	draining // the tail is on its way
+)
+
+// probe is a packet's circuit.
+type probe struct {
+	phase probePhase
+	// start is where the path begins: at the source, with no channel, or where recovery absorbed the packet.
+	start choice
+	path  []choice
+	wants []choice
+	tried map[routing.Channel]bool
+	// relay says that the data goes only as far as the probe has got.
+	relay bool
+	left  int32 // flits to send
+	// due is when it next acts, and looked when it last found its way barred.
+	due, looked, passed int64
+}
+
+// bid is a packet's standing in one cycle's arbitration. The lowest wins.
+type bid struct {
+	id           packetID
+	tier         int
+	rank, number int64
+}
+
+func compareBids(a, b bid) int {
+	return cmp.Or(a.tier-b.tier, cmp.Compare(a.rank, b.rank), cmp.Compare(a.number, b.number))
+}
+
+func newCircuits(s *sim) (fabric, error) {
+	t, flow := s.Timing, s.design.Flow
+	f := &circuits{
+		ranker: newRanker(s), pipelined: flow.Switching == routing.PipelinedCircuit,
+		probeHop: int64(t.Route + t.VC + t.Switch + t.Crossbar + t.Link), ackHop: int64(t.Link + t.Credit), dataHop: int64(t.Switch + t.Crossbar + t.Link),
+		open: make([]int32, s.net.Endpoints()), usedAt: make([]int64, s.net.Links()),
+		slots: slices.Repeat([]lease{{noPacket, -1}}, s.net.Channels()+s.net.Endpoints()),
+	}
+	switch {
+	case f.pipelined && s.Recovery != "":
+		return nil, errors.New("recovery cannot apply: a pipelined circuit never deadlocks")
+	case f.pipelined && flow.Wait == routing.WaitOne:
+		return nil, errors.New("wait one cannot apply: the probe of a pipelined circuit backtracks in place of waiting")
+	}
+	return f, nil
+}
+
+func (f *circuits) step() {
+	holdBack := f.Injection == Throttled && slices.ContainsFunc(f.live, func(id packetID) bool {
+		return f.atSource(id) && f.probes[id].passed > f.throttleAfter()
+	})
+	for e := range routing.Endpoint(len(f.sources)) {
+		if !holdBack && f.open[e] == 0 && f.ready(e) {
+			f.launch(f.inject(e))
+		}
+	}
+	if f.err != nil {
+		return
+	}
+	for _, b := range f.arbitrate(probing) {
+		f.advance(b.id)
+	}
+	for _, b := range f.arbitrate(streaming) {
+		f.stream(b.id)
+	}
+	f.live = slices.DeleteFunc(f.live, func(id packetID) bool {
+		return f.probes[id].phase == draining && f.probes[id].due <= f.now && f.finish(id)
+	})
+}
+
+func (f *circuits) launch(id packetID) {
+	for int(id) >= len(f.probes) {
+		f.probes = append(f.probes, probe{})
+	}
+	p, old := &f.packets[id], f.probes[id]
+	clear(old.tried)
+	f.probes[id] = probe{start: choice{routing.NoChannel, p.state}, path: old.path[:0], wants: old.wants, tried: old.tried, looked: f.now}
+	f.live = append(f.live, id)
+	f.open[p.Source]++
+	f.arrive(id, 0)
+}
+
+// head is the router that a probe is at, and how it came there.
+func (f *circuits) head(id packetID) (routing.Node, choice) {
+	c := &f.probes[id]
+	last := c.start
+	if len(c.path) > 0 {
+		last = c.path[len(c.path)-1]
+	}
+	if last.slot == routing.NoChannel {
+		return f.net.Router(f.packets[id].Source), last
+	}
+	l, _ := f.net.LinkOf(last.slot)
+	return f.net.To(l), last
+}
+
+func (f *circuits) atSource(id packetID) bool {
+	return f.probes[id].phase == probing && len(f.probes[id].path) == 0
+}
+
+// exit is the slot by which a packet leaves the network.
+func (f *circuits) exit(id packetID) routing.Channel {
+	return routing.Channel(f.net.Channels() + int(f.net.Owner(f.packets[id].Dest)))
+}
+
+// arrive routes a probe at the end of its path, where it may act after delay.
+func (f *circuits) arrive(id packetID, delay int64) {
+	c := &f.probes[id]
+	at, last := f.head(id)
+	f.packets[id].state = last.state
+	c.phase, c.due, c.wants = probing, f.now+delay, c.wants[:0]
+	for _, h := range f.route(id, at, last.slot) {
+		if h.Link == routing.NoLink {
+			c.wants = append(c.wants, choice{slot: f.exit(id)})
+			break
+		}
+		c.wants = append(c.wants, choice{f.net.Channel(h.Link, h.VC), h.State})
+	}
+}
+
+// arbitrate orders the circuits that can act in a phase. Data always takes turns,
+// as probes do under round-robin: whichever has been due longest goes first.
+func (f *circuits) arbitrate(phase probePhase) []bid {
+	f.bids = f.bids[:0]
+	for _, id := range f.live {
+		c := &f.probes[id]
+		if c.phase != phase || c.due > f.now {
+			continue
+		}
+		b := bid{id: id, rank: c.due, number: f.packets[id].number}
+		switch at, last := f.head(id); {
+		case phase != probing:
+		case f.byPacket():
+			b.rank = f.rank(id, at)
+		case f.policy == routing.ByPort && last.slot == routing.NoChannel:
+			b.rank = int64(f.net.Channels())
+		case f.policy == routing.ByPort:
+			b.rank = int64(last.slot)
+		}
+		if f.Injection != "" && f.atSource(id) {
+			if b.tier = 1; f.Injection == FairQueue && c.passed > 0 {
+				b.tier = -1
+			}
+		}
+		f.bids = append(f.bids, b)
+	}
+	slices.SortFunc(f.bids, compareBids)
+	return f.bids
+}
+
+// advance lets a probe take a free slot, as near to its destination as may be.
+func (f *circuits) advance(id packetID) {
+	c := &f.probes[id]
+	if len(c.wants) == 0 {
+		return
+	}
+	if exit := f.exit(id); c.wants[0].slot == exit {
+		if f.slots[exit].owner != noPacket {
+			f.barred(id)
+			return
+		}
+		f.slots[exit] = lease{id, f.now}
+		f.connect(id)
+		return
+	}
+	if o, ok := f.nearest(id, func(o choice) bool { return f.slots[o.slot].owner == noPacket && !c.tried[o.slot] }); ok {
+		f.take(id, o)
+		return
+	}
+	f.barred(id)
+	switch {
+	case f.pipelined:
+		f.backtrack(id)
+	case f.design.Flow.Wait == routing.WaitOne:
+		o, _ := f.nearest(id, func(choice) bool { return true })
+		c.wants = append(c.wants[:0], o)
+	}
+}
+
+// nearest draws one of the usable channels that a probe wants, from those that end nearest to its destination.
+func (f *circuits) nearest(id packetID, usable func(choice) bool) (choice, bool) {
+	wants, least := f.probes[id].wants, 0
+	f.ties = f.ties[:0]
+	for _, o := range wants {
+		if !usable(o) {
+			continue
+		}
+		if len(wants) == 1 {
+			return o, true
+		}
+		l, _ := f.net.LinkOf(o.slot)
+		switch d := f.distance(f.net.To(l), f.packets[id].Dest); {
+		case len(f.ties) == 0 || d < least:
+			least, f.ties = d, append(f.ties[:0], o)
+		case d == least:
+			f.ties = append(f.ties, o)
+		}
+	}
+	if len(f.ties) == 0 {
+		return choice{}, false
+	}
+	return f.ties[f.choose(len(f.ties))], true
+}
+
+func (f *circuits) take(id packetID, o choice) {
+	c := &f.probes[id]
+	f.slots[o.slot], c.path = lease{id, f.now}, append(c.path, o)
+	switch {
+	case !f.pipelined:
+		c.passed, c.looked = 0, f.now+f.probeHop
+	case c.tried == nil:
+		c.tried = map[routing.Channel]bool{o.slot: true}
+	default:
+		c.tried[o.slot] = true
+	}
+	f.moved(id, o.slot)
+	f.arrive(id, f.probeHop)
+}
+
+// barred counts a cycle of waiting. The probe has been passed over if something that it wants has gone to a rival since it last looked.
+func (f *circuits) barred(id packetID) {
+	c := &f.probes[id]
+	if len(c.path) > 0 {
+		f.result.Waiting[c.path[len(c.path)-1].slot]++
+	}
+	if !slices.ContainsFunc(c.wants, func(o choice) bool {
+		s := f.slots[o.slot]
+		return s.owner != noPacket && s.owner != id && s.granted >= c.looked
+	}) {
+		return
+	}
+	c.looked = f.now + 1
+	if c.passed++; c.passed > f.Patience {
+		f.starve(f.report(id))
+	}
+}
+
+func (f *circuits) backtrack(id packetID) {
+	c := &f.probes[id]
+	switch {
+	case len(c.path) > 0:
+		f.retreat(id, len(c.path)-1)
+		f.arrive(id, f.probeHop)
+	case len(c.tried) > 0:
+		clear(c.tried)
+		f.arrive(id, f.backOff())
+	}
+}
+
+// backOff is a pause before a new attempt. It is random, or probes that met once would meet for ever.
+func (f *circuits) backOff() int64 { return 1 + int64(f.choose(4*int(f.probeHop))) }
+
+// retreat gives back all but the first keep channels of a path. They no longer count as the packet's hops.
+func (f *circuits) retreat(id packetID, keep int) {
+	p := &f.packets[id]
+	p.hops, p.trail = p.hops-int32(len(f.probes[id].path)-keep), nil
+	f.release(id, keep)
+}
+
+func (f *circuits) release(id packetID, keep int) {
+	c := &f.probes[id]
+	for _, o := range c.path[keep:] {
+		f.slots[o.slot].owner = noPacket
+	}
+	c.path = c.path[:keep]
+}
+
+// connect sends the acknowledgement back along a path.
+func (f *circuits) connect(id packetID) {
+	c := &f.probes[id]
+	c.phase, c.left, c.due = streaming, f.packets[id].flits, f.now+int64(len(c.path))*f.ackHop
+}
+
+// stream sends a flit, unless a circuit on another VC has used one of the links in this cycle.
+func (f *circuits) stream(id packetID) {
+	c := &f.probes[id]
+	for _, o := range c.path {
+		if l, _ := f.net.LinkOf(o.slot); f.usedAt[l] > f.now {
+			return
+		}
+	}
+	for _, o := range c.path {
+		l, _ := f.net.LinkOf(o.slot)
+		f.usedAt[l] = f.now + 1
+	}
+	c.due = f.now + 1
+	if c.left--; c.left == 0 {
+		c.phase, c.due = draining, f.now+int64(len(c.path))*f.dataHop
+	}
+}
+
+// finish takes down a circuit whose tail has arrived, and reports whether the packet is delivered.
+func (f *circuits) finish(id packetID) bool {
+	c := &f.probes[id]
+	_, last := f.head(id)
+	f.release(id, 0)
+	if c.relay {
+		c.relay, c.start = false, last
+		f.arrive(id, 1)
+		return false
+	}
+	f.slots[f.exit(id)].owner = noPacket
+	f.open[f.packets[id].Source]--
+	f.deliver(id, f.now+1)
+	return true
+}
+
+func (f *circuits) appendState(b []byte) []byte {
+	// Of the times that are past, only the order matters.
+	for _, id := range slices.SortedStableFunc(slices.Values(f.live), func(x, y packetID) int { return cmp.Compare(f.probes[x].due, f.probes[y].due) }) {
+		c := &f.probes[id]
+		for _, x := range []int64{int64(id), int64(c.phase), int64(c.left), max(-1, c.due-f.now), min(c.passed, f.throttleAfter()+1), int64(len(c.tried))} {
+			b = binary.AppendVarint(b, x)
+		}
+		for _, list := range [][]choice{{c.start}, c.path, c.wants} {
+			b = binary.AppendVarint(b, int64(len(list)))
+			for _, o := range list {
+				b = binary.AppendVarint(binary.AppendVarint(b, int64(o.slot)), int64(o.state))
+			}
+		}
+	}
+	return b
+}

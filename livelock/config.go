@@ -1,0 +1,147 @@
+// Package livelock simulates a design cycle by cycle, to see whether its
+// priority policy keeps every packet and every source moving, and how fast.
+//
+// It runs the design's own routing function, one packet at a time, and shares
+// nothing with the analysis, so it confirms those verdicts by other means. A run
+// depends only on the design and the [Config], seed included.
+package livelock
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// Config sets up a run. Zero fields take their defaults. The switching and the
+// priority policy are part of the design.
+type Config struct {
+	// Flows says who sends to whom; a source picks evenly among its flows. Nil means
+	// uniform: among all that the design's traffic allows and, with SelfTraffic, itself.
+	Flows       []Flow
+	SelfTraffic bool
+	// Load is the flits that each source offers in a cycle, on average. If it is 0 the
+	// injection is static: each flow, or each source under uniform traffic, has Batch packets at the start.
+	Load  float64
+	Batch int
+	// Injection says how a source fares against through traffic.
+	Injection Injection
+
+	// Packet and Buffer are the sizes, in flits, of a packet and of a VC's buffer.
+	Packet, Buffer int
+	// Timing is the delays; nil means DefaultTiming.
+	Timing *Timing
+	// Recovery says what is done about a deadlock; by default the run ends.
+	Recovery Recovery
+
+	// Cycles are measured, after Warmup cycles that are not. A batch has no warm-up, and ends once it is delivered.
+	Cycles, Warmup int64
+	Seed           uint64
+	// MaxAge is the cycles in the network after which a packet that keeps moving is
+	// flagged as livelocked. Patience is how often in a row a packet may be passed
+	// over for a rival before it is starved.
+	MaxAge, Patience int64
+}
+
+// Flow is traffic from one source to one address.
+type Flow struct {
+	Source routing.Endpoint
+	Dest   routing.Address
+	// Class ranks the flow under [routing.ByClass], 0 first.
+	Class int
+	// Deadline is the cycles from injection that its packets are given under
+	// [routing.Deadline]; 0 sets it by their distance.
+	Deadline int64
+}
+
+// Timing is the cycles that each stage takes. A head goes through all of them,
+// and other flits through Switch, Crossbar and Link. Switch and Link take at least 1.
+type Timing struct {
+	Route    int `json:"route"`
+	VC       int `json:"vc"`
+	Switch   int `json:"switch"`
+	Crossbar int `json:"crossbar"`
+	Link     int `json:"link"`
+	// Credit is the time that a credit takes beyond Link.
+	Credit int `json:"credit"`
+}
+
+// DefaultTiming is a router of four one-cycle stages, and links of one cycle.
+func DefaultTiming() Timing { return Timing{Route: 1, VC: 1, Switch: 1, Crossbar: 1, Link: 1} }
+
+// Injection is how a source competes with the traffic that passes through its router.
+type Injection string
+
+// The ways to inject. The zero value leaves it to the priority policy, or for
+// bufferless switching means ThroughFirst.
+const (
+	ThroughFirst Injection = "through-first" // only what through traffic leaves; a source can starve
+	FairQueue    Injection = "fair"          // a source takes turns with through traffic
+	Throttled    Injection = "throttle"      // through-first, but other sources hold back for one that has waited long
+)
+
+// Recovery is a way out of a deadlock. The zero value is none.
+type Recovery string
+
+// The ways to recover. Each takes one packet out of the deadlock.
+const (
+	Discard Recovery = "discard" // drop it, and send it again from its source
+	Reroute Recovery = "reroute" // absorb it where its head is, and send it on from there
+)
+
+// Limits on a Config.
+const (
+	maxFlits = 1 << 12
+	maxDelay = 1 << 10
+	maxBatch = 1 << 20
+)
+
+// complete fills in the defaults for d, and refuses what cannot work.
+func (c Config) complete(d *routing.Design) (Config, error) {
+	switching := d.Flow.Switching
+	if switching == routing.Bufferless {
+		c.Packet = cmp.Or(c.Packet, 1)
+	}
+	c.Packet = cmp.Or(c.Packet, 4)
+	least := 1
+	if switching.WholePackets() {
+		least = c.Packet
+	}
+	if d.Flow.Bubble {
+		least *= 2
+	}
+	c.Buffer = cmp.Or(c.Buffer, max(8, least))
+	c.Cycles, c.Patience = cmp.Or(c.Cycles, 10_000), cmp.Or(c.Patience, 500)
+	c.MaxAge = cmp.Or(c.MaxAge, max(500, 8*int64(d.Network.Nodes())))
+	if c.Timing == nil {
+		c.Timing = new(DefaultTiming())
+	}
+	t := *c.Timing
+	switch {
+	case !(c.Load >= 0 && c.Load <= 1):
+		return c, fmt.Errorf("load is %v; it is flits per source per cycle, above 0 and at most 1", c.Load)
+	case c.Load > 0 && c.Batch != 0:
+		return c, errors.New("give a load or a batch, not both")
+	case c.Load == 0 && c.Warmup != 0:
+		return c, errors.New("warmup cannot apply: a batch is measured whole; give a load")
+	case c.Batch < 0 || c.Batch > maxBatch:
+		return c, fmt.Errorf("batch is %d; it takes 1 to %d packets", c.Batch, maxBatch)
+	case c.Packet < 1 || c.Packet > maxFlits || c.Buffer < 1 || c.Buffer > 2*maxFlits:
+		return c, fmt.Errorf("a packet takes 1 to %d flits and a buffer 1 to %d, not %d and %d", maxFlits, 2*maxFlits, c.Packet, c.Buffer)
+	case c.Buffer < least:
+		return c, fmt.Errorf("buffer is %d, but this flow control needs room for %d flits with packets of %d", c.Buffer, least, c.Packet)
+	case c.Cycles < 0 || c.Warmup < 0 || c.MaxAge < 0 || c.Patience < 0:
+		return c, errors.New("cycles, warmup and the bounds cannot be negative")
+	case min(t.Route, t.VC, t.Crossbar, t.Credit) < 0 || min(t.Switch, t.Link) < 1 || max(t.Route, t.VC, t.Switch, t.Crossbar, t.Link, t.Credit) > maxDelay:
+		return c, fmt.Errorf("delays go up to %d cycles, and the switch and a link take at least 1", maxDelay)
+	case c.Injection != "" && c.Injection != ThroughFirst && c.Injection != FairQueue && c.Injection != Throttled:
+		return c, fmt.Errorf("unknown injection %q (choose from %s, %s, %s)", c.Injection, ThroughFirst, FairQueue, Throttled)
+	case c.Recovery != "" && c.Recovery != Discard && c.Recovery != Reroute:
+		return c, fmt.Errorf("unknown recovery %q (choose from %s, %s)", c.Recovery, Discard, Reroute)
+	}
+	if c.Load == 0 {
+		c.Batch = max(1, c.Batch)
+	}
+	return c, nil
+}

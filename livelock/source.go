@@ -1,0 +1,116 @@
+package livelock
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/cdg/cdg/routing"
+)
+
+const never = math.MaxInt64
+
+// source makes one endpoint's packets. Its queue is not stored: a packet is drawn
+// only when the one before it has left, with the time at which it was created. So
+// a backlog takes no memory, and the traffic does not depend on the network.
+type source struct {
+	random *rand.Rand
+	flows  []Flow               // nil under uniform traffic
+	dests  routing.Destinations // under uniform traffic that the design restricts
+	count  int                  // the flows or destinations to pick from
+
+	// The packet at the front: due is when it was created, or never if there is none.
+	next  Flow
+	due   int64
+	front int64 // when it came to the front
+	drawn int
+}
+
+func (s *sim) makeSources() error {
+	d, net := s.design, s.net
+	s.sources = make([]source, net.Endpoints())
+	for _, f := range s.Flows {
+		switch {
+		case f.Source < 0 || int(f.Source) >= net.Endpoints() || f.Dest < 0 || int(f.Dest) >= net.Addresses():
+			return fmt.Errorf("the flow from endpoint %d to address %d is not in the network", f.Source, f.Dest)
+		case net.Owner(f.Dest) == f.Source && !d.Sends(f.Source, f.Dest) && !s.SelfTraffic:
+			continue
+		case net.Owner(f.Dest) != f.Source && !d.Sends(f.Source, f.Dest):
+			return fmt.Errorf("the pattern sends from %s to %s, which the design's traffic does not allow", net.EndpointName(f.Source), net.AddressName(f.Dest))
+		}
+		s.sources[f.Source].flows = append(s.sources[f.Source].flows, f)
+	}
+	for e := range routing.Endpoint(len(s.sources)) {
+		src := &s.sources[e]
+		first, end := net.AddressesOf(e)
+		switch {
+		case s.Flows != nil:
+			src.count = len(src.flows)
+		case d.Traffic.To != nil && s.SelfTraffic:
+			return errors.New("self-traffic cannot apply: the design says who may send to whom")
+		case d.Traffic.To != nil:
+			src.dests = d.Traffic.To(e)
+			src.count = net.Space().Count(src.dests)
+		case s.SelfTraffic:
+			src.count = net.Addresses()
+		default:
+			src.count = net.Addresses() - int(end-first)
+		}
+		src.random, src.due = rand.New(rand.NewPCG(s.Seed, uint64(e)+1)), never
+		if src.count > 0 {
+			s.senders++
+			src.due = -1
+			s.draw(e)
+		}
+	}
+	if s.senders == 0 {
+		return errors.New("no source has anything to send")
+	}
+	return nil
+}
+
+// draw puts the next packet of e at the front of its queue.
+func (s *sim) draw(e routing.Endpoint) {
+	src := &s.sources[e]
+	batch := s.Batch * max(1, len(src.flows))
+	switch chance := s.Load / float64(s.Packet); {
+	case s.Load == 0 && src.drawn == batch:
+		src.due = never
+		return
+	case s.Load == 0:
+		src.due = 0
+		s.unsent++
+	case chance == 1:
+		src.due++
+	default:
+		// The gaps between Bernoulli arrivals are geometric.
+		src.due += 1 + int64(min(src.random.ExpFloat64()/-math.Log1p(-chance), 1<<50))
+	}
+	src.front = max(src.due, s.now)
+	pick := src.random.IntN(src.count)
+	if s.Load == 0 && src.flows != nil {
+		pick = src.drawn % src.count
+	}
+	if src.drawn++; src.flows != nil {
+		src.next = src.flows[pick]
+	} else {
+		src.next = Flow{Source: e, Dest: s.uniform(e, pick)}
+	}
+	s.tally.offer(e, src.due)
+}
+
+// uniform is the i-th address that e may send to.
+func (s *sim) uniform(e routing.Endpoint, i int) routing.Address {
+	if s.design.Traffic.To != nil {
+		for a := range s.net.Members(s.sources[e].dests) {
+			if i--; i < 0 {
+				return a
+			}
+		}
+	}
+	if first, end := s.net.AddressesOf(e); !s.SelfTraffic && i >= int(first) {
+		i += int(end - first)
+	}
+	return routing.Address(i)
+}

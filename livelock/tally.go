@@ -1,0 +1,103 @@
+package livelock
+
+import (
+	"math/bits"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// tally gathers the figures of the cycles from start up to end, in memory that does not grow with their number.
+type tally struct {
+	start, end int64
+	sources    []account
+}
+
+// account is one source's share of a tally.
+type account struct {
+	offered, delivered, flits  int64
+	latency, hops, deflections histogram
+	worstAge, worstWait        int64
+}
+
+func (t *tally) offer(e routing.Endpoint, cycle int64) {
+	if t.start <= cycle && cycle < t.end {
+		t.sources[e].offered++
+	}
+}
+
+func (t *tally) inject(e routing.Endpoint, waited int64) {
+	t.sources[e].worstWait = max(t.sources[e].worstWait, waited)
+}
+
+func (t *tally) deliver(p *packet, cycle int64) {
+	a := &t.sources[p.Source]
+	if a.worstAge = max(a.worstAge, cycle-p.injected); cycle >= t.start {
+		a.delivered++
+		a.flits += int64(p.flits)
+		a.latency.add(cycle - p.created)
+		a.hops.add(int64(p.hops))
+		a.deflections.add(int64(p.deflections))
+	}
+}
+
+func (a *account) merge(b *account) {
+	a.offered, a.delivered, a.flits = a.offered+b.offered, a.delivered+b.delivered, a.flits+b.flits
+	a.worstAge, a.worstWait = max(a.worstAge, b.worstAge), max(a.worstWait, b.worstWait)
+	a.latency.merge(&b.latency)
+	a.hops.merge(&b.hops)
+	a.deflections.merge(&b.deflections)
+}
+
+// figures sums up a, over so many cycles of one source.
+func (a *account) figures(sourceCycles int64, packetFlits int) Figures {
+	per := float64(max(1, sourceCycles))
+	return Figures{
+		Offered: float64(a.offered) * float64(packetFlits) / per, Accepted: float64(a.flits) / per, Delivered: a.delivered,
+		Latency: a.latency.spread(), Hops: a.hops.spread(), Deflections: a.deflections.spread(),
+		WorstAge: a.worstAge, WorstInjectionWait: a.worstWait,
+	}
+}
+
+// histogram counts numbers by their leading bits.
+type histogram struct {
+	counts       []int64
+	count, worst int64
+	sum          float64
+}
+
+const leadingBits = 7
+
+func (h *histogram) grow(size int) {
+	if size > len(h.counts) {
+		h.counts = append(h.counts, make([]int64, size-len(h.counts))...)
+	}
+}
+
+func (h *histogram) add(x int64) {
+	shift := max(0, bits.Len64(uint64(x))-leadingBits)
+	bucket := shift<<(leadingBits-1) + int(x>>shift)
+	h.grow(bucket + 1)
+	h.counts[bucket]++
+	h.count, h.sum, h.worst = h.count+1, h.sum+float64(x), max(h.worst, x)
+}
+
+func (h *histogram) merge(g *histogram) {
+	h.grow(len(g.counts))
+	for bucket, n := range g.counts {
+		h.counts[bucket] += n
+	}
+	h.count, h.sum, h.worst = h.count+g.count, h.sum+g.sum, max(h.worst, g.worst)
+}
+
+func (h *histogram) spread() Spread {
+	s := Spread{Mean: h.sum / float64(max(1, h.count)), Worst: h.worst}
+	above := h.count / 100
+	for bucket := len(h.counts) - 1; bucket >= 0; bucket-- {
+		if above -= h.counts[bucket]; above < 0 {
+			shift := max(0, bucket>>(leadingBits-1)-1)
+			s.P99 = min(h.worst, int64(bucket-shift<<(leadingBits-1)+1)<<shift-1)
+			break
+		}
+	}
+	return s
+}
