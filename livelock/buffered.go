@@ -13,8 +13,9 @@ import (
 // stage of a cycle visits only the buffers that have work for it.
 type buffered struct {
 	*sim
-	ranks *ranker
-	menus menus
+	ranks     *ranker
+	menus     menus
+	standings []standing
 
 	// Lanes are numbered: the channels, the lanes of hosts into their routers from
 	// firstEntry, and the lanes out to endpoints from firstExit.
@@ -71,7 +72,8 @@ type lane struct {
 	out           laneID // where they go
 	port, outPort int32
 	phase         phase
-	head          bool // the next flit to leave is a head
+	head          bool   // the next flit to leave is a head
+	grants        uint16 // how often it has been granted; it wraps round
 }
 
 // front is the rest of a VC, needed once for each packet.
@@ -85,12 +87,12 @@ type front struct {
 	// passed counts the rivals served in a row, and seen is the grants of its options when it last looked.
 	passed, seen int32
 	took         laneID // the lane that it was granted last
-	// As an output: the best request of this cycle, the last winner, and the count of grants.
+	// As an output: the best request of this cycle, and the last winner.
 	claim, turn laneID
-	grants      int32
-
-	rank, rankedAt int64
 }
+
+// standing is the rank of the packet at the front of a lane, which holds for the cycles before until.
+type standing struct{ rank, until int64 }
 
 // port has the arbiters of a link: among its lanes where it ends, and among the inputs where it starts.
 type port struct {
@@ -147,7 +149,7 @@ func (b *buffered) wire(hosts []routing.Node) {
 	addPort := func(at routing.Node, vcs int) {
 		for range vcs {
 			b.lanes = append(b.lanes, lane{credits: int32(b.Buffer), out: noLane, port: int32(len(b.ports))})
-			b.fronts = append(b.fronts, front{at: at, first: noVisit, took: noLane, claim: noLane, turn: noLane, rankedAt: -1})
+			b.fronts = append(b.fronts, front{at: at, first: noVisit, took: noLane, claim: noLane, turn: noLane})
 		}
 		b.ports = append(b.ports, port{laneTurn: noLane, claim: noLane, turn: -1})
 	}
@@ -169,7 +171,8 @@ func (b *buffered) wire(hosts []routing.Node) {
 	}
 	b.exits = append(b.exits, laneID(len(b.lanes)))
 	b.wake, b.sending = make([]int64, len(hosts)), make([]uint64, (b.firstExit+63)/64)
-	b.menus = menus{of: make([][][]laneOption, net.Nodes()), own: make([][]laneOption, b.firstExit)}
+	b.standings = make([]standing, b.firstExit)
+	b.menus = menus{of: make([][]laneOption, net.Nodes()), own: make([][]laneOption, b.firstExit)}
 }
 
 // after is the events of the cycle so many from now.

@@ -65,7 +65,7 @@ func (b *buffered) pick(i laneID) (best int, grants int32) {
 	f, need, bubbles := &b.fronts[i], b.roomFor(b.lanes[i].left), b.design.Flow.Bubble
 	best, nearest, equals := -1, ^uint32(0), 0
 	for k, o := range f.options {
-		grants += b.fronts[o.lane].grants
+		grants += int32(b.lanes[o.lane].grants)
 		if l := &b.lanes[o.lane]; l.owed > 0 || l.credits < need || bubbles && l.credits < 2*need && b.entersRing(i, o.lane) {
 			continue
 		}
@@ -78,7 +78,7 @@ func (b *buffered) pick(i laneID) (best int, grants int32) {
 	if equals > 1 {
 		best += b.choose(equals)
 	}
-	return best, grants & (1<<31 - 1)
+	return best, grants & (1<<16 - 1)
 }
 
 func (b *buffered) allocateLanes() {
@@ -115,7 +115,7 @@ func (b *buffered) allocateLanes() {
 		out := &b.fronts[o]
 		i := out.claim
 		out.claim, out.turn = noLane, i
-		out.grants++
+		b.lanes[o].grants++
 		l, f := &b.lanes[i], &b.fronts[i]
 		l.phase, l.out, l.outPort, b.lanes[o].owed = granted, laneID(o), b.lanes[o].port, l.left
 		f.took, f.passed = laneID(o), 0
@@ -222,18 +222,19 @@ func (b *buffered) beats(i, j laneID, sooner, sourceWon bool) bool {
 	case !b.byPacket:
 		return i < j
 	}
-	if x, y := b.rankOf(f), b.rankOf(g); x != y {
+	if x, y := b.rankOf(i), b.rankOf(j); x != y {
 		return x < y
 	}
 	return b.packets[f.packet].number < b.packets[g.packet].number
 }
 
 // rankOf ranks a packet once a cycle, so that a lot is drawn once for all its rivals.
-func (b *buffered) rankOf(f *front) int64 {
-	if f.rankedAt != b.now {
-		f.rank, f.rankedAt = b.ranks.rank(f.packet, f.at), b.now
+func (b *buffered) rankOf(i laneID) int64 {
+	s := &b.standings[i]
+	if s.until <= b.now {
+		*s = standing{b.ranks.rank(b.fronts[i].packet, b.fronts[i].at), b.now + 1}
 	}
-	return f.rank
+	return s.rank
 }
 
 // passOver notes that a rival was served before lane i. Where inputs take turns the

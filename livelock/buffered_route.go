@@ -17,8 +17,8 @@ type laneOption struct {
 // menus remembers what the routing has offered. A router has few distinct lists of
 // options, so a byte names one, and a table of bytes stays in the processor's cache.
 type menus struct {
-	of [][][]laneOption // by router
-	// For each of the first header states, the number of the list plus 1: by destination
+	of [][]laneOption // by router: its lists in a row, each after an entry whose state is its length
+	// For each of the first header states, where the list starts, or 0: by destination
 	// and router or, where the routing asked how the packet came, by destination and lane.
 	byRouter, byLane [cachedStates][]uint8
 	bytes            int
@@ -42,10 +42,10 @@ func (b *buffered) options(i laneID) []laneOption {
 	routerKey, laneKey := int(p.Dest)*len(m.of)+int(f.at), int(p.Dest)*len(m.own)+int(i)
 	if cached {
 		if t := m.byRouter[p.state]; t != nil && t[routerKey] != 0 {
-			return m.of[f.at][t[routerKey]-1]
+			return m.list(f.at, int(t[routerKey]))
 		}
 		if t := m.byLane[p.state]; t != nil && t[laneKey] != 0 {
-			return m.of[f.at][t[laneKey]-1]
+			return m.list(f.at, int(t[laneKey]))
 		}
 	}
 	list, leaves := m.own[i][:0], false
@@ -83,12 +83,20 @@ func (m *menus) remember(table *[]uint8, size, key int, at routing.Node, list []
 		}
 		*table, m.bytes = make([]uint8, size), m.bytes+size
 	}
-	n := slices.IndexFunc(m.of[at], func(known []laneOption) bool { return slices.Equal(known, list) })
-	if n < 0 {
-		if n = len(m.of[at]); n == math.MaxUint8 {
-			return
-		}
-		m.of[at] = append(m.of[at], slices.Clone(list))
+	start := 1
+	for start <= len(m.of[at]) && !slices.Equal(m.list(at, start), list) {
+		start += 1 + len(m.list(at, start))
 	}
-	(*table)[key] = uint8(n + 1)
+	if start > math.MaxUint8 {
+		return
+	}
+	if start > len(m.of[at]) {
+		m.of[at] = append(append(m.of[at], laneOption{state: int32(len(list))}), list...)
+	}
+	(*table)[key] = uint8(start)
+}
+
+func (m *menus) list(at routing.Node, start int) []laneOption {
+	all := m.of[at]
+	return all[start : start+int(all[start-1].state)]
 }

@@ -256,7 +256,7 @@ func (b *buffered) appendState(state []byte) []byte {
 	}
 	for i := range b.lanes {
 		l, f := &b.lanes[i], &b.fronts[i]
-		if f.grants == 0 && laneID(i) < b.firstEntry {
+		if f.turn == noLane && laneID(i) < b.firstEntry {
 			continue // never used
 		}
 		put(int32(i), l.credits, l.owed, l.flits, int32(l.phase), int32(f.took), int32(f.turn), int32(b.ports[l.port].laneTurn), b.ports[l.port].turn)

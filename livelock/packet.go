@@ -121,10 +121,14 @@ func (s *sim) watch(p *packet, c routing.Channel) {
 		p.trail = append(p.trail[:0], p.trail[1:]...)
 	}
 	p.trail = append(p.trail, c)
-	if s.now-p.injected > s.MaxAge && len(p.trail) == trailLength && s.result.Circling == nil {
+	// A trail may be kept early, so age alone does not show that p has gone too far.
+	if s.now-p.injected > s.MaxAge && int64(p.hops) > s.longRoute() && len(p.trail) == trailLength && s.result.Circling == nil {
 		s.result.Circling = s.circling(p)
 	}
 }
+
+// longRoute is more hops than a route that gets anywhere takes.
+func (s *sim) longRoute() int64 { return min(2*int64(s.net.Nodes()), s.MaxAge) }
 
 func (s *sim) circling(p *packet) *Packet {
 	found := p.describe(p.injected)

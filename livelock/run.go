@@ -42,7 +42,7 @@ type sim struct {
 	injected int64
 	inFlight int
 	leave    [1]routing.Hop
-	// manyHops is more than a route that gets anywhere takes; past it, a packet's trail is kept.
+	// manyHops is the hops past which a packet's trail is kept.
 	manyHops int64
 
 	random *rand.Rand
@@ -74,11 +74,11 @@ func newSim(d *routing.Design, c Config) (*sim, error) {
 	net := d.Network
 	s := &sim{
 		Config: c, design: d, net: net, eval: routing.NewEvaluator(d), random: rand.New(rand.NewPCG(c.Seed, 0)),
-		result:   Result{Config: c, Waiting: make([]int64, net.Channels())},
-		tally:    tally{start: c.Warmup, end: c.Warmup + c.Cycles, sources: make([]account, net.Endpoints())},
-		leave:    [1]routing.Hop{{Link: routing.NoLink, Host: routing.NoEndpoint}},
-		manyHops: min(2*int64(net.Nodes()), c.MaxAge),
+		result: Result{Config: c, Waiting: make([]int64, net.Channels())},
+		tally:  tally{start: c.Warmup, end: c.Warmup + c.Cycles, sources: make([]account, net.Endpoints())},
+		leave:  [1]routing.Hop{{Link: routing.NoLink, Host: routing.NoEndpoint}},
 	}
+	s.manyHops = s.longRoute()
 	switch d.Flow.Switching {
 	case routing.Bufferless:
 		s.fabric, err = newBufferless(s)

@@ -7,5 +7,6 @@ func benchmarks() []benchmark {
 		checkBenchmarks(),
 		turnBenchmarks(),
 		vcBenchmarks(),
+		simBenchmarks(),
 	)
 }
