@@ -115,7 +115,7 @@ func (s *events) lists() [4]*[]laneID {
 	return [...]*[]laneID{&s.flits, &s.credits, &s.routed, &s.granted}
 }
 
-func newBuffered(s *sim) (fabric, error) {
+func newBuffered(s *sim) *buffered {
 	t, flow := s.Timing, s.design.Flow
 	b := &buffered{
 		sim: s, ranks: newRanker(s), spareVisit: noVisit, holdUntil: -1,
@@ -138,7 +138,7 @@ func newBuffered(s *sim) (fabric, error) {
 		}
 	}
 	b.wire(hosts)
-	return b, nil
+	return b
 }
 
 // wire lays out the lanes, with a host on each of the given routers. The links of

@@ -85,7 +85,7 @@ func newSim(d *routing.Design, c Config) (*sim, error) {
 	case routing.Circuit, routing.PipelinedCircuit:
 		s.fabric, err = newCircuits(s)
 	default:
-		s.fabric, err = newBuffered(s)
+		s.fabric = newBuffered(s)
 	}
 	return s, err
 }
