@@ -48,10 +48,11 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 	var inputs []string
 	var products []output.File
 	for _, arg := range c.Designs {
-		d, err := c.Design.load(ctx, con, arg)
+		d, file, err := c.Design.load(ctx, con, arg)
 		if err != nil {
 			return err
 		}
+		noteSimulation(d, file)
 		inputs = append(inputs, d.Sources...)
 		result, err := analyze.Check(ctx, d, c.Proof.options())
 		if err != nil {

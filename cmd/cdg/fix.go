@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -10,20 +11,24 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/repair"
+	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/output"
 	"github.com/cdg/cdg/internal/report"
+	"github.com/cdg/cdg/routing"
 )
 
 type fixCommand struct {
-	Arg     string      `arg:"" name:"design" help:"Any design that check takes."`
-	By      []string    `placeholder:"turns|vcs|escape" help:"The kinds of repair to try. By default, all."`
-	MaxVCs  count       `name:"max-vcs" placeholder:"N" help:"The most VCs that a link may end up with."`
-	Product string      `name:"output" short:"o" placeholder:"FILE" help:"Write the best fix as a .yaml design."`
-	Proof   proofFlags  `embed:""`
-	Output  formatFlags `embed:""`
-	Design  designFlags `embed:"" group:"design"`
+	Arg      string      `arg:"" name:"design" help:"Any design that check takes."`
+	By       []string    `placeholder:"turns|vcs|escape" help:"The kinds of repair to try. By default, all."`
+	MaxVCs   count       `name:"max-vcs" placeholder:"N" help:"The most VCs that a link may end up with."`
+	Product  string      `name:"output" short:"o" placeholder:"FILE" help:"Write the best fix as a .yaml design."`
+	Simulate bool        `help:"Also simulate the throughput before and after each fix: at saturation, unless a load is given."`
+	Proof    proofFlags  `embed:""`
+	Output   formatFlags `embed:""`
+	Design   designFlags `embed:"" group:"design"`
+	Runs     runFlags    `embed:"" group:"sim"`
 }
 
 func (*fixCommand) Help() string {
@@ -32,6 +37,7 @@ func (*fixCommand) Help() string {
 	cdg fix ring:4
 	cdg fix mesh:8x8 --by turns -o fixed.yaml
 	cdg fix torus:8x8 --routing dor --by vcs --max-vcs 2
+	cdg fix mesh:4x4 --simulate --pattern transpose
 
 Exit codes: 0 a fix was found or none is needed, 1 none was found, 2 bad input or usage.`
 }
@@ -47,14 +53,15 @@ func (c *fixCommand) options() (o repair.Options, flags []string) {
 	if c.Proof.Strict {
 		flags = append(flags, "--strict")
 	}
-	return o, flags
+	runs := c.Runs.over(designfile.Simulation{})
+	return o, append(flags, runs.Flags()...)
 }
 
 func (c *fixCommand) Run(ctx context.Context, con *console) error {
 	if _, err := c.Output.files(textAndJSON(&report.Repairs{})); err != nil {
 		return err
 	}
-	file, err := load.Describe(c.Arg, load.Settings(c.Design.settings(con)))
+	file, err := load.DescribeWith(c.Arg, c.Design.settings(con), c.Runs.over(c.Design.simulation()))
 	if err != nil {
 		return err
 	}
@@ -65,11 +72,14 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 	case file.Routing.Value == load.Stdin:
 		return fmt.Errorf("-o %s: the fix would refer to a table on standard input; save the table to a file first", c.Product)
 	}
-	d, err := load.Build(ctx, file, con.stdin)
+	d, plan, err := build(ctx, con, c.Arg, file)
 	if err != nil {
 		return err
 	}
-	d.Name = c.Arg
+	if c.Simulate && len(plan.Configs) > 1 {
+		return errors.New("--simulate takes one load and one seed; cdg sim compares several")
+	}
+	noteSimulation(d, file)
 	options, flags := c.options()
 	result, err := repair.Find(ctx, d, options)
 	if err != nil {
@@ -88,6 +98,17 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 	found, err := report.NewRepairs(ctx, result, ask)
 	if err != nil {
 		return err
+	}
+	if c.Simulate && result.Before.Delivery.Verdict != analyze.Unsafe {
+		designs := []*routing.Design{d}
+		for _, fix := range result.Fixes {
+			designs = append(designs, fix.After.Design)
+		}
+		runs, err := plan.Throughput(ctx, designs)
+		if err != nil {
+			return input.At(c.Arg, 0, err)
+		}
+		found.AddThroughput(plan.Pattern, runs)
 	}
 	if err := c.Output.emit(con, textAndJSON(found), d.Sources, products...); err != nil || !failed {
 		return err

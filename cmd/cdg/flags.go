@@ -9,8 +9,11 @@ import (
 	"time"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/experiment"
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
-	"github.com/cdg/cdg/routing/design"
 )
 
 // designFlags are the simple keys of a design file.
@@ -21,20 +24,59 @@ type designFlags struct {
 	Wait      string   `placeholder:"any|one" help:"A blocked packet waits for any offered channel (default), or commits to one."`
 	Reuse     string   `placeholder:"empty|tail" help:"A wormhole VC is granted again when it is empty (default), or once the last tail has entered it."`
 	Bubble    *bool    `negatable:"" help:"Bubble flow control on the rings of a torus."`
+	Priority  string   `placeholder:"POLICY" help:"Who wins a conflict: round-robin, oldest-first, youngest-first, closest-first, farthest-first, class, port, deadline, random or golden."`
 	Traffic   string   `placeholder:"PATTERN|FILE" help:"Who may send to whom. By default, all pairs."`
 	Forbid    []string `placeholder:"TURN" sep:"none" help:"Prohibit a turn: EN, three nodes or two links. May be repeated."`
 	Match     string   `placeholder:"first|all" help:"What table rows with different conditions mean when both match a packet."`
+
+	Pattern string `group:"sim" placeholder:"PATTERN|FILE" help:"uniform, transpose, bitcomp, bitrev, shuffle, tornado, neighbour, hotspot[:ENDPOINT] or a file of flows."`
+	Load    string `group:"sim" placeholder:"FLITS" help:"The flits that each source offers in a cycle, above 0 and at most 1."`
+	Packet  string `group:"sim" placeholder:"N" help:"Flits in a packet (default 4; 1 without buffers)."`
+	Buffer  string `group:"sim" placeholder:"N" help:"Flits in a VC's buffer (default 8)."`
 }
 
-func (f *designFlags) settings(con *console) design.Settings {
-	return design.Settings{
+func (f *designFlags) settings(con *console) load.Settings {
+	return load.Settings{
 		Routing: f.Routing, VCs: int(f.VCs), Switching: f.Switching, Wait: f.Wait, Reuse: f.Reuse,
-		Bubble: f.Bubble, Traffic: f.Traffic, Forbid: f.Forbid, Match: f.Match, Stdin: con.stdin,
+		Bubble: f.Bubble, Traffic: f.Traffic, Forbid: f.Forbid, Match: f.Match, Priority: f.Priority, Stdin: con.stdin,
 	}
 }
 
-func (f *designFlags) load(ctx context.Context, con *console, arg string) (*routing.Design, error) {
-	return design.Load(ctx, arg, f.settings(con))
+func (f *designFlags) simulation() designfile.Simulation {
+	s := designfile.Simulation{}
+	s.Pattern.Value, s.Load.Value, s.Packet.Value, s.Buffer.Value = f.Pattern, f.Load, f.Packet, f.Buffer
+	return s
+}
+
+// load gives the design, and the design file that says the same as arg and the flags.
+func (f *designFlags) load(ctx context.Context, con *console, arg string) (*routing.Design, *designfile.File, error) {
+	file, err := load.DescribeWith(arg, f.settings(con), f.simulation())
+	if err != nil {
+		return nil, nil, err
+	}
+	d, _, err := build(ctx, con, arg, file)
+	return d, file, err
+}
+
+// build gives file its meaning. The simulator's keys are read for every command, so that no slip in them goes unseen.
+func build(ctx context.Context, con *console, arg string, file *designfile.File) (*routing.Design, *experiment.Plan, error) {
+	d, err := load.Build(ctx, file, con.stdin)
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, err := experiment.New(ctx, file, d)
+	if err != nil {
+		return nil, nil, err
+	}
+	d.Name, d.Sources = arg, append(d.Sources, plan.Sources...)
+	return d, plan, nil
+}
+
+// noteSimulation tells the reader of a verdict that the simulator's keys did not narrow it.
+func noteSimulation(d *routing.Design, file *designfile.File) {
+	if given := file.Sim.Given(); given != nil {
+		d.Notes = append(d.Notes, "the verdicts hold for every pattern, load and size: only the simulator reads "+words.Join(given, "and"))
+	}
 }
 
 // args gives the words that name the same design to another command.
@@ -66,7 +108,9 @@ func (f *designFlags) args(arg string) []string {
 	add("--traffic", f.Traffic)
 	add("--forbid", f.Forbid...)
 	add("--match", f.Match)
-	return args
+	add("--priority", f.Priority)
+	sim := f.simulation()
+	return append(args, sim.Flags()...)
 }
 
 // count is a decimal number from 1 up; 0 means that the flag was not given.

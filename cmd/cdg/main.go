@@ -47,6 +47,7 @@ type commands struct {
 	Check  checkCommand  `cmd:"" help:"Give verdicts on deadlock, livelock and delivery."`
 	Fix    fixCommand    `cmd:"" help:"Find repairs, check them and weigh them."`
 	Verify verifyCommand `cmd:"" help:"Confirm the evidence for a verdict, with a separate checker."`
+	Sim    simCommand    `cmd:"" help:"Simulate, to see latency, throughput, livelock and starvation."`
 	Export exportCommand `cmd:"" help:"Write the routing as a table."`
 	List   listCommand   `cmd:"" help:"List the built-in names and their options."`
 
@@ -86,7 +87,10 @@ func run(ctx context.Context, con *console, args []string) exitCode {
 	parser := kong.Must(&commands{},
 		kong.Name("cdg"), kong.Description(description), kong.Vars{"version": "cdg " + version()},
 		kong.Writers(con.stdout, con.stderr), kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
-		kong.ExplicitGroups([]kong.Group{{Key: "design", Title: "Design (each wins over the same key of a design file):"}}),
+		kong.ExplicitGroups([]kong.Group{
+			{Key: "design", Title: "Design (each wins over the same key of a design file):"},
+			{Key: "sim", Title: "Simulation (keys of a design file too; none narrows a verdict):"},
+		}),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(con))
 	command, err := parser.Parse(args)
 	if err != nil {

@@ -33,11 +33,11 @@ func (c *verifyCommand) Run(ctx context.Context, con *console) error {
 	if _, err := c.Output.files(textAndJSON(&report.Verify{})); err != nil {
 		return err
 	}
-	evidence, err := c.read(con)
+	evidence, err := readEvidence(con, c.File, c.Subject)
 	if err != nil {
 		return err
 	}
-	d, err := c.Design.load(ctx, con, c.Subject)
+	d, _, err := c.Design.load(ctx, con, c.Subject)
 	if err != nil {
 		return err
 	}
@@ -55,23 +55,23 @@ func (c *verifyCommand) Run(ctx context.Context, con *console) error {
 	return nil
 }
 
-func (c *verifyCommand) read(con *console) (*verify.Evidence, error) {
+func readEvidence(con *console, file, design string) (*verify.Evidence, error) {
 	var text []byte
 	var err error
 	switch {
-	case c.File != "-":
-		text, err = input.ReadFile(c.File, mostEvidenceBytes)
-	case c.Subject == "-":
+	case file != "-":
+		text, err = input.ReadFile(file, mostEvidenceBytes)
+	case design == "-":
 		err = errors.New("the design and the evidence cannot both come from standard input")
 	default:
-		text, err = input.ReadAll(c.File, con.stdin, mostEvidenceBytes)
+		text, err = input.ReadAll(file, con.stdin, mostEvidenceBytes)
 	}
 	if err != nil {
 		return nil, err
 	}
 	evidence, err := verify.Read(bytes.NewReader(text))
 	if err != nil {
-		return nil, input.At(c.File, 0, fmt.Errorf("%w\nevidence is written by cdg check DESIGN --evidence FILE", err))
+		return nil, input.At(file, 0, fmt.Errorf("%w\nevidence is written by cdg check DESIGN --evidence FILE", err))
 	}
 	return evidence, nil
 }

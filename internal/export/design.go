@@ -20,8 +20,8 @@ import (
 func TablePath(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".csv" }
 
 // Design writes a design file at path and its table beside it, both or neither.
-// They check to the same counts and verdicts as d.
-func Design(ctx context.Context, path string, d *routing.Design) error {
+// They check to the same counts and verdicts as d, and the design file has the keys of sim.
+func Design(ctx context.Context, path string, d *routing.Design, sim designfile.Simulation) error {
 	if ext := strings.ToLower(filepath.Ext(path)); ext != ".yaml" && ext != ".yml" {
 		return fmt.Errorf("cannot write a design to %s: its name must end in .yaml", path)
 	}
@@ -38,7 +38,7 @@ func Design(ctx context.Context, path string, d *routing.Design) error {
 	if err != nil {
 		return err
 	}
-	f.Routing.Value, f.Routing.IsPath = TablePath(path), true
+	f.Routing.Value, f.Routing.IsPath, f.Sim = TablePath(path), true, sim
 	return output.WriteAll(d.Sources,
 		output.File{Path: path, Write: func(w io.Writer) error { return f.Write(w, filepath.Dir(path)) }},
 		output.File{Path: TablePath(path), Write: func(w io.Writer) error { return t.write(ctx, w) }})
@@ -52,6 +52,9 @@ func describe(d *routing.Design, sinks []string) (*designfile.File, error) {
 	f.Switching.Value, f.Wait.Value, f.Reuse.Value = d.Flow.Switching.String(), d.Flow.Wait.String(), d.Flow.Reuse.String()
 	if d.Flow.Switching != routing.Wormhole {
 		f.Reuse.Value = ""
+	}
+	if d.Flow.Priority != routing.NoPriority {
+		f.Priority.Value = d.Flow.Priority.String()
 	}
 
 	w := n.Wiring()

@@ -203,11 +203,20 @@ func (b *builder) readFlow(flow *routing.FlowControl) error {
 	if b.f.Bubble != nil {
 		flow.Bubble = *b.f.Bubble
 	}
-	return nil
+	policies, err := Priorities(b.f)
+	if len(policies) > 1 {
+		return b.f.At(b.f.Priority.Line, errors.New("priority takes one policy here; only cdg sim compares several"))
+	} else if len(policies) == 1 {
+		flow.Priority = policies[0]
+	}
+	return err
 }
 
 func (b *builder) flow(context.Context) error {
 	flow := &b.d.Flow
+	if name, _, _ := strings.Cut(b.f.Routing.Value, ":"); !b.f.Routing.IsPath && strings.EqualFold(strings.TrimSpace(name), "deflection") {
+		flow.Switching = routing.Bufferless
+	}
 	if err := b.readFlow(flow); err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ type Settings struct {
 	Switching string
 	Wait      string
 	Reuse     string
+	Priority  string
 	Match     string
 	Traffic   string
 	Forbid    []string
@@ -117,6 +118,11 @@ func similarFile(path string) string {
 
 // Describe gives the design file that says what arg and s say together. Its paths start from the working directory.
 func Describe(arg string, s Settings) (*designfile.File, error) {
+	return DescribeWith(arg, s, designfile.Simulation{})
+}
+
+// DescribeWith is Describe with settings for the simulator too.
+func DescribeWith(arg string, s Settings, sim designfile.Simulation) (*designfile.File, error) {
 	if strings.TrimSpace(arg) == "" {
 		return nil, errors.New("no design was named; give a topology such as mesh:4x4, or a file")
 	}
@@ -152,11 +158,12 @@ func Describe(arg string, s Settings) (*designfile.File, error) {
 	if f.Routing.Value == "" {
 		return nil, input.At(arg, 0, errors.New("the design gives no routing; add a line such as \"routing: minimal\" or \"routing: table.csv\""))
 	}
+	f.Sim.Override(sim)
 	return f, resolveAll(f)
 }
 
 func (s Settings) apply(f *designfile.File) error {
-	for field, value := range map[*designfile.Text]string{&f.Switching: s.Switching, &f.Wait: s.Wait, &f.Reuse: s.Reuse, &f.Match: s.Match} {
+	for field, value := range map[*designfile.Text]string{&f.Switching: s.Switching, &f.Wait: s.Wait, &f.Reuse: s.Reuse, &f.Match: s.Match, &f.Priority: s.Priority} {
 		if value != "" {
 			*field = designfile.Text{Value: value}
 		}
@@ -193,8 +200,8 @@ func (s Settings) apply(f *designfile.File) error {
 
 // resolveAll finds the paths in f. Those on a line of the file start from its folder.
 func resolveAll(f *designfile.File) error {
-	refs := []*designfile.Ref{&f.Topology.Ref, &f.Routing, &f.Traffic.Ref}
-	specs := [][]string{specNames(topology.List()), specNames(algorithm.List()), traffic.Names()}
+	refs := []*designfile.Ref{&f.Topology.Ref, &f.Routing, &f.Traffic.Ref, &f.Sim.Pattern.Ref}
+	specs := [][]string{specNames(topology.List()), specNames(algorithm.List()), traffic.Names(), traffic.Names()}
 	for i, ref := range refs {
 		dir := ""
 		if ref.Line > 0 {

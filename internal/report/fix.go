@@ -20,6 +20,8 @@ type Repairs struct {
 	Design   *Design          `json:"design"`
 	Fixes    []Fix            `json:"fixes"`
 	Refusals []repair.Refusal `json:"refusals"`
+	// Simulated is the throughput before any repair, if it was asked for.
+	Simulated *Throughput `json:"simulated,omitempty"`
 	// Written is the file that the best fix went to.
 	Written string `json:"written,omitempty"`
 	Next    string `json:"next"`
@@ -38,6 +40,7 @@ type Fix struct {
 	AtLeast    int         `json:"at_least"`
 	Minimum    bool        `json:"minimum"`
 	repair.Cost
+	Simulated *Throughput `json:"simulated,omitempty"`
 }
 
 // FixRequest is what the user asked of the fix command.
@@ -108,6 +111,8 @@ func (r *Repairs) Text(w io.Writer, colour bool) error {
 			f.text(p, i+1)
 		}
 	}
+	p.Gap()
+	r.throughputText(p)
 	p.Gap()
 	for i, refusal := range r.Refusals {
 		if r.Design.Delivery.Verdict == analyze.Safe {

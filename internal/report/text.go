@@ -46,6 +46,10 @@ func verdictCell(v analyze.Verdict) term.Cell {
 
 // title describes the design in a line.
 func (d *Design) title() string {
+	return fmt.Sprintf("%s: %s, %s", d.subject(), words.Count(d.Channels, "channel"), words.Count(d.Dependencies, "dependency"))
+}
+
+func (d *Design) subject() string {
 	vcs := words.Count(d.VCs, "VC")
 	if d.FewestVCs != d.VCs {
 		vcs = fmt.Sprintf("%d to %s", d.FewestVCs, vcs)
@@ -54,8 +58,11 @@ func (d *Design) title() string {
 	if d.Bubble {
 		parts[2] += " with bubbles"
 	}
+	if d.Switching == routing.Bufferless {
+		parts = parts[:3]
+	}
 	parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" || s == " routing" })
-	return fmt.Sprintf("%s: %s, %s", strings.Join(parts, ", "), words.Count(d.Channels, "channel"), words.Count(d.Dependencies, "dependency"))
+	return strings.Join(parts, ", ")
 }
 
 func (d *Design) summaryText(p *term.Page) {

@@ -18,16 +18,25 @@ const MaxBytes = 256 << 20
 // Read reads a file of flows, which errors call name: a source and a destination
 // on each line, or any columns under a header that names those two.
 func Read(ctx context.Context, name string, text []byte, net *routing.Network) (routing.Traffic, error) {
-	r := reader{flows: NewFlows(net), dest: 1}
+	flows := NewFlows(net)
+	r := reader{directory: flows.directory, dest: 1, add: func(source, dest string, _ []string) error { return flows.Add(source, dest) }}
+	if err := r.read(ctx, name, text); err != nil {
+		return routing.Traffic{}, err
+	}
+	t, err := flows.Traffic(name)
+	return t, input.At(name, 0, err)
+}
+
+func (r *reader) read(ctx context.Context, name string, text []byte) error {
 	line := 0
 	for row := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) {
 		if line++; line%1024 == 0 && ctx.Err() != nil {
-			return routing.Traffic{}, ctx.Err()
+			return ctx.Err()
 		}
 		if err := r.row(strings.TrimSpace(row)); err != nil {
 			err = input.At(name, line, err)
 			if r.begun {
-				return routing.Traffic{}, err
+				return err
 			}
 			if r.title == nil {
 				r.title = err
@@ -37,20 +46,18 @@ func Read(ctx context.Context, name string, text []byte, net *routing.Network) (
 			break
 		}
 	}
-	if r.title != nil {
-		return routing.Traffic{}, r.title
-	}
-	t, err := r.flows.Traffic(name)
-	return t, input.At(name, 0, err)
+	return r.title
 }
 
 type reader struct {
-	flows        *Flows
-	source, dest int   // their columns
-	columns      int   // in the header, or 0 without one
-	delimiter    byte  // that of the header, or 0 for white space
-	begun        bool  // a header or a flow has been read
-	title        error // the fault of a line before that, which only a header below it excuses
+	directory
+	add          func(source, dest string, cells []string) error
+	header       []string // the names of the columns
+	source, dest int      // their columns
+	columns      int      // in the header, or 0 without one
+	delimiter    byte     // that of the header, or 0 for white space
+	begun        bool     // a header or a flow has been read
+	title        error    // the fault of a line before that, which only a header below it excuses
 }
 
 func (r *reader) row(row string) error {
@@ -62,23 +69,24 @@ func (r *reader) row(row string) error {
 	}
 	cells := split(row, r.delimiter)
 	source, dest := column(cells, "source", "src", "from", "sender"), column(cells, "dest", "dst", "destination", "to", "target", "receiver")
-	isHeader := source >= 0 && dest >= 0 && (r.flows.unknown(cells[source]) || r.flows.unknown(cells[dest]))
+	isHeader := source >= 0 && dest >= 0 && (r.unknown(cells[source]) || r.unknown(cells[dest]))
 	if isHeader && (!r.begun || source == r.source && dest == r.dest) {
 		r.source, r.dest, r.columns, r.begun, r.title = source, dest, len(cells), true, nil
+		r.header = cells
 		return nil
 	}
 	// A line that names an endpoint is a flow, however faulty, and never a title.
-	r.begun = r.begun || !r.flows.unknown(cells[0])
+	r.begun = r.begun || !r.unknown(cells[0])
 	for len(cells) > 0 && cells[len(cells)-1] == "" {
 		cells = cells[:len(cells)-1]
 	}
 	switch {
 	case len(cells) <= max(r.source, r.dest) || cells[r.source] == "" || cells[r.dest] == "":
 		return errors.New("a flow needs a source and a destination, as in \"a,b\"")
-	case len(cells) > max(2, r.columns):
+	case len(cells) > max(2, len(r.header)):
 		return fmt.Errorf("the line has %d values; give one source and one destination, or a header such as \"source,dest,rate\"", len(cells))
 	}
-	return r.flows.Add(cells[r.source], cells[r.dest])
+	return r.add(cells[r.source], cells[r.dest], cells)
 }
 
 func (d directory) unknown(name string) bool {

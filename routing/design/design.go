@@ -18,6 +18,7 @@ type Settings struct {
 	Switching string
 	Wait      string
 	Reuse     string
+	Priority  string
 	Match     string   // what overlapping rows of a table mean: first or all
 	Traffic   string   // a pattern or a file of flows
 	Forbid    []string // turns, each by direction, by three nodes or by two links

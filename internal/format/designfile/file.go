@@ -9,6 +9,7 @@ package designfile
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/cdg/cdg/internal/input"
 )
@@ -26,7 +27,9 @@ type File struct {
 	VCs                           Number
 	Switching, Wait, Reuse, Match Text
 	Bubble                        *bool
+	Priority                      Text
 	Traffic                       Traffic
+	Sim                           Simulation
 	Forbid                        []Turn
 	Changes                       []Change
 }
@@ -87,6 +90,8 @@ type Flow struct {
 	From string
 	To   []string
 	Line int
+	// Class, Deadline and Count belong to the flows of a pattern.
+	Class, Deadline, Count string
 }
 
 // Turn is an entry of forbid: a phrase, or a list of names.
@@ -105,7 +110,7 @@ func (f *File) At(line int, err error) error {
 
 // keys binds each key to its field, in the order of writing.
 func (f *File) keys() []key {
-	return []key{
+	return slices.Concat([]key{
 		{"version", readVersion, func() string { return fmt.Sprint(" ", Version) }},
 		textKey("name", &f.Name),
 		textKey("description", &f.Description),
@@ -118,10 +123,10 @@ func (f *File) keys() []key {
 		textKey("wait", &f.Wait),
 		textKey("reuse", &f.Reuse),
 		boolKey("bubble", &f.Bubble),
+		commaKey("priority", &f.Priority),
 		{"traffic", f.Traffic.read, f.Traffic.yaml},
 		listKey("forbid", &f.Forbid, readTurn, Turn.yaml),
-		listKey("changes", &f.Changes, readChange, Change.yaml),
-	}
+	}, f.Sim.keys(), []key{listKey("changes", &f.Changes, readChange, Change.yaml)})
 }
 
 // key is one key of a mapping. write gives what follows its colon, or "" to leave it out.

@@ -264,7 +264,17 @@ func namesKey(name string, names *[]string) key {
 	return listKey(name, names, (*value).asString, quote)
 }
 
-func (t *Traffic) read(v *value) (err error) {
+func (t *Traffic) read(v *value) error {
+	err := t.readPattern(v)
+	for _, f := range t.Flows {
+		if err == nil && f.Class+f.Deadline+f.Count != "" {
+			err = errorAt(f.Line, "class, deadline and count are for the flows under pattern; traffic says only who may send")
+		}
+	}
+	return err
+}
+
+func (t *Traffic) readPattern(v *value) (err error) {
 	if _, _, _, isFlow := cutArrow(v.text); v.kind == scalar && (!isFlow || !strings.Contains(v.text, "->")) {
 		t.Text, err = v.asText()
 		return err
@@ -272,7 +282,7 @@ func (t *Traffic) read(v *value) (err error) {
 	t.Line = v.line
 	flows, err := readEach(v, readFlows)
 	if t.Flows = slices.Concat(flows...); err == nil && len(t.Flows) == 0 {
-		return v.errorf("the traffic has no flows; list some, or remove the key to check all pairs")
+		return v.errorf("the %s has no flows; list some, or remove the key to have all pairs", v.what())
 	}
 	return err
 }
@@ -283,7 +293,8 @@ func readFlows(v *value) ([]Flow, error) {
 	var err error
 	switch v.kind {
 	case mapping:
-		err = v.asKeys(stringKey("from", &f.From), namesKey("to", &f.To))
+		err = v.asKeys(stringKey("from", &f.From), namesKey("to", &f.To),
+			stringKey("class", &f.Class), stringKey("deadline", &f.Deadline), stringKey("count", &f.Count))
 	case list:
 		var pair []string
 		if pair, err = readEach(v, (*value).asString); len(pair) == 2 {
@@ -292,7 +303,7 @@ func readFlows(v *value) ([]Flow, error) {
 	case scalar:
 		from, to, both, ok := cutArrow(v.text)
 		if ok && both {
-			return []Flow{{from, []string{to}, v.line}, {to, []string{from}, v.line}}, nil
+			return []Flow{{From: from, To: []string{to}, Line: v.line}, {From: to, To: []string{from}, Line: v.line}}, nil
 		} else if ok {
 			f.From, f.To = from, []string{to}
 		}

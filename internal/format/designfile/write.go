@@ -12,7 +12,7 @@ import (
 // Write prints f as YAML, for a file in the folder dir.
 func (f *File) Write(w io.Writer, dir string) error {
 	moved := *f
-	for _, ref := range []*Ref{&moved.Topology.Ref, &moved.Routing, &moved.Traffic.Ref} {
+	for _, ref := range []*Ref{&moved.Topology.Ref, &moved.Routing, &moved.Traffic.Ref, &moved.Sim.Pattern.Ref} {
 		if ref.IsPath {
 			var err error
 			if ref.Value, err = pathFrom(dir, ref.Value); err != nil {
@@ -183,12 +183,13 @@ func (e Endpoint) yaml() string {
 func (t *Traffic) yaml() string { return t.Text.yaml() + block("  ", t.Flows, Flow.yaml) }
 
 func (f Flow) yaml() string {
-	if len(f.To) == 1 {
+	more := field("class", f.Class) + field("deadline", f.Deadline) + field("count", f.Count)
+	if len(f.To) == 1 && more == "" {
 		if short, ok := arrow(f.From, f.To[0], false); ok {
 			return short
 		}
 	}
-	return braces(field("from", f.From) + ", to: " + names(f.To))
+	return braces(field("from", f.From) + ", to: " + names(f.To) + more)
 }
 
 func (t Turn) yaml() string {

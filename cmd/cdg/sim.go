@@ -1,0 +1,147 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cdg/cdg/internal/experiment"
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/internal/report"
+	"github.com/cdg/cdg/internal/term"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/livelock"
+	"github.com/cdg/cdg/routing"
+)
+
+type simCommand struct {
+	Arg       string      `arg:"" name:"design" help:"Any design that check takes."`
+	Replay    string      `placeholder:"EVIDENCE" help:"Drive the deadlock in a file of cdg check --evidence into place, and show that nothing moves."`
+	PerSource bool        `help:"List the figures of every source."`
+	Output    formatFlags `embed:""`
+	Design    designFlags `embed:"" group:"design"`
+	Runs      runFlags    `embed:"" group:"sim"`
+}
+
+// runFlags are the simulator's keys beyond those of designFlags.
+type runFlags struct {
+	Batch       string `placeholder:"N" help:"In place of a load: the packets that each flow has at the start (default 1)."`
+	Injection   string `placeholder:"KIND" help:"How a source fares against through traffic: through-first, fair or throttle."`
+	Recovery    string `placeholder:"discard|reroute" help:"Break each deadlock and go on. By default the run ends."`
+	Cycles      string `placeholder:"N" help:"Cycles to measure, or the most that a batch is given (default 10000)."`
+	Warmup      string `placeholder:"N" help:"Cycles before those, under a load (default 1000)."`
+	Seed        string `placeholder:"N" help:"The seed of the random choices (default 1)."`
+	Seeds       string `placeholder:"N" help:"Run N seeds, counting up from --seed."`
+	SelfTraffic *bool  `negatable:"" help:"Let an endpoint send to itself too."`
+	MaxAge      string `placeholder:"CYCLES" help:"The age at which a packet that keeps moving is flagged as livelocked."`
+	Patience    string `placeholder:"N" help:"How often in a row a packet may be passed over before it is starved (default 500)."`
+	RouterDelay string `placeholder:"CYCLES" help:"The time of a head in a router (default 4)."`
+	LinkDelay   string `placeholder:"CYCLES" help:"The time of a flit on a link (default 1)."`
+	Delays      string `placeholder:"STAGE=N,..." help:"Delays by stage: route, vc, switch, crossbar, link, credit."`
+}
+
+// over adds the flags to s.
+func (f *runFlags) over(s designfile.Simulation) designfile.Simulation {
+	s.Batch.Value, s.Injection.Value, s.Recovery.Value, s.SelfTraffic = f.Batch, f.Injection, f.Recovery, f.SelfTraffic
+	s.Cycles.Value, s.Warmup.Value, s.Seed.Value, s.Seeds.Value = f.Cycles, f.Warmup, f.Seed, f.Seeds
+	s.MaxAge.Value, s.Patience.Value = f.MaxAge, f.Patience
+	s.RouterDelay.Value, s.LinkDelay.Value, s.Delay.Value = f.RouterDelay, f.LinkDelay, f.Delays
+	return s
+}
+
+func (*simCommand) Help() string {
+	return `With --load, sources inject all the time. With --pattern or --batch and no load, they send one batch. With none of the three, the traffic is uniform at load 0.5.
+
+--priority, --load and --seed take lists with commas, and give one table.
+
+Examples:
+
+	cdg sim ring:4
+	cdg sim mesh:8x8 --routing xy --pattern transpose --load 0.05,0.1,0.15 --seeds 5
+	cdg sim mesh:8x8 --routing deflection --load 0.2 --priority oldest-first,golden
+	cdg check ring:4 --evidence proof.json; cdg sim ring:4 --replay proof.json
+
+Exit codes: 0 ok or saturated, 1 deadlock, livelock, starvation or a lost packet, 2 bad input or usage.`
+}
+
+func (c *simCommand) Run(ctx context.Context, con *console) error {
+	if _, err := c.Output.files(textAndJSON(&report.Sim{})); err != nil {
+		return err
+	}
+	flags := c.Runs.over(c.Design.simulation())
+	file, err := load.DescribeWith(c.Arg, c.Design.settings(con), flags)
+	if err != nil {
+		return err
+	}
+	policies, err := load.Priorities(file)
+	if err != nil {
+		return err
+	}
+	// Other commands get the design without what only this one reads.
+	bare := c.Design
+	bare.Pattern, bare.Load, bare.Packet, bare.Buffer = "", "", "", ""
+	if len(policies) > 1 {
+		file.Priority.Value, bare.Priority = policies[0].String(), ""
+	}
+	d, plan, err := build(ctx, con, c.Arg, file)
+	if err != nil {
+		return err
+	}
+	ask := report.SimRequest{Args: bare.args(c.Arg), Flags: flags, Policy: bare.Priority, Replay: c.Replay, PerSource: c.PerSource}
+	inputs, start := d.Sources, time.Now()
+	var runs []experiment.Run
+	if c.Replay != "" {
+		inputs = append(inputs, c.Replay)
+		runs, err = c.replay(ctx, con, d, plan, flags.Given(), len(policies))
+	} else {
+		runs, err = plan.Compare(ctx, d, policies)
+	}
+	if astray := (*livelock.AstrayError)(nil); c.Replay == "" && errors.As(err, &astray) {
+		con.complain(fmt.Errorf("%s: %w\n%s lists the broken routes", c.Arg, err, term.Command(append([]string{"cdg", "check"}, ask.Args...)...)))
+		return exitUnsafe
+	} else if err != nil {
+		return err
+	}
+	took, found := time.Since(start), report.NewSim(plan, runs, ask)
+	if err := c.Output.emit(con, textAndJSON(found), inputs); err != nil {
+		return err
+	}
+	con.showSpeed(runs, took)
+	if found.Outcome.Fault() {
+		return exitUnsafe
+	}
+	return nil
+}
+
+func (c *simCommand) replay(ctx context.Context, con *console, d *routing.Design, plan *experiment.Plan, given []string, policies int) ([]experiment.Run, error) {
+	for _, key := range given {
+		if !slices.Contains([]string{"cycles", "seed", "router-delay", "link-delay", "delays"}, key) {
+			return nil, fmt.Errorf("--%s cannot apply: --replay runs the packets and buffers of the witness, and nothing else", key)
+		}
+	}
+	if policies > 1 || slices.Contains(given, "seed") && plan.Configs[0].Seed != plan.Configs[len(plan.Configs)-1].Seed {
+		return nil, errors.New("--replay is one run; give one priority and one seed")
+	}
+	evidence, err := readEvidence(con, c.Replay, c.Arg)
+	if err != nil {
+		return nil, err
+	}
+	run, err := plan.Replay(ctx, d, evidence)
+	return []experiment.Run{run}, input.At(c.Replay, 0, err)
+}
+
+// showSpeed writes to a terminal only, so that saved output is the same each time.
+func (con *console) showSpeed(runs []experiment.Run, took time.Duration) {
+	if con.meter == nil {
+		return
+	}
+	var cycles int64
+	for _, run := range runs {
+		cycles += run.Cycles
+	}
+	_, _ = fmt.Fprintf(con.stderr, "%s in %.2f s, %s a second\n", words.Count(cycles, "cycle"), took.Seconds(), words.Number(int64(float64(cycles)/max(took.Seconds(), 1e-6))))
+}

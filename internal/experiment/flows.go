@@ -1,0 +1,67 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/traffic"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/livelock"
+	"github.com/cdg/cdg/routing"
+)
+
+// flows reads the pattern, and names it. It is nil for uniform traffic.
+func (p *Plan) flows(ctx context.Context, d *routing.Design, self bool) ([]livelock.Flow, error) {
+	t := p.file.Sim.Pattern
+	if !t.IsPath && t.Flows == nil {
+		p.Pattern = cmp.Or(t.Value, "uniform")
+		return builtIn(p.Pattern, d.Network)
+	}
+	demands := traffic.NewDemands(d, self)
+	p.Pattern = "the listed flows"
+	for _, f := range t.Flows {
+		for _, dest := range f.To {
+			if err := demands.Add(f.From, dest, f.Class, f.Deadline, f.Count); err != nil {
+				return nil, p.file.At(f.Line, err)
+			}
+		}
+	}
+	if t.IsPath {
+		p.Pattern, p.Sources = "the flows of "+t.Value, []string{t.Value}
+		text, err := input.ReadFile(t.Value, traffic.MaxBytes)
+		if err == nil {
+			err = demands.Read(ctx, t.Value, text)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if demands.Unused != nil {
+		p.Notes = append(p.Notes, fmt.Sprintf("not read from %s: %s; a flow has a class, a deadline and a count", t.Value, words.Join(demands.Unused, "and")))
+	}
+	flows := make([]livelock.Flow, len(demands.List))
+	for i, demand := range demands.List {
+		flows[i] = livelock.Flow(demand)
+	}
+	return flows, nil
+}
+
+// builtIn has a flow from each endpoint to the first address of its partner.
+func builtIn(spec string, net *routing.Network) ([]livelock.Flow, error) {
+	to, err := traffic.Map(spec, net)
+	if err != nil {
+		return nil, fmt.Errorf("%s", strings.Replace(err.Error(), "traffic", "pattern", 1))
+	}
+	var flows []livelock.Flow
+	for source, partner := range to {
+		first, end := net.AddressesOf(partner)
+		if first == end {
+			return nil, fmt.Errorf("pattern %s sends to %s, which has no address", spec, net.EndpointName(partner))
+		}
+		flows = append(flows, livelock.Flow{Source: routing.Endpoint(source), Dest: first})
+	}
+	return flows, nil
+}

@@ -1,0 +1,309 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/cdg/cdg/internal/experiment"
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/term"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/livelock"
+	"github.com/cdg/cdg/routing"
+)
+
+// Sim is the report of the sim command.
+type Sim struct {
+	Schema int    `json:"schema"`
+	Name   string `json:"name"`
+	// Outcome is the worst of any run.
+	Outcome livelock.Outcome `json:"outcome"`
+	Routing string           `json:"routing"`
+	routing.FlowControl
+	Pattern string `json:"pattern"`
+	Runs    []*Run `json:"runs"`
+	// Summary has one entry for each policy and load.
+	Summary []Summary `json:"summary"`
+	Notes   []string  `json:"notes"`
+	Assumes []string  `json:"assumes"`
+	Next    string    `json:"next"`
+
+	ask            SimRequest
+	fewestVCs, vcs int
+}
+
+// SimRequest is what the user asked of the sim command.
+type SimRequest struct {
+	// Args names the design on a command line, and Policy is the priority among them, if any.
+	Args   []string
+	Policy string
+	// Flags are the simulator's, and Replay is the file of evidence.
+	Flags     designfile.Simulation
+	Replay    string
+	PerSource bool
+}
+
+// Run is one simulation.
+type Run struct {
+	Outcome   livelock.Outcome `json:"outcome"`
+	Reason    string           `json:"reason"`
+	Priority  routing.Priority `json:"priority"`
+	Guarantee Guarantee        `json:"guarantee"`
+	// Load is 0 for a batch.
+	Load      float64            `json:"load"`
+	Batch     int                `json:"batch,omitempty"`
+	Seed      uint64             `json:"seed"`
+	Packet    int                `json:"packet"`
+	Buffer    int                `json:"buffer"`
+	Delays    *livelock.Timing   `json:"delays"`
+	Injection livelock.Injection `json:"injection,omitempty"`
+	Warmup    int64              `json:"warmup"`
+	// Cycles includes the warm-up.
+	Cycles int64 `json:"cycles"`
+	livelock.Figures
+	Fairness float64   `json:"fairness"`
+	InFlight int       `json:"in_flight"`
+	Stuck    []Sighted `json:"deadlocked,omitempty"`
+	Circling *Sighted  `json:"livelocked,omitempty"`
+	Period   int64     `json:"period,omitempty"`
+	Starved  *Sighted  `json:"starved,omitempty"`
+	Recovery *Recovery `json:"recovery,omitempty"`
+	Sources  []Source  `json:"sources"`
+
+	config livelock.Config
+}
+
+// Guarantee says whether a policy rules livelock out, and why.
+type Guarantee struct {
+	Holds  bool   `json:"holds"`
+	Reason string `json:"reason"`
+}
+
+// Sighted is a livelock.Packet by name.
+type Sighted struct {
+	Flow
+	Number int64    `json:"number"`
+	Since  int64    `json:"since"`
+	Holds  []string `json:"holds"`
+	Waits  []string `json:"waits"`
+	Trail  []string `json:"trail,omitempty"`
+}
+
+// Recovery is the cost of breaking deadlocks.
+type Recovery struct {
+	By         livelock.Recovery `json:"by"`
+	Deadlocks  int64             `json:"deadlocks"`
+	WastedHops int64             `json:"wasted_hops"`
+}
+
+// Source is the figures of one endpoint.
+type Source struct {
+	Name string `json:"name"`
+	livelock.Figures
+}
+
+// Summary is the runs of one policy and load, over their seeds.
+type Summary struct {
+	Priority routing.Priority `json:"priority"`
+	Load     float64          `json:"load"`
+	// Outcome is the worst, which Times of the Seeds had.
+	Outcome     livelock.Outcome    `json:"outcome"`
+	Times       int                 `json:"times"`
+	Seeds       int                 `json:"seeds"`
+	Cycles      experiment.Estimate `json:"cycles"`
+	Accepted    experiment.Estimate `json:"accepted"`
+	Latency     experiment.Estimate `json:"latency"`
+	Hops        experiment.Estimate `json:"hops"`
+	Deflections experiment.Estimate `json:"deflections"`
+	Fairness    experiment.Estimate `json:"fairness"`
+	WorstAge    int64               `json:"worst_age"`
+	WorstWait   int64               `json:"worst_injection_wait"`
+
+	guarantee Guarantee
+}
+
+// NewSim puts the runs of a plan in the user's words.
+func NewSim(plan *experiment.Plan, runs []experiment.Run, ask SimRequest) *Sim {
+	d := runs[0].Design
+	s := &Sim{
+		Schema: Schema, Name: d.Name, Routing: d.Routing.Name, FlowControl: d.Flow, Pattern: plan.Pattern,
+		Notes: append(append([]string{}, d.Notes...), plan.Notes...), ask: ask,
+	}
+	s.fewestVCs, s.vcs = d.Network.VCRange()
+	for _, run := range runs {
+		s.Runs = append(s.Runs, newRun(run))
+		if run.Design.Flow.Priority != s.Priority {
+			s.Priority = routing.NoPriority
+		}
+	}
+	if ask.Replay != "" {
+		s.Pattern = "the witness of " + ask.Replay
+		s.Runs[0].Reason = fmt.Sprintf("the witness was driven into place, and none of its %s can move", words.Count(len(s.Runs[0].Stuck), "packet"))
+	}
+	for rest := s.Runs; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].Priority == rest[0].Priority && rest[n].Load == rest[0].Load {
+			n++
+		}
+		s.Summary, rest = append(s.Summary, summarise(rest[:n])), rest[n:]
+	}
+	s.Outcome, s.Assumes = worstRun(s.Runs).Outcome, append(s.assumptions(), d.Assumes...)
+	s.Next = s.nextStep()
+	return s
+}
+
+// worstRun is the first of those with the gravest outcome.
+func worstRun(runs []*Run) *Run {
+	order := []livelock.Outcome{livelock.OK, livelock.Saturated, livelock.Starvation, livelock.Livelock, livelock.Deadlock}
+	return slices.MaxFunc(runs, func(a, b *Run) int { return slices.Index(order, a.Outcome) - slices.Index(order, b.Outcome) })
+}
+
+func newRun(run experiment.Run) *Run {
+	n, c := namer{run.Design, run.Design.Network}, run.Config
+	r := &Run{
+		Outcome: run.Outcome, Priority: cmp.Or(run.Design.Flow.Priority, routing.RoundRobin), Load: c.Load, Batch: c.Batch, Seed: c.Seed,
+		Packet: c.Packet, Buffer: c.Buffer, Delays: c.Timing, Injection: c.Injection, Warmup: c.Warmup, Cycles: run.Cycles, Figures: run.Figures,
+		Fairness: run.Fairness, InFlight: run.InFlight, Circling: n.sighted(run.Circling), Period: run.Period, Starved: n.sighted(run.Starved),
+		Sources: []Source{}, config: c,
+	}
+	r.Guarantee.Holds, r.Guarantee.Reason = r.Priority.Guarantee()
+	for i := range run.Stuck {
+		r.Stuck = append(r.Stuck, *n.sighted(&run.Stuck[i]))
+	}
+	if c.Recovery != "" {
+		r.Recovery = &Recovery{c.Recovery, run.Recoveries, run.WastedHops}
+	}
+	for e, figures := range run.Sources {
+		r.Sources = append(r.Sources, Source{n.EndpointName(routing.Endpoint(e)), figures})
+	}
+	r.Reason = r.explain()
+	return r
+}
+
+func (n namer) sighted(p *livelock.Packet) *Sighted {
+	if p == nil {
+		return nil
+	}
+	flow := Flow{Source: n.EndpointName(p.Source), Dest: n.AddressName(p.Dest)}
+	return &Sighted{flow, p.Number, p.Since, n.channels(p.Holds), n.channels(p.Waits), n.channels(p.Trail)}
+}
+
+func (r *Run) explain() string {
+	cycles := words.Count(r.Cycles, "cycle")
+	switch {
+	case r.Outcome == livelock.Deadlock:
+		return fmt.Sprintf("%s block each other for good, found in cycle %s", words.Count(len(r.Stuck), "packet"), words.Number(r.Cycles))
+	case r.Outcome == livelock.Livelock && r.Period > 0:
+		return fmt.Sprintf("proved: the network repeats itself with period %d, and nothing arrives", r.Period)
+	case r.Outcome == livelock.Livelock:
+		return fmt.Sprintf("a packet kept moving for over %s without arriving; the worst age is %s", words.Count(r.config.MaxAge, "cycle"), words.Number(r.WorstAge))
+	case r.Outcome == livelock.Starvation && len(r.Starved.Holds) == 0:
+		return fmt.Sprintf("source %s was passed over more than %s in a row while its rivals were served", r.Starved.Source, words.Count(r.config.Patience, "time"))
+	case r.Outcome == livelock.Starvation:
+		return fmt.Sprintf("the flow %s was passed over more than %s in a row while its rivals were served", r.Starved.Flow, words.Count(r.config.Patience, "time"))
+	case r.Outcome == livelock.Saturated && r.Load == 0:
+		return "the batch was still under way after " + cycles
+	case r.Outcome == livelock.Saturated:
+		return fmt.Sprintf("the network carries %s of the %s offered; no deadlock, livelock or starvation in %s", figure(r.Accepted), figure(r.Offered), cycles)
+	case r.Load == 0:
+		return fmt.Sprintf("the batch of %s arrived in %s", words.Count(r.Delivered, "packet"), cycles)
+	case r.Recovery != nil && r.Recovery.Deadlocks > 0:
+		return "every deadlock was broken, and there was no livelock or starvation in " + cycles
+	}
+	return "no deadlock, livelock or starvation in " + cycles
+}
+
+func summarise(runs []*Run) Summary {
+	over := func(figure func(*Run) float64) experiment.Estimate {
+		samples := make([]float64, len(runs))
+		for i, r := range runs {
+			samples[i] = figure(r)
+		}
+		return experiment.NewEstimate(samples)
+	}
+	s := Summary{
+		Priority: runs[0].Priority, Load: runs[0].Load, Outcome: worstRun(runs).Outcome, Seeds: len(runs), guarantee: runs[0].Guarantee,
+		Cycles: over(func(r *Run) float64 { return float64(r.Cycles) }), Accepted: over(func(r *Run) float64 { return r.Accepted }),
+		Latency: over(func(r *Run) float64 { return r.Latency.Mean }), Hops: over(func(r *Run) float64 { return r.Hops.Mean }),
+		Deflections: over(func(r *Run) float64 { return r.Deflections.Mean }), Fairness: over(func(r *Run) float64 { return r.Fairness }),
+	}
+	for _, r := range runs {
+		s.WorstAge, s.WorstWait = max(s.WorstAge, r.WorstAge), max(s.WorstWait, r.WorstInjectionWait)
+		if r.Outcome == s.Outcome {
+			s.Times++
+		}
+	}
+	return s
+}
+
+func (s *Sim) assumptions() []string {
+	c := s.Runs[0].config
+	all := []string{"packets of " + words.Count(c.Packet, "flit")}
+	if s.ask.Replay != "" {
+		all[0] = "the packets of the witness"
+	}
+	switch t := c.Timing; s.Switching {
+	case routing.Bufferless:
+	case routing.Circuit, routing.PipelinedCircuit:
+	default:
+		all = append(all, "buffers of "+words.Count(c.Buffer, "flit"), words.Count(t.Route+t.VC+t.Switch+t.Crossbar, "cycle")+" in a router",
+			words.Count(t.Link, "cycle")+" on a link", "wait "+s.Wait.String())
+	}
+	if s.Switching == routing.Wormhole {
+		all = append(all, "reuse "+s.Reuse.String())
+	}
+	if c.Injection != "" {
+		all = append(all, "injection "+string(c.Injection))
+	}
+	if c.SelfTraffic {
+		all = append(all, "self-traffic")
+	}
+	if c.Load > 0 {
+		all = append(all, "a warm-up of "+words.Count(c.Warmup, "cycle"))
+	}
+	if s.Summary[0].Seeds == 1 {
+		all = append(all, "seed "+strconv.FormatUint(c.Seed, 10))
+	}
+	return all
+}
+
+// again is the command that repeats run r alone, with another policy and the given changes.
+func (s *Sim) again(r *Run, policy string, change func(*designfile.Simulation)) string {
+	args, flags := slices.Clone(s.ask.Args), s.ask.Flags
+	if i := slices.Index(args, "--priority"); i > 0 && policy != "" {
+		args = slices.Delete(args, i, i+2)
+	} else if policy == "" && s.Summary[0].Priority != s.Summary[len(s.Summary)-1].Priority {
+		policy = r.Priority.String()
+	}
+	if policy != "" {
+		args = append(args, "--priority", policy)
+	}
+	if r.Load > 0 && len(s.Summary) > 1 {
+		flags.Load.Value = strconv.FormatFloat(r.Load, 'g', -1, 64)
+	}
+	change(&flags)
+	return term.Command(slices.Concat([]string{"cdg", "sim"}, args, flags.Flags())...)
+}
+
+func (s *Sim) nextStep() string {
+	r := worstRun(s.Runs)
+	other := func(name string) string { return term.Command(append([]string{"cdg", name}, s.ask.Args...)...) }
+	same := func(*designfile.Simulation) {}
+	switch {
+	case r.Outcome == livelock.Deadlock:
+		return other("fix")
+	case r.Outcome == livelock.Starvation && len(r.Starved.Holds) == 0 && r.Injection != livelock.FairQueue:
+		return s.again(r, "", func(f *designfile.Simulation) { f.Injection.Value = string(livelock.FairQueue) })
+	case r.Outcome == livelock.Starvation && r.Priority != routing.RoundRobin:
+		return s.again(r, routing.RoundRobin.String(), same)
+	case r.Outcome.Fault() && !r.Guarantee.Holds && (r.Outcome == livelock.Starvation || s.Switching == routing.Bufferless):
+		return s.again(r, routing.OldestFirst.String(), same)
+	case r.Outcome == livelock.Saturated && r.Load == 0:
+		return s.again(r, "", func(f *designfile.Simulation) { f.Cycles.Value = strconv.FormatInt(10*r.Cycles, 10) })
+	case r.Outcome.Fault():
+		return other("check")
+	}
+	return other("check") + ", since a run can find a fault but never rule one out"
+}

@@ -1,0 +1,55 @@
+package report
+
+import (
+	"strconv"
+
+	"github.com/cdg/cdg/internal/experiment"
+	"github.com/cdg/cdg/internal/term"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/livelock"
+)
+
+// Throughput is one simulation of a design, before or after a repair.
+type Throughput struct {
+	Outcome livelock.Outcome `json:"outcome"`
+	Pattern string           `json:"pattern"`
+	Load    float64          `json:"load"`
+	Cycles  int64            `json:"cycles"`
+	livelock.Figures
+}
+
+// AddThroughput takes a run of the design as it was, and then one for each fix.
+func (r *Repairs) AddThroughput(pattern string, runs []experiment.Run) {
+	for i, run := range runs {
+		t := &Throughput{run.Outcome, pattern, run.Config.Load, run.Cycles, run.Figures}
+		if i == 0 {
+			r.Simulated = t
+		} else {
+			r.Fixes[i-1].Simulated = t
+		}
+	}
+}
+
+func (r *Repairs) throughputText(p *term.Page) {
+	if r.Simulated == nil {
+		return
+	}
+	p.Line("Simulated throughput, in flits per source per cycle: %s at load %v.", r.Simulated.Pattern, r.Simulated.Load)
+	p.Gap()
+	rows := [][]term.Cell{term.Row(term.Faint, "", "accepted", "outcome")}
+	add := func(name string, t *Throughput) {
+		accepted, outcome := figure(t.Accepted), outcomeCell(t.Outcome)
+		if t.Outcome == livelock.Deadlock {
+			outcome.Text += " by cycle " + words.Number(t.Cycles)
+			if t.Delivered > 0 {
+				accepted += " until then"
+			}
+		}
+		rows = append(rows, []term.Cell{{Text: name}, {Text: accepted}, outcome})
+	}
+	add("before", r.Simulated)
+	for i, f := range r.Fixes {
+		add("fix "+strconv.Itoa(i+1), f.Simulated)
+	}
+	p.Table(3, rows)
+}
