@@ -91,7 +91,7 @@ func (c *simCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	ask := report.SimRequest{Args: bare.args(c.Arg), Flags: flags, Policy: bare.Priority, Replay: c.Replay, PerSource: c.PerSource}
+	ask := report.SimRequest{Args: bare.args(c.Arg), Flags: flags, Replay: c.Replay, PerSource: c.PerSource}
 	inputs, start := d.Sources, time.Now()
 	var runs []experiment.Run
 	if c.Replay != "" {

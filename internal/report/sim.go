@@ -36,9 +36,8 @@ type Sim struct {
 
 // SimRequest is what the user asked of the sim command.
 type SimRequest struct {
-	// Args names the design on a command line, and Policy is the priority among them, if any.
-	Args   []string
-	Policy string
+	// Args names the design on a command line.
+	Args []string
 	// Flags are the simulator's, and Replay is the file of evidence.
 	Flags     designfile.Simulation
 	Replay    string
@@ -245,8 +244,7 @@ func (s *Sim) assumptions() []string {
 		all[0] = "the packets of the witness"
 	}
 	switch t := c.Timing; s.Switching {
-	case routing.Bufferless:
-	case routing.Circuit, routing.PipelinedCircuit:
+	case routing.Bufferless, routing.Circuit, routing.PipelinedCircuit:
 	default:
 		all = append(all, "buffers of "+words.Count(c.Buffer, "flit"), words.Count(t.Route+t.VC+t.Switch+t.Crossbar, "cycle")+" in a router",
 			words.Count(t.Link, "cycle")+" on a link", "wait "+s.Wait.String())
@@ -269,7 +267,7 @@ func (s *Sim) assumptions() []string {
 	return all
 }
 
-// again is the command that repeats run r alone, with another policy and the given changes.
+// again is the command that repeats run r, with another policy and the given changes.
 func (s *Sim) again(r *Run, policy string, change func(*designfile.Simulation)) string {
 	args, flags := slices.Clone(s.ask.Args), s.ask.Flags
 	if i := slices.Index(args, "--priority"); i > 0 && policy != "" {
@@ -280,7 +278,7 @@ func (s *Sim) again(r *Run, policy string, change func(*designfile.Simulation)) 
 	if policy != "" {
 		args = append(args, "--priority", policy)
 	}
-	if r.Load > 0 && len(s.Summary) > 1 {
+	if s.Runs[0].Load != s.Runs[len(s.Runs)-1].Load {
 		flags.Load.Value = strconv.FormatFloat(r.Load, 'g', -1, 64)
 	}
 	change(&flags)
@@ -290,12 +288,16 @@ func (s *Sim) again(r *Run, policy string, change func(*designfile.Simulation)) 
 func (s *Sim) nextStep() string {
 	r := worstRun(s.Runs)
 	other := func(name string) string { return term.Command(append([]string{"cdg", name}, s.ask.Args...)...) }
+	cure := livelock.FairQueue
+	if s.Switching == routing.Bufferless {
+		cure = livelock.Throttled
+	}
 	same := func(*designfile.Simulation) {}
 	switch {
 	case r.Outcome == livelock.Deadlock:
 		return other("fix")
-	case r.Outcome == livelock.Starvation && len(r.Starved.Holds) == 0 && r.Injection != livelock.FairQueue:
-		return s.again(r, "", func(f *designfile.Simulation) { f.Injection.Value = string(livelock.FairQueue) })
+	case r.Outcome == livelock.Starvation && len(r.Starved.Holds) == 0 && r.Injection != cure:
+		return s.again(r, "", func(f *designfile.Simulation) { f.Injection.Value = string(cure) })
 	case r.Outcome == livelock.Starvation && r.Priority != routing.RoundRobin:
 		return s.again(r, routing.RoundRobin.String(), same)
 	case r.Outcome.Fault() && !r.Guarantee.Holds && (r.Outcome == livelock.Starvation || s.Switching == routing.Bufferless):
