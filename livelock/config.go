@@ -111,8 +111,13 @@ func (c Config) complete(d *routing.Design) (Config, error) {
 	if d.Flow.Bubble {
 		least *= 2
 	}
+	if c.Buffer != 0 && switching != routing.Wormhole && !switching.WholePackets() {
+		return c, fmt.Errorf("buffer cannot apply: %v switching keeps no flits in buffers", switching)
+	}
 	c.Buffer = cmp.Or(c.Buffer, max(8, least))
-	c.Cycles, c.Patience = cmp.Or(c.Cycles, 10_000), cmp.Or(c.Patience, 500)
+	// A small network gives a rare deadlock few chances in a cycle, and its cycles are cheap.
+	usual := min(200_000, max(10_000, 1_000_000/int64(d.Network.Nodes())/10_000*10_000))
+	c.Cycles, c.Patience = cmp.Or(c.Cycles, usual), cmp.Or(c.Patience, 500)
 	c.MaxAge = cmp.Or(c.MaxAge, max(500, 8*int64(d.Network.Nodes())))
 	if c.Timing == nil {
 		c.Timing = new(DefaultTiming())

@@ -32,7 +32,7 @@ type runFlags struct {
 	Batch       string `placeholder:"N" help:"In place of a load: the packets that each flow has at the start (default 1)."`
 	Injection   string `placeholder:"KIND" help:"How a source fares against through traffic: through-first, fair or throttle."`
 	Recovery    string `placeholder:"discard|reroute" help:"Break each deadlock and go on. By default the run ends."`
-	Cycles      string `placeholder:"N" help:"Cycles to measure, or the most that a batch is given (default 10000)."`
+	Cycles      string `placeholder:"N" help:"Cycles to measure, or the most that a batch is given (default 10000, and more on a small network)."`
 	Warmup      string `placeholder:"N" help:"Cycles before those, under a load (default 1000)."`
 	Seed        string `placeholder:"N" help:"The seed of the random choices (default 1)."`
 	Seeds       string `placeholder:"N" help:"Run N seeds, counting up from --seed."`

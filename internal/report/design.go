@@ -33,6 +33,9 @@ type Design struct {
 	Assumes    []string `json:"assumes"`
 	NotChecked []string `json:"not_checked"`
 	Next       string   `json:"next"`
+	Gate       Gate     `json:"gate"`
+	// Baseline is what has changed since the design given by --baseline.
+	Baseline *Baseline `json:"baseline,omitempty"`
 
 	args []string
 }
@@ -177,6 +180,8 @@ func (d *Design) nextStep(ask Request) string {
 	switch {
 	case ask.Evidence != "" && d.Verdict != analyze.Undecided:
 		return d.command("verify", ask.Evidence)
+	case d.Switching == routing.Bufferless && d.Delivery.Verdict == analyze.Safe && d.Livelock.Verdict != analyze.Safe:
+		return d.command("sim") + ", or declare a priority with a guarantee, such as oldest-first"
 	case d.Delivery.Verdict == analyze.Unsafe, d.Livelock.Verdict == analyze.Unsafe:
 		return "mend the routes above, then " + d.command("check")
 	case d.Deadlock.Verdict == analyze.Unsafe:

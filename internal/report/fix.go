@@ -146,7 +146,9 @@ func (r *Repairs) costsText(p *term.Page) {
 	for i, f := range r.Fixes {
 		lost, hops, load := "-", "-", "-"
 		if c := f.Routes; c != nil {
-			lost, hops, load = "0", "0", figure(c.LoadBefore)+" to "+figure(c.LoadAfter)+" pairs"
+			if lost, hops = "0", "0"; c.Sampled == 0 {
+				load = figure(c.LoadBefore) + " to " + figure(c.LoadAfter) + " pairs"
+			}
 			if c.Lost > 0 {
 				lost = fmt.Sprintf("%s (%s%%)", figure(c.Lost), figure(100*c.LostShare))
 			}
@@ -162,7 +164,7 @@ func (r *Repairs) costsText(p *term.Page) {
 	}
 	p.Table(3, rows)
 	if sampled > 0 {
-		p.Styled(term.Faint, "  The last three columns are estimated from %d or more destinations.", sampled)
+		p.Styled(term.Faint, "  Routes and hops are estimated from %d or more destinations, too few to find the busiest link.", sampled)
 	}
 }
 

@@ -17,7 +17,11 @@ const Schema = 1
 type Check struct {
 	Schema  int             `json:"schema"`
 	Verdict analyze.Verdict `json:"verdict"`
-	Designs []*Design       `json:"designs"`
+	// Passed says that every design was read, and passed its gate.
+	Passed  bool      `json:"passed"`
+	Designs []*Design `json:"designs"`
+	// Errors has the designs that could not be read or checked.
+	Errors []Error `json:"errors,omitempty"`
 }
 
 // NewCheck gathers the reports on several designs.
