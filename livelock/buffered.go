@@ -29,10 +29,11 @@ type buffered struct {
 	visits                []visit
 	spareVisit            int32
 
-	wheel   []events
-	waiting []laneID // heads that want a lane
-	sending []uint64 // lanes that have a flit, and a lane to send it to
-	claimed []int32  // scratch: what the arbiters have requests for
+	wheel    []events
+	waiting  []laneID // heads that want a lane
+	sending  []uint64 // lanes that have a flit, and a lane to send it to
+	eligible []laneID // scratch: those of them with a credit
+	claimed  []int32  // scratch: what the arbiters have requests for
 	// flight is the cycles from winning the switch to the next buffer, and refund those until the credit is back.
 	flight, refund int64
 
@@ -171,7 +172,7 @@ func (b *buffered) wire(hosts []routing.Node) {
 	}
 	b.exits = append(b.exits, laneID(len(b.lanes)))
 	b.wake, b.sending = make([]int64, len(hosts)), make([]uint64, (b.firstExit+63)/64)
-	b.standings = make([]standing, b.firstExit)
+	b.standings, b.eligible = make([]standing, b.firstExit), make([]laneID, b.firstExit)
 	b.menus = menus{of: make([][]laneOption, net.Nodes()), own: make([][]laneOption, b.firstExit)}
 }
 
@@ -185,10 +186,8 @@ func (b *buffered) step() {
 	}
 	for _, i := range due.flits {
 		l := &lanes[i]
-		switch l.flits++; l.phase {
-		case active:
-			b.sending[i>>6] |= 1 << (i & 63)
-		case idle:
+		l.flits++
+		if b.sending[i>>6] |= bit(l.phase == active) << (i & 63); l.phase == idle {
 			b.begin(i, 0)
 		}
 	}
@@ -203,6 +202,14 @@ func (b *buffered) step() {
 	}
 	due.flits, due.credits, due.routed, due.granted = due.flits[:0], due.credits[:0], due.routed[:0], due.granted[:0]
 	b.allocateSwitch()
+}
+
+// bit lets the hot loops compute where a branch would be guessed wrong half the time.
+func bit(yes bool) uint64 {
+	if yes {
+		return 1
+	}
+	return 0
 }
 
 // begin starts routing the packet at the front of an idle lane after a delay, if enough of it is there.

@@ -121,46 +121,40 @@ func (b *buffered) allocateLanes() {
 		f.took, f.passed = laneID(o), 0
 		then.granted = append(then.granted, i)
 	}
-	still := b.waiting[:0]
+	var still uint64
 	for _, i := range b.waiting {
-		if b.lanes[i].phase == asking {
-			still = append(still, i)
-		}
+		b.waiting[still] = i
+		still += bit(b.lanes[i].phase == asking)
 	}
-	b.waiting = still
+	b.waiting = b.waiting[:still]
 }
 
 func (b *buffered) allocateSwitch() {
 	lanes, ports := b.lanes, b.ports
 	b.claimed = b.claimed[:0]
 	best, bestPort := noLane, int32(-1) // lanes come in order of port
-	for w, word := range b.sending {
-		for ; word != 0; word &= word - 1 {
-			i := laneID(w<<6 + bits.TrailingZeros64(word))
-			l := &lanes[i]
-			if lanes[l.out].credits == 0 {
-				continue
+	for _, i := range b.withCredit() {
+		l := &lanes[i]
+		if !b.evenHanded {
+			// It counts as passed over until it is sent. Rivals pass flit by flit.
+			b.passOver(i, min(b.Patience, 1<<31)*int64(b.Packet))
+			b.throttle(i)
+		}
+		if l.port != bestPort {
+			if best != noLane {
+				b.request(best)
 			}
-			if !b.evenHanded {
-				// It counts as passed over until it is sent. Rivals pass flit by flit.
-				b.passOver(i, min(b.Patience, 1<<31)*int64(b.Packet))
-				b.throttle(i)
-			}
-			if l.port != bestPort {
-				if best != noLane {
-					b.request(best)
-				}
-				best, bestPort = i, l.port
-			} else if turn := ports[l.port].laneTurn; b.beats(i, best, best <= turn && turn < i, false) {
-				best = i
-			}
+			best, bestPort = i, l.port
+		} else if turn := ports[l.port].laneTurn; b.beats(i, best, best <= turn && turn < i, false) {
+			best = i
 		}
 	}
 	if best != noLane {
 		b.request(best)
 	}
 
-	arrive, refund, sunk := b.after(b.flight), b.after(b.refund), b.after(b.flight+b.refund)
+	// An exit sinks its flit, and only the credit comes back.
+	refund, onward := b.after(b.refund), [2]*[]laneID{&b.after(b.flight + b.refund).credits, &b.after(b.flight).flits}
 	for _, o := range b.claimed {
 		p := &ports[o]
 		i := p.claim
@@ -172,14 +166,9 @@ func (b *buffered) allocateSwitch() {
 		l.flits--
 		l.left--
 		refund.credits = append(refund.credits, i)
-		if l.out < b.firstExit {
-			arrive.flits = append(arrive.flits, l.out)
-		} else {
-			sunk.credits = append(sunk.credits, l.out)
-		}
-		if l.flits == 0 || l.left == 0 {
-			b.sending[i>>6] &^= 1 << (i & 63)
-		}
+		then := onward[bit(l.out < b.firstExit)]
+		*then = append(*then, l.out)
+		b.sending[i>>6] &^= (bit(l.flits == 0) | bit(l.left == 0)) << (i & 63)
 		if !b.evenHanded {
 			b.fronts[i].passed = 0
 		}
@@ -191,6 +180,19 @@ func (b *buffered) allocateSwitch() {
 		}
 	}
 	b.flitsMoved += int64(len(b.claimed))
+}
+
+// withCredit lists the sending lanes whose flit has room ahead.
+func (b *buffered) withCredit() []laneID {
+	lanes, list, n := b.lanes, b.eligible, uint64(0)
+	for w, word := range b.sending {
+		for ; word != 0; word &= word - 1 {
+			i := laneID(w<<6 + bits.TrailingZeros64(word))
+			list[n] = i
+			n += bit(lanes[lanes[i].out].credits != 0)
+		}
+	}
+	return list[:n]
 }
 
 // request asks for the switch on behalf of lane i.

@@ -1,6 +1,10 @@
 package livelock
 
-import "github.com/cdg/cdg/routing"
+import (
+	"math/bits"
+
+	"github.com/cdg/cdg/routing"
+)
 
 // host feeds packets into a router, one at a time and a flit a cycle. The first
 // hosts are the endpoints; any others only send what is put in their queues.
@@ -11,10 +15,13 @@ type host struct {
 }
 
 func (b *buffered) feed() {
-	now := b.now
-	for h, wake := range b.wake {
-		if wake <= now {
-			b.feedFrom(h)
+	for first := 0; first < len(b.wake); first += 64 {
+		var awake uint64
+		for k, wake := range b.wake[first:min(first+64, len(b.wake))] {
+			awake |= bit(wake <= b.now) << (k & 63)
+		}
+		for ; awake != 0; awake &= awake - 1 {
+			b.feedFrom(first + bits.TrailingZeros64(awake))
 		}
 	}
 }

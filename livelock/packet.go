@@ -151,7 +151,7 @@ func (s *sim) starve(p Packet) {
 // deliver notes that the tail of packet id arrives in the given cycle.
 func (s *sim) deliver(id packetID, cycle int64) {
 	s.tally.deliver(&s.packets[id], cycle)
-	s.lastEvent = s.now
+	s.lastEvent, s.lastArrival = s.now, cycle
 	s.packets[id].number, s.unused = -1, append(s.unused, id)
 	s.inFlight--
 }

@@ -48,6 +48,8 @@ type sim struct {
 	random *rand.Rand
 	// lastEvent is the last cycle with an injection, a delivery or a random choice.
 	lastEvent int64
+	// lastArrival is when the last tail that was sent to its endpoint gets there.
+	lastArrival int64
 }
 
 // Run simulates d. An error means that the design or c is not valid, that a
@@ -143,6 +145,9 @@ func (s *sim) finish() *Result {
 		b.closeWaits()
 	}
 	r := &s.result
+	if s.Load == 0 && s.unsent+s.inFlight == 0 {
+		s.now = max(s.now, s.lastArrival)
+	}
 	r.Cycles, r.InFlight = s.now, s.inFlight
 	if s.now <= s.Warmup {
 		s.tally.start = s.now

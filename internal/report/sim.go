@@ -204,14 +204,17 @@ func (r *Run) explain() string {
 		return fmt.Sprintf("the flow %s was passed over more than %s in a row while its rivals were served", r.Starved.Flow, words.Count(r.config.Patience, "time"))
 	case r.Outcome == livelock.Saturated && r.Load == 0:
 		return "the batch was still under way after " + cycles
-	case r.Outcome == livelock.Saturated:
-		return fmt.Sprintf("the network carries %s of the %s offered; no deadlock, livelock or starvation in %s", figure(r.Accepted), figure(r.Offered), cycles)
 	case r.Load == 0:
 		return fmt.Sprintf("the batch of %s arrived in %s", words.Count(r.Delivered, "packet"), cycles)
-	case r.Recovery != nil && r.Recovery.Deadlocks > 0:
-		return "every deadlock was broken, and there was no livelock or starvation in " + cycles
 	}
-	return "no deadlock, livelock or starvation in " + cycles
+	quiet := "no deadlock, livelock or starvation in " + cycles
+	if r.Recovery != nil && r.Recovery.Deadlocks > 0 {
+		quiet = "every deadlock was broken, and there was no livelock or starvation in " + cycles
+	}
+	if r.Outcome == livelock.Saturated {
+		return fmt.Sprintf("the network carries %s of the %s offered; %s", figure(r.Accepted), figure(r.Offered), quiet)
+	}
+	return quiet
 }
 
 func summarise(runs []*Run) Summary {
