@@ -8,5 +8,6 @@ func benchmarks() []benchmark {
 		turnBenchmarks(),
 		vcBenchmarks(),
 		simBenchmarks(),
+		drawBenchmarks(),
 	)
 }

@@ -1,0 +1,184 @@
+package draw
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// escapeTint is a light shade of scene.Colour(1), on which a label can be read.
+const escapeTint = "#cfe6f5"
+
+// dependencyView is a picture of the dependency graph in the making.
+type dependencyView struct {
+	*scene.Scene
+	r         *analyze.Result
+	net       *routing.Network
+	cycle     []routing.Channel                   // the one that is picked out
+	after     map[routing.Channel]routing.Channel // the next on a cycle that is picked out
+	component map[routing.Channel]int             // from 1
+	escape    map[routing.Channel]bool
+	drawn     map[routing.Channel]bool
+}
+
+// Dependencies draws the channel dependency graph, with cycles picked out and
+// escape channels marked. An acyclic one is laid out in the order that proves it.
+func Dependencies(r *analyze.Result) *scene.Scene {
+	v := &dependencyView{
+		Scene: &scene.Scene{Title: "Channel dependencies of " + designAndRouting(r), Caption: []string{deadlockCaption(r)}},
+		r:     r, net: r.Design.Network, after: map[routing.Channel]routing.Channel{},
+		component: map[routing.Channel]int{}, escape: map[routing.Channel]bool{}, drawn: map[routing.Channel]bool{},
+	}
+	if r.Graph.Dependencies() == 0 {
+		v.Write("No channel depends on another: no route has more than one hop.", scene.Point{}, scene.FontSize, false)
+		return v.Scene
+	}
+	for i, members := range r.Graph.Components() {
+		for _, c := range members {
+			v.component[c] = i + 1
+		}
+	}
+	for _, c := range r.Deadlock.Escape {
+		v.escape[c] = true
+	}
+	steps, _ := chosenCycle(r)
+	for _, step := range steps {
+		v.cycle = append(v.cycle, step.channel)
+	}
+	v.pickOut(v.cycle)
+	switch {
+	case steps == nil:
+		v.layers()
+	case v.flatGrid():
+		v.onGrid()
+	default:
+		v.circles()
+	}
+	// What is picked out goes on top.
+	slices.SortStableFunc(v.Edges, func(a, b scene.Edge) int { return int(math.Round(10 * (a.Width - b.Width))) })
+	v.Legend = []scene.Key{{Text: "channel", Fill: scene.Shade, Colour: scene.Ink}}
+	if len(v.escape) > 0 {
+		v.Legend = append(v.Legend, scene.Key{Text: "escape channel", Fill: escapeTint, Colour: scene.Colour(1), Width: 2})
+	}
+	for _, key := range dependencyKeys() {
+		if slices.ContainsFunc(v.Edges, func(e scene.Edge) bool { return e.Colour == key.Colour }) {
+			v.Legend = append(v.Legend, key)
+		}
+	}
+	v.noteCut()
+	return v.Scene
+}
+
+func dependencyKeys() [4]scene.Key {
+	return [...]scene.Key{
+		{Text: "dependency on a chosen cycle", Colour: scene.Colour(0), Width: 2.4},
+		{Text: "dependency between escape channels", Colour: scene.Colour(1), Width: 1.3},
+		{Text: "dependency on another cycle", Colour: scene.Colour(4), Width: 0.8},
+		{Text: "dependency on no cycle", Colour: scene.Grey, Width: 0.7},
+	}
+}
+
+func (v *dependencyView) pickOut(cycle []routing.Channel) {
+	for i, c := range cycle {
+		v.after[c] = cycle[(i+1)%len(cycle)]
+	}
+}
+
+// noteCut says how much of the graph is shown, if that is not all.
+func (v *dependencyView) noteCut() {
+	if all := v.r.Graph.Dependencies(); len(v.Edges) < all {
+		v.Caption = append(v.Caption, fmt.Sprintf("Cut down: %s of the %s dependencies are shown, among %s.",
+			words.Number(len(v.Edges)), words.Number(all), words.Count(len(v.drawn), "channel")))
+	}
+}
+
+// channel adds a node for c, and gives its index.
+func (v *dependencyView) channel(c routing.Channel, label string, at, size scene.Point) int {
+	name := v.net.ChannelName(c)
+	n := scene.Node{Name: name, Tooltip: name, Label: label, At: at, Size: size, Shape: scene.Box, Fill: scene.Shade, Width: 0.8}
+	if label == "" {
+		n.Shape = scene.Ellipse
+	}
+	if v.escape[c] {
+		n.Fill, n.Stroke, n.Width = escapeTint, scene.Colour(1), 2
+	}
+	v.Nodes, v.drawn[c] = append(v.Nodes, n), true
+	return len(v.Nodes) - 1
+}
+
+// depend adds the edge from a to b, which are drawn as the given nodes.
+func (v *dependencyView) depend(a, b routing.Channel, from, to int, path []scene.Point) {
+	keys := dependencyKeys()
+	key := keys[3]
+	switch next, picked := v.after[a]; {
+	case picked && next == b:
+		key = keys[0]
+	case v.escape[a] && v.escape[b]:
+		key = keys[1]
+	case v.component[a] != 0 && v.component[a] == v.component[b]:
+		key = keys[2]
+	}
+	v.Edges = append(v.Edges, scene.Edge{
+		From: from, To: to, Path: path, Arrow: true, Colour: key.Colour, Width: key.Width,
+		Tooltip: v.net.ChannelName(a) + " then " + v.net.ChannelName(b),
+	})
+}
+
+// around grows seed, breadth first, to at most limit channels that admit accepts.
+func (v *dependencyView) around(seed []routing.Channel, limit int, admit func(routing.Channel) bool) []routing.Channel {
+	found := slices.Clone(seed[:min(len(seed), limit)])
+	for i := 0; i < len(found) && len(found) < limit; i++ {
+		for _, c := range slices.Concat(v.r.Graph.Next(found[i]), v.r.Graph.Previous(found[i])) {
+			if len(found) < limit && admit(c) && !slices.Contains(found, c) {
+				found = append(found, c)
+			}
+		}
+	}
+	return found
+}
+
+// dependencyPath runs from the outline of a to that of b, or is a loop above them if they are one.
+func dependencyPath(a, b scene.Node, bulge float64) []scene.Point {
+	if a.At == b.At {
+		top := a.At.Sub(scene.Point{Y: a.Size.Y / 2})
+		return []scene.Point{top.Add(scene.Point{X: -3}), top.Add(scene.Point{X: -20, Y: -28}), top.Add(scene.Point{X: 20, Y: -28}), top.Add(scene.Point{X: 3})}
+	}
+	curve := scene.Arc(a.At, b.At, bulge)
+	rim := func(n scene.Node, toward scene.Point) scene.Point {
+		way := toward.Sub(n.At).Unit()
+		if n.Shape == scene.Ellipse {
+			return n.At.Add(way.Times(n.Size.X/2 + 1))
+		}
+		return n.At.Add(way.Times(1 + min(n.Size.X/2/math.Abs(way.X), n.Size.Y/2/math.Abs(way.Y))))
+	}
+	return scene.Arc(rim(a, curve[1]), rim(b, curve[2]), bulge*0.7)
+}
+
+func widestLabel(labels []string) float64 {
+	width := 0.0
+	for _, label := range labels {
+		width = max(width, scene.TextWidth(label, scene.FontSize))
+	}
+	return width
+}
+
+func designAndRouting(r *analyze.Result) string {
+	if name := r.Design.Routing.Name; name != "" && name != r.Design.Name {
+		return r.Design.Name + ", routing " + name
+	}
+	return r.Design.Name
+}
+
+// deadlockCaption keeps a cycle from being taken for a deadlock, and its absence for a sound design.
+func deadlockCaption(r *analyze.Result) string {
+	text := fmt.Sprintf("Deadlock: %v; %s.", r.Deadlock.Verdict, r.Deadlock.Reason)
+	if r.Verdict != r.Deadlock.Verdict {
+		text += fmt.Sprintf(" The design as a whole is %v: see cdg check.", r.Verdict)
+	}
+	return text
+}

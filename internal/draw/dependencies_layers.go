@@ -1,0 +1,142 @@
+package draw
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+const (
+	mostLayers       = 10
+	mostLayered      = 96
+	mostLayeredEdges = 240
+)
+
+// layerSlot is a place in a column: a channel's box, or a gap that its edges pass through.
+type layerSlot struct {
+	box        bool
+	y          float64
+	node       int
+	neighbours []*layerSlot
+}
+
+// layers draws an acyclic graph in columns. A channel's rank is the longest chain of
+// dependencies that ends in it, so every edge leads to a higher one: Dally and Seitz's numbering.
+func (v *dependencyView) layers() {
+	rank, shown := v.ranked()
+	low, high := rank[shown[0]], rank[shown[len(shown)-1]]
+	columns := make([][]*layerSlot, high-low+1)
+	// tracks[c] has the slot of c, and one in each later column that its edges cross.
+	tracks := map[routing.Channel][]*layerSlot{}
+	extend := func(c routing.Channel) *layerSlot {
+		slot, column := &layerSlot{box: len(tracks[c]) == 0}, rank[c]-low+len(tracks[c])
+		tracks[c], columns[column] = append(tracks[c], slot), append(columns[column], slot)
+		return slot
+	}
+	join := func(a, b *layerSlot) { a.neighbours, b.neighbours = append(a.neighbours, b), append(b.neighbours, a) }
+	for _, c := range shown {
+		extend(c)
+	}
+	var edges [][2]routing.Channel
+	for _, a := range shown {
+		for _, b := range v.r.Graph.Next(a) {
+			if tracks[b] == nil {
+				continue
+			}
+			for len(tracks[a]) < rank[b]-rank[a] {
+				last := tracks[a][len(tracks[a])-1]
+				join(last, extend(a))
+			}
+			join(tracks[a][rank[b]-rank[a]-1], tracks[b][0])
+			edges = append(edges, [2]routing.Channel{a, b})
+		}
+	}
+	height := untangleColumns(columns)
+	width := widestLabel(words.Each(shown, v.net.ChannelName)) + 10
+	gap := max(44, min(height/float64(len(columns)), 130))
+	x := func(rank int) float64 { return float64(rank-low) * (width + gap) }
+	for r := low; r <= high; r++ {
+		v.Nodes = append(v.Nodes, scene.Node{Label: "rank " + strconv.Itoa(r+1), At: scene.Point{X: x(r), Y: -18}, Shape: scene.Text, Bold: true})
+	}
+	for _, c := range shown {
+		tracks[c][0].node = v.channel(c, v.net.ChannelName(c), scene.Point{X: x(rank[c]), Y: tracks[c][0].y}, scene.Point{X: width, Y: 18})
+	}
+	for _, e := range edges {
+		a, b := e[0], e[1]
+		path := []scene.Point{{X: x(rank[a]) + width/2, Y: tracks[a][0].y}}
+		for i, slot := range slices.Concat(tracks[a][1:rank[b]-rank[a]], tracks[b][:1]) {
+			from, to, pull := path[len(path)-1], scene.Point{X: x(rank[a]+i+1) - width/2, Y: slot.y}, scene.Point{X: gap * 0.45}
+			if path = append(path, from.Add(pull), to.Sub(pull), to); !slot.box {
+				path = append(path, scene.Line(to, to.Add(scene.Point{X: width}))[1:]...)
+			}
+		}
+		v.depend(a, b, tracks[a][0].node, tracks[b][0].node, path)
+	}
+	v.Caption = append(v.Caption, "Every dependency leads to a higher rank, so there is no cycle.")
+}
+
+// ranked gives each channel's rank, and the channels to show, in order of rank.
+func (v *dependencyView) ranked() (rank []int, shown []routing.Channel) {
+	g := v.r.Graph
+	rank = make([]int, v.net.Channels())
+	for _, c := range slices.Backward(g.Order()) {
+		for _, next := range g.Next(c) {
+			rank[next] = max(rank[next], rank[c]+1)
+		}
+		if len(g.Next(c))+len(g.Previous(c)) > 0 {
+			shown = append(shown, c)
+		}
+	}
+	byRank := func(a, b routing.Channel) int { return cmp.Or(rank[a]-rank[b], int(a-b)) }
+	if last := slices.MaxFunc(shown, byRank); len(shown) > mostLayered || g.Dependencies() > mostLayeredEdges || rank[last] >= mostLayers {
+		chain := []routing.Channel{last}
+		for len(chain) < mostLayers && rank[last] > 0 {
+			last = slices.MaxFunc(g.Previous(last), byRank)
+			chain = append(chain, last)
+		}
+		shown = v.around(chain, mostLayered/2, func(c routing.Channel) bool { return rank[c] >= rank[last] })
+		v.Caption = append(v.Caption, "This is the neighbourhood of a longest chain of dependencies.")
+	}
+	slices.SortFunc(shown, byRank)
+	return rank, shown
+}
+
+// untangleColumns orders each column by the mean height of each slot's neighbours, and gives the height of the tallest.
+func untangleColumns(columns [][]*layerSlot) (height float64) {
+	room := func(s *layerSlot) float64 {
+		if s.box {
+			return 24
+		}
+		return 5
+	}
+	needs := make([]float64, len(columns))
+	for i, column := range columns {
+		for _, s := range column {
+			needs[i] += room(s)
+		}
+		height = max(height, needs[i])
+	}
+	for sweep := range 12 {
+		for i, column := range columns {
+			for _, s := range column {
+				for _, other := range s.neighbours {
+					s.y += other.y
+				}
+				s.y /= float64(1 + len(s.neighbours))
+			}
+			if sweep > 0 {
+				slices.SortStableFunc(column, func(a, b *layerSlot) int { return cmp.Compare(a.y, b.y) })
+			}
+			y := 0.0
+			for _, s := range column {
+				share := room(s) * height / needs[i]
+				s.y, y = y+share/2, y+share
+			}
+		}
+	}
+	return height
+}

@@ -1,0 +1,179 @@
+package draw
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+const mostTurnPanels = 18
+
+// turnPanel is a plane of the grid, and the VCs before and after a turn in it.
+type turnPanel struct{ across, up, fromVC, toVC int }
+
+// turnKind is a turn by its two headings, such as east and then north.
+type turnKind struct {
+	turnPanel
+	inDim, inSign, outSign int
+}
+
+// turnTally counts the places where the links allow a turn, and those where some route makes it.
+type turnTally struct{ places, made int }
+
+// HasTurns reports why Turns cannot draw d, if so.
+func HasTurns(d *routing.Design) error {
+	n := d.Network
+	if grid := n.Grid(); grid == nil || len(grid.Sides) < 2 {
+		return fmt.Errorf("%s is not a grid of two or more dimensions, so it has no turns by heading; --view cdg shows which channel may follow which", d.Name)
+	}
+	for l := range routing.Link(n.Links()) {
+		if n.From(l) == n.To(l) {
+			return fmt.Errorf("%s has channels inside its routers, which hide its turns; --view cdg shows which channel may follow which", d.Name)
+		}
+	}
+	return nil
+}
+
+// Turns draws the turn model's two squares for each plane and VC of a design that [HasTurns].
+func Turns(r *analyze.Result) *scene.Scene {
+	tallies, uTurns := tallyTurns(r)
+	set := map[turnPanel]bool{}
+	for kind, tally := range tallies {
+		if kind.fromVC == kind.toVC || tally.made > 0 {
+			set[kind.turnPanel] = true
+		}
+	}
+	panels := slices.SortedFunc(maps.Keys(set), func(a, b turnPanel) int {
+		return cmp.Or(a.across-b.across, a.up-b.up, a.fromVC-b.fromVC, a.toVC-b.toVC)
+	})
+	keys := turnKeys()
+	s := &scene.Scene{Title: "Turns of " + designAndRouting(r), Legend: keys[:], Caption: []string{
+		deadlockCaption(r), "A turn is named by the headings before and after it, and is permitted where some route makes it.",
+	}}
+	if uTurns > 0 {
+		s.Caption = append(s.Caption, "Not shown: "+words.Count(uTurns, "U-turn")+".")
+	}
+	if r.Design.Network.Grid().Kind != routing.Mesh {
+		s.Caption = append(s.Caption, "On this network a cycle can also close with no turn.")
+	}
+	if len(panels) > mostTurnPanels {
+		s.Caption = append(s.Caption, fmt.Sprintf("Cut down to the first %d of %s pairs of squares.", mostTurnPanels, words.Number(len(panels))))
+		panels = panels[:mostTurnPanels]
+	}
+	columns := 2
+	if len(panels) > 8 {
+		columns = 3
+	}
+	for i, p := range panels {
+		turnSquares(s, r.Design.Network, p, tallies, scene.Point{X: 350 * float64(i%columns), Y: 190 * float64(i/columns)})
+	}
+	return s
+}
+
+func turnKeys() [3]scene.Key {
+	return [...]scene.Key{
+		{Text: "permitted", Colour: scene.Colour(1), Width: 2.6},
+		{Text: "in some places, as counted", Colour: scene.Colour(4), Width: 1.6},
+		{Text: "prohibited (×)", Colour: scene.Colour(0), Width: 1, Dashed: true},
+	}
+}
+
+func tallyTurns(r *analyze.Result) (tallies map[turnKind]turnTally, uTurns int) {
+	n := r.Design.Network
+	tallies = map[turnKind]turnTally{}
+	for a := range routing.Channel(n.Channels()) {
+		in, fromVC := n.LinkOf(a)
+		inDim, inSign := n.Heading(in)
+		for _, out := range n.Out(n.To(in)) {
+			outDim, outSign := n.Heading(out)
+			for toVC := range n.VCs(out) {
+				_, made := slices.BinarySearch(r.Graph.Next(a), n.Channel(out, toVC))
+				if inDim == outDim {
+					if made && n.To(out) == n.From(in) {
+						uTurns++
+					}
+					continue
+				}
+				kind := turnKind{turnPanel{min(inDim, outDim), max(inDim, outDim), fromVC, toVC}, inDim, inSign, outSign}
+				tally := tallies[kind]
+				if tally.places++; made {
+					tally.made++
+				}
+				tallies[kind] = tally
+			}
+		}
+	}
+	return tallies, uTurns
+}
+
+// turnSquares draws the four right turns and the four left turns of one panel.
+func turnSquares(s *scene.Scene, n *routing.Network, p turnPanel, tallies map[turnKind]turnTally, origin scene.Point) {
+	const half, arm = 46, 38
+	dims, keys := len(n.Grid().Sides), turnKeys()
+	heading := fmt.Sprintf("dimensions %d and %d", p.across, p.up)
+	if _, vcs := n.VCRange(); p.fromVC != p.toVC {
+		heading += fmt.Sprintf(", from VC %d to VC %d", p.fromVC, p.toVC)
+	} else if vcs > 1 {
+		heading += fmt.Sprintf(", VC %d", p.fromVC)
+	}
+	s.Nodes = append(s.Nodes, scene.Node{Label: heading, At: origin.Add(scene.Point{X: 80, Y: -half - 36}), Shape: scene.Text, Bold: true})
+	way := func(dim, sign int) scene.Point {
+		if dim == p.across {
+			return scene.Point{X: float64(sign)}
+		}
+		return scene.Point{Y: -float64(sign)}
+	}
+	for i := range 8 {
+		inDim, outDim, inSign, outSign := p.across, p.up, 1-i&2, 1-2*(i&1)
+		if i >= 4 {
+			inDim, outDim = outDim, inDim
+		}
+		tally := tallies[turnKind{p, inDim, inSign, outSign}]
+		if tally.places == 0 {
+			continue
+		}
+		in, out, centre := way(inDim, inSign), way(outDim, outSign), origin
+		if in.Right() != out {
+			centre.X += 160
+		}
+		outward := in.Sub(out)
+		corner := centre.Add(outward.Times(half))
+		name := headingName(inDim, inSign, dims) + " " + headingName(outDim, outSign, dims)
+		key, mark := keys[0], ""
+		if tally.made == 0 {
+			key, mark = keys[2], "×"
+		} else if tally.made < tally.places {
+			key, mark = keys[1], fmt.Sprintf("%d%%", min(99, max(1, 100*tally.made/tally.places)))
+			if tally.places < 100 {
+				mark = fmt.Sprintf("%d/%d", tally.made, tally.places)
+			}
+		}
+		s.Edges = append(s.Edges, scene.Edge{
+			From: scene.Loose, To: scene.Loose, Path: scene.Line(corner.Sub(in.Times(arm)), corner, corner.Add(out.Times(arm))),
+			Arrow: true, Colour: key.Colour, Width: key.Width, Dashed: key.Dashed,
+			Tooltip: fmt.Sprintf("%s: made in %d of %d places", name, tally.made, tally.places),
+		})
+		s.Nodes = append(s.Nodes, scene.Node{Label: name, At: corner.Add(scene.Point{X: -8 * outward.X, Y: 13 * outward.Y}), Shape: scene.Text})
+		if mark != "" {
+			node := scene.Node{Label: mark, At: corner.Sub(scene.Point{X: 20 * outward.X, Y: 15 * outward.Y}), Shape: scene.Text}
+			if tally.made == 0 {
+				node.Font, node.Colour = 18, key.Colour
+			}
+			s.Nodes = append(s.Nodes, node)
+		}
+	}
+}
+
+// headingName is a point of the compass on a plane, and otherwise a signed dimension.
+func headingName(dim, sign, dims int) string {
+	if dims == 2 {
+		return [2][2]string{{"W", "E"}, {"S", "N"}}[dim][(sign+1)/2]
+	}
+	return fmt.Sprintf("%s%d", [2]string{"−", "+"}[(sign+1)/2], dim)
+}
