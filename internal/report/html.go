@@ -1,0 +1,144 @@
+package report
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed" // the parts of the page
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"io"
+	"strings"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/analyze/repair"
+	"github.com/cdg/cdg/internal/draw"
+	"github.com/cdg/cdg/internal/term"
+	"github.com/cdg/cdg/internal/words"
+)
+
+var (
+	//go:embed page.html
+	pageTemplate string
+	//go:embed page.css
+	pageStyle string
+	//go:embed page.js
+	pageScript string
+)
+
+// Past these sizes, the page leaves a part out and says so.
+const (
+	mostChannelsToFix = 2_000
+	mostMovesToStep   = 5_000
+)
+
+// Extra is what the page shows of one design beyond its report.
+type Extra struct {
+	picture template.HTML
+	replay  string // as JSON
+	fixes   []Fix
+	// noFix says why there is no fix, or none of some kind.
+	noFix []string
+}
+
+// NewExtra draws a result and, unless it is safe, looks for repairs.
+func NewExtra(ctx context.Context, result *analyze.Result, options analyze.Options) (Extra, error) {
+	var svg strings.Builder
+	if err := draw.Cycle(result).SVG(&svg); err != nil {
+		return Extra{}, err
+	}
+	e := Extra{picture: template.HTML(svg.String())} // a scene escapes its text
+	net := result.Design.Network
+	if s := result.Deadlock.Witness; s != nil && len(s.Moves) <= mostMovesToStep {
+		data, err := json.Marshal(newReplay(net, s, result.Deadlock.Flow))
+		if err != nil {
+			return Extra{}, err
+		}
+		e.replay = string(data)
+	}
+	switch {
+	case result.Verdict == analyze.Safe:
+		return e, nil
+	case net.Channels() > mostChannelsToFix:
+		e.noFix = []string{fmt.Sprintf("Not sought for a design of over %s: cdg fix finds them.", words.Count(mostChannelsToFix, "channel"))}
+		return e, nil
+	}
+	found, err := repair.Find(ctx, result.Design, repair.Options{Check: options})
+	if err != nil {
+		// The verdicts stand without a fix.
+		e.noFix = []string{"None could be sought: " + err.Error() + "."}
+		return e, ctx.Err()
+	}
+	e.fixes = NewFixes(found)
+	for i, refusal := range found.Refusals {
+		if result.Delivery.Verdict == analyze.Safe {
+			e.noFix = append(e.noFix, fmt.Sprintf("Not by %s: %s.", refusal.By, refusal.Reason))
+		} else if i == 0 {
+			e.noFix = append(e.noFix, sentence(refusal.Reason))
+		}
+	}
+	return e, nil
+}
+
+// pageDesign is one design as the template reads it.
+type pageDesign struct {
+	*Design
+	Title, Caveat, Plain string
+	Findings             []pageFinding
+	Picture              template.HTML
+	Replay               string
+	NoFix                []string
+	Fixes                []Fix
+}
+
+type pageFinding struct {
+	Name string
+	Finding
+}
+
+// HTML prints the report as one page that loads nothing. extras[i] belongs to c.Designs[i].
+func (c *Check) HTML(w io.Writer, extras []Extra) error {
+	if len(extras) != len(c.Designs) {
+		return fmt.Errorf("a page of %s was given %s", words.Count(len(c.Designs), "design"), words.Count(len(extras), "picture"))
+	}
+	page, err := template.New("page").Funcs(template.FuncMap{
+		"join": strings.Join, "sentence": sentence, "figure": figure, "printable": term.Printable,
+		"place": Flow.place, "bound": Fix.bound, "located": Test.located,
+		"number": func(i int) int { return i + 1 },
+		"turns": func(f Fix) string {
+			return words.Some(f.Prohibited, shownChannels, func(t [2]string) string { return t[0] + " to " + t[1] })
+		},
+	}).Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	designs := make([]pageDesign, len(c.Designs))
+	for i, d := range c.Designs {
+		e := extras[i]
+		designs[i] = pageDesign{
+			Design: d, Title: d.title(), Caveat: d.caveat(), Plain: d.plain(),
+			Findings: []pageFinding{{"deadlock", d.Deadlock.Finding}, {"livelock", d.Livelock.Finding}, {"delivery", d.Delivery.Finding}},
+			Picture:  e.picture, Replay: e.replay, Fixes: e.fixes, NoFix: e.noFix,
+		}
+	}
+	// A browser hashes text after it has made every line end a line feed.
+	style, script := strings.ReplaceAll(pageStyle, "\r\n", "\n"), strings.ReplaceAll(pageScript, "\r\n", "\n")
+	return page.Execute(w, struct {
+		Headline, Policy string
+		Passed           bool
+		Style            template.CSS
+		Script           template.JS
+		Designs          []pageDesign
+		Errors           []Error
+	}{
+		c.headline(), fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src %s; script-src %s", hashSource(style), hashSource(script)),
+		c.Passed, template.CSS(style), template.JS(script), designs, c.Errors,
+	})
+}
+
+// hashSource lets a content security policy allow exactly this inline text.
+func hashSource(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}

@@ -1,0 +1,96 @@
+"use strict";
+
+// Makes the witness of one design steppable. Step 0 is the empty network, step
+// n is after move n, and one more adds what each packet waits for.
+function stepper(section) {
+  const {packets, steps, names} = JSON.parse(section.dataset.replay);
+  const last = steps.length + 1;
+  const rows = section.querySelectorAll(".packets tbody tr");
+  const slider = section.querySelector("input");
+  const buttons = section.querySelectorAll("button");
+  const edges = [];
+  for (const group of section.querySelectorAll("svg g[class]")) {
+    const name = [...group.classList].find(c => /^c\d+$/.test(c));
+    if (name) edges.push({group, channel: Number(name.slice(1))});
+  }
+  const drawn = new Set(edges.map(e => e.channel));
+  let step = last;
+
+  // The picture is drawn as the deadlock, so the last step only takes the paint off.
+  function paint(holders) {
+    for (const {group, channel} of edges) {
+      const holder = holders.get(channel);
+      const [shaft, arrow] = group.querySelectorAll("path");
+      const colour = step === last ? "" : holder ? holder.colour : "#c8c8c8";
+      const wait = shaft.hasAttribute("stroke-dasharray");
+      const twin = wait && edges.some(e => e.channel === channel && !e.group.querySelector("[stroke-dasharray]"));
+      group.style.visibility = step < last && twin ? "hidden" : "";
+      shaft.style.stroke = colour;
+      shaft.style.strokeWidth = step === last ? "" : holder ? "3" : "1";
+      shaft.style.strokeDasharray = step === last ? "" : "none";
+      if (arrow) arrow.style.fill = colour;
+    }
+    for (const shaft of section.querySelectorAll("svg g.wait")) {
+      shaft.style.visibility = step < last ? "hidden" : "";
+    }
+  }
+
+  function describe() {
+    if (step === 0) return "The network is empty.";
+    if (step === last) return "Deadlock: no packet can move. Step through the moves with the buttons or the arrow keys.";
+    const {packet, head} = steps[step - 1][0];
+    const channel = packets[packet].route[head - 1];
+    const who = rows[packet].cells[0].childNodes[1].textContent;
+    return `Move ${step} of ${steps.length}: the packet from ${who} ${head === 1 ? "is injected into" : "advances into"} ${names[channel]}` +
+      (drawn.has(channel) ? "." : ", which is not in the picture.");
+  }
+
+  function show(wanted) {
+    step = Math.max(0, Math.min(last, wanted));
+    const holds = packets.map(() => []);
+    for (const span of steps.slice(0, step).flat()) {
+      holds[span.packet] = packets[span.packet].route.slice(span.tail, span.head);
+    }
+    const holders = new Map();
+    packets.forEach((packet, i) => {
+      for (const channel of holds[i]) holders.set(channel, packet);
+      rows[i].querySelector(".holds").textContent = holds[i].map(c => names[c]).join(", ");
+      rows[i].querySelector(".waits").textContent =
+        step < last ? "" : packet.waits.map(c => names[c]).join(" or ") || "the packet ahead of it";
+      rows[i].classList.toggle("moved", steps[step - 1]?.[0].packet === i);
+    });
+    paint(holders);
+    section.querySelector(".status").textContent = describe();
+    slider.value = step;
+    for (const button of buttons) {
+      button.setAttribute("aria-disabled", step === (["first", "back"].includes(button.dataset.go) ? 0 : last));
+    }
+  }
+
+  const go = where => show({first: 0, back: step - 1, next: step + 1, last}[where]);
+  packets.forEach((packet, i) => { rows[i].querySelector(".swatch").style.background = packet.colour; });
+  for (const button of buttons) button.addEventListener("click", () => go(button.dataset.go));
+  slider.max = last;
+  slider.addEventListener("input", () => show(Number(slider.value)));
+  section.querySelector(".controls").hidden = false;
+  show(last);
+  return {section, go};
+}
+
+const steppers = [...document.querySelectorAll("[data-replay]")].map(stepper);
+
+// The arrow keys step the witness in view that has the focus, or else that fills most of the window.
+document.addEventListener("keydown", event => {
+  const where = {ArrowLeft: "back", ArrowRight: "next"}[event.key];
+  if (!where || event.altKey || event.ctrlKey || event.metaKey || event.target.type === "range") return;
+  const seen = ({section}) => {
+    const box = section.getBoundingClientRect();
+    return Math.min(box.bottom, innerHeight) - Math.max(box.top, 0);
+  };
+  const inView = steppers.filter(s => seen(s) > 0).sort((a, b) => seen(b) - seen(a));
+  const chosen = inView.find(s => s.section.contains(event.target)) ?? inView[0];
+  if (chosen) {
+    event.preventDefault();
+    chosen.go(where);
+  }
+});
