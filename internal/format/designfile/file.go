@@ -32,6 +32,9 @@ type File struct {
 	Sim                           Simulation
 	Forbid                        []Turn
 	Changes                       []Change
+	Expect                        Expect
+	Limits                        Limits
+	Simulate                      Simulate
 }
 
 // Text is a scalar as it was typed. Line is 0 if it came from no file.
@@ -126,7 +129,7 @@ func (f *File) keys() []key {
 		commaKey("priority", &f.Priority),
 		{"traffic", f.Traffic.read, f.Traffic.yaml},
 		listKey("forbid", &f.Forbid, readTurn, Turn.yaml),
-	}, f.Sim.keys(), []key{listKey("changes", &f.Changes, readChange, Change.yaml)})
+	}, f.Sim.keys(), f.gateKeys(), []key{listKey("changes", &f.Changes, readChange, Change.yaml)})
 }
 
 // key is one key of a mapping. write gives what follows its colon, or "" to leave it out.

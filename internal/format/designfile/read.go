@@ -49,7 +49,10 @@ func (f *File) parse(text string) error {
 			}
 		}
 	}
-	return root.asKeys(f.keys()...)
+	if err := root.asKeys(f.keys()...); err != nil {
+		return err
+	}
+	return checkSimulate(root)
 }
 
 func readVersion(v *value) error {
