@@ -11,6 +11,7 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/repair"
+	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/load"
@@ -24,6 +25,7 @@ type fixCommand struct {
 	By       []string    `placeholder:"turns|vcs|escape" help:"The kinds of repair to try. By default, all."`
 	MaxVCs   count       `name:"max-vcs" placeholder:"N" help:"The most VCs that a link may end up with."`
 	Product  string      `name:"output" short:"o" placeholder:"FILE" help:"Write the best fix as a .yaml design."`
+	Draw     string      `placeholder:"FILE" help:"Draw the design before and after the best fix: .svg, .dot, .png or .pdf."`
 	Simulate bool        `help:"Also simulate the throughput before and after each fix: at saturation, unless a load is given."`
 	Proof    proofFlags  `embed:""`
 	Output   formatFlags `embed:""`
@@ -34,7 +36,7 @@ type fixCommand struct {
 func (*fixCommand) Help() string {
 	return `Examples:
 
-	cdg fix ring:4
+	cdg fix ring:4 --draw fix.svg
 	cdg fix mesh:8x8 --by turns -o fixed.yaml
 	cdg fix torus:8x8 --routing dor --by vcs --max-vcs 2
 	cdg fix mesh:4x4 --simulate --pattern transpose
@@ -59,6 +61,10 @@ func (c *fixCommand) options() (o repair.Options, flags []string) {
 
 func (c *fixCommand) Run(ctx context.Context, con *console) error {
 	if _, err := c.Output.files(textAndJSON(&report.Repairs{})); err != nil {
+		return err
+	}
+	writePicture, err := draw.WriterFor(ctx, c.Draw)
+	if err != nil {
 		return err
 	}
 	file, err := load.DescribeWith(c.Arg, c.Design.settings(con), c.Runs.over(c.Design.simulation()))
@@ -92,8 +98,13 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 		if len(result.Fixes) > 0 {
 			file.Changes = append(file.Changes, result.Fixes[0].Changes()...)
 		}
+		// The verdicts that were expected are those of the design before its fix.
+		file.Expect = designfile.Expect{}
 		ask.Written = c.Product
 		products = append(products, output.File{Path: c.Product, Write: func(w io.Writer) error { return file.Write(w, filepath.Dir(c.Product)) }})
+	}
+	if c.Draw != "" {
+		products = append(products, writePicture.File(c.Draw, draw.Fix(result)))
 	}
 	found, err := report.NewRepairs(ctx, result, ask)
 	if err != nil {

@@ -7,10 +7,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cdg/cdg/internal/draw"
+	"github.com/cdg/cdg/internal/draw/chart"
+	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/experiment"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/internal/output"
 	"github.com/cdg/cdg/internal/report"
 	"github.com/cdg/cdg/internal/term"
 	"github.com/cdg/cdg/internal/words"
@@ -22,6 +26,8 @@ type simCommand struct {
 	Arg       string      `arg:"" name:"design" help:"Any design that check takes."`
 	Replay    string      `placeholder:"EVIDENCE" help:"Drive the deadlock in a file of cdg check --evidence into place, and show that nothing moves."`
 	PerSource bool        `help:"List the figures of every source."`
+	Draw      string      `placeholder:"FILE" help:"Draw where packets waited, and any fault: .svg, .dot, .png or .pdf."`
+	Plot      string      `placeholder:"FILE" help:"Chart latency against load, and service by source: .svg, .png or .pdf."`
 	Output    formatFlags `embed:""`
 	Design    designFlags `embed:"" group:"design"`
 	Runs      runFlags    `embed:"" group:"sim"`
@@ -63,6 +69,7 @@ Examples:
 	cdg sim ring:4
 	cdg sim mesh:8x8 --routing xy --pattern transpose --load 0.05,0.1,0.15 --seeds 5
 	cdg sim mesh:8x8 --routing deflection --load 0.2 --priority oldest-first,golden
+	cdg sim mesh:8x8 --routing xy --load 0.1,0.2,0.3 --plot load.svg --draw waiting.svg
 	cdg check ring:4 --evidence proof.json; cdg sim ring:4 --replay proof.json
 
 Exit codes: 0 ok or saturated, 1 deadlock, livelock, starvation or a lost packet, 2 bad input or usage.`
@@ -71,6 +78,18 @@ Exit codes: 0 ok or saturated, 1 deadlock, livelock, starvation or a lost packet
 func (c *simCommand) Run(ctx context.Context, con *console) error {
 	if _, err := c.Output.files(textAndJSON(&report.Sim{})); err != nil {
 		return err
+	}
+	writePicture, err := draw.WriterFor(ctx, c.Draw)
+	if err != nil {
+		return err
+	}
+	if c.Plot != "" {
+		if c.Replay != "" {
+			return errors.New("--plot cannot apply: --replay has no load and delivers nothing; --draw shows its deadlock")
+		}
+		if err := chart.Check(c.Plot); err != nil {
+			return err
+		}
 	}
 	flags := c.Runs.over(c.Design.simulation())
 	file, err := load.DescribeWith(c.Arg, c.Design.settings(con), flags)
@@ -107,7 +126,14 @@ func (c *simCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	took, found := time.Since(start), report.NewSim(plan, runs, ask)
-	if err := c.Output.emit(con, textAndJSON(found), inputs); err != nil {
+	var pictures []output.File
+	if c.Draw != "" {
+		pictures = append(pictures, writePicture.File(c.Draw, drawWorst(runs, found)))
+	}
+	if c.Plot != "" {
+		pictures = append(pictures, chart.File(c.Plot, found))
+	}
+	if err := c.Output.emit(con, textAndJSON(found), inputs, pictures...); err != nil {
 		return err
 	}
 	con.showSpeed(runs, took)
@@ -115,6 +141,21 @@ func (c *simCommand) Run(ctx context.Context, con *console) error {
 		return exitUnsafe
 	}
 	return nil
+}
+
+// drawWorst draws the worst outcome, at the highest load that had it.
+func drawWorst(runs []experiment.Run, found *report.Sim) *scene.Scene {
+	worst := -1
+	for i, run := range runs {
+		if run.Outcome == found.Outcome && (worst < 0 || run.Config.Load > runs[worst].Config.Load) {
+			worst = i
+		}
+	}
+	s := draw.Sim(runs[worst], found.Pattern, found.Runs[worst].Reason)
+	if len(runs) > 1 {
+		s.Caption = slices.Insert(s.Caption, 0, "One of "+words.Count(len(runs), "run")+": the worst outcome, at the highest load that had it.")
+	}
+	return s
 }
 
 func (c *simCommand) replay(ctx context.Context, con *console, d *routing.Design, plan *experiment.Plan, given []string, policies int) ([]experiment.Run, error) {

@@ -1,0 +1,84 @@
+package draw
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/experiment"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// Sim draws where packets waited in a run and, beside that, any fault. The
+// pattern names the traffic, and the reason explains the outcome.
+func Sim(run experiment.Run, pattern, reason string) *scene.Scene {
+	d := run.Design
+	title, setting := "Simulation of "+d.Name, "Traffic: "+pattern
+	if d.Routing.Name != "" && d.Routing.Name != d.Name {
+		title += ", routing " + d.Routing.Name
+	}
+	if run.Config.Load > 0 {
+		setting += fmt.Sprint(", at load ", run.Config.Load)
+	}
+	setting += fmt.Sprintf(". Priority %v, seed %d, %s.", cmp.Or(d.Flow.Priority, routing.RoundRobin), run.Config.Seed, words.Count(run.Cycles, "cycle"))
+
+	heat := waitingOverlay(run)
+	var s *scene.Scene
+	if fault, found := faultOverlay(run); found {
+		if heat.Links != nil {
+			heat.Focus = fault.Focus
+		}
+		s = sideBySide(title, Map(d.Network, heat), Map(d.Network, fault))
+	} else {
+		s = Map(d.Network, heat)
+		s.Title = title
+	}
+	s.Caption = append([]string{setting, fmt.Sprintf("Outcome: %s; %s.", run.Outcome, reason)}, s.Caption...)
+	return s
+}
+
+// waitingOverlay is a heat map. Its lines grow darker and wider together, so that it reads in grey too.
+func waitingOverlay(run experiment.Run) Overlay {
+	n := run.Design.Network
+	o, unit := Overlay{Title: "Waiting", Caption: []string{"Each link shows the cycles that packets' heads waited in its buffers."}}, "cycle"
+	if run.Design.Flow.Switching == routing.Bufferless {
+		o, unit = Overlay{Title: "Deflections", Caption: []string{"Each link shows how often a packet was deflected onto it."}}, "deflection"
+	}
+	totals := make([]int64, n.Links())
+	var most int64
+	for c, cycles := range run.Waiting {
+		l, _ := n.LinkOf(routing.Channel(c))
+		totals[l] += cycles
+		most = max(most, totals[l])
+	}
+	if most == 0 {
+		o.Caption = append(o.Caption, "None was counted.")
+		return o
+	}
+	shades := [...]string{"#fdc97a", "#f59b42", "#dd5f2b", "#a3283a", "#4d0f45"}
+	step := (most-1)/int64(len(shades)) + 1
+	pen := func(total int64) Pen {
+		class := (total - 1) / step
+		return Pen{Colour: shades[class], Width: 1.2 + 0.6*float64(class), Tooltip: words.Count(total, unit)}
+	}
+	for l, total := range totals {
+		if total > 0 {
+			o.Links = append(o.Links, LinkMark{Link: routing.Link(l), Pen: pen(total)})
+		}
+	}
+	// The worst link comes first, so that a large network is cut down round it.
+	slices.SortStableFunc(o.Links, func(a, b LinkMark) int { return cmp.Compare(totals[b.Link], totals[a.Link]) })
+	o.Focus = []routing.Node{n.To(o.Links[0].Link), n.From(o.Links[0].Link)}
+	o.Caption = append(o.Caption, "The most is "+words.Count(most, unit)+", on "+n.LinkName(o.Links[0].Link)+".")
+	for low := int64(1); low <= most; low += step {
+		high := min(most, low+step-1)
+		key := scene.Key{Text: words.Count(high, unit), Colour: pen(low).Colour, Width: pen(low).Width}
+		if low < high {
+			key.Text = words.Number(low) + " to " + key.Text
+		}
+		o.Legend = append(o.Legend, key)
+	}
+	return o
+}
