@@ -5,19 +5,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/analyze/gate"
+	"github.com/cdg/cdg/cdg"
+	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/output"
 	"github.com/cdg/cdg/internal/report"
 )
 
 type checkCommand struct {
-	Designs    []string    `arg:"" name:"design" help:"A topology such as mesh:8x8, a design file (.yaml), a table (.csv, or - for standard input), a path list (.paths) or a folder of InfiniBand dumps."`
+	Designs    []string    `arg:"" name:"design" help:"A topology such as mesh:8x8, a design file (.yaml), a table (.csv, or - for standard input), a path list (.paths), a folder of InfiniBand dumps or a folder of design files."`
 	ListCycles count       `placeholder:"N" help:"List the N shortest cycles, with the flow behind each edge."`
 	Evidence   string      `placeholder:"FILE" help:"Write the proofs and examples as JSON, for cdg verify."`
+	Draw       string      `placeholder:"FILE" help:"Draw the network with the finding on it, as .svg, .dot, .png or .pdf."`
+	Gate       gateFlags   `embed:""`
 	Proof      proofFlags  `embed:""`
-	Output     formatFlags `embed:""`
+	Output     formatFlags `embed:"" set:"formats=text, json, markdown, junit, github or html"`
 	Design     designFlags `embed:"" group:"design"`
 }
 
@@ -30,46 +39,159 @@ func (*checkCommand) Help() string {
 	cdg check torus:8x8 --routing dateline
 	cdg check mesh:8x8 --forbid NW --forbid SW
 	cdg check routes.csv --switching cut-through --format json
+	cdg check designs/ --format github --report junit=cdg.xml
+	cdg check new.yaml --baseline old.yaml
 
-Exit codes: 0 safe, 1 unsafe, 2 bad input or usage, 3 undecided.`
+A design file may state the verdicts it expects, limits and a simulation; the exit code then says whether it met them.
+
+Exit codes: 0 safe or as expected, 1 unsafe or failed, 2 bad input or usage, 3 undecided. Among several designs, 2 outranks 1, which outranks 3.`
+}
+
+// checkRun is what one run of check has gathered.
+type checkRun struct {
+	*checkCommand
+	con      *console
+	picture  draw.Writer
+	baseline *cdg.Graph
+
+	report   *report.Check
+	extras   []report.Extra
+	inputs   []string
+	products []output.File
+	standing analyze.Verdict // the worst of all tests
 }
 
 func (c *checkCommand) Run(ctx context.Context, con *console) error {
-	if c.ListCycles > mostListedCycles {
+	run := &checkRun{checkCommand: c, con: con, report: report.NewCheck(), standing: analyze.Safe}
+	designs, others := run.list()
+	if err := run.prepare(ctx, len(designs)); err != nil {
+		return err
+	}
+	for _, arg := range designs {
+		if err := run.check(ctx, arg); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			run.fail(arg, err)
+		}
+	}
+	if run.report.Errors == nil {
+		con.warnUnread(others, run.inputs)
+	}
+	if err := c.Output.emit(con, run.printers(), slices.Concat(run.inputs, others), run.products...); err != nil {
+		return err
+	}
+	if run.report.Errors != nil {
+		return exitBadInput
+	}
+	return exitFor(run.standing)
+}
+
+// list expands folders, and gives each design once.
+func (r *checkRun) list() (designs, others []string) {
+	seen := map[string]bool{}
+	for _, arg := range r.Designs {
+		found, err := load.List(arg)
+		if err != nil {
+			r.fail(arg, err)
+		}
+		for _, name := range found.Designs {
+			// Two links to one design file may differ, as its paths start from the link's folder.
+			if key := filepath.Join(realPath(filepath.Dir(name)), filepath.Base(name)); !seen[key] {
+				seen[key], designs = true, append(designs, name)
+			}
+		}
+		others = append(others, found.Others...)
+	}
+	return designs, others
+}
+
+// prepare finds the mistakes in the flags, before any long work.
+func (r *checkRun) prepare(ctx context.Context, designs int) (err error) {
+	switch {
+	case r.ListCycles > mostListedCycles:
 		return fmt.Errorf("--list-cycles: the limit is %d", mostListedCycles)
-	}
-	if c.Evidence != "" && len(c.Designs) > 1 {
+	case r.Evidence != "" && designs > 1:
 		return errors.New("--evidence holds one design; check them one at a time")
+	case r.Draw != "" && designs > 1:
+		return errors.New("--draw shows one design; check them one at a time, or use --report html=FILE")
 	}
-	if _, err := c.Output.files(textAndJSON(&report.Check{})); err != nil {
+	if err := r.Gate.rules().Validate(); err != nil {
+		return fmt.Errorf("--only: %w", err)
+	}
+	if _, err := r.Output.files(r.printers()); err != nil {
 		return err
 	}
-	var designs []*report.Design
-	var inputs []string
-	var products []output.File
-	for _, arg := range c.Designs {
-		d, file, err := c.Design.load(ctx, con, arg)
+	if r.Draw != "" {
+		if r.picture, err = draw.WriterFor(ctx, r.Draw); err != nil {
+			return err
+		}
+	}
+	r.baseline, r.inputs, err = r.Gate.baseline(ctx, r.con)
+	return err
+}
+
+func (r *checkRun) printers() printers {
+	plain := func(write func(io.Writer) error) func(io.Writer, bool) error {
+		return func(w io.Writer, _ bool) error { return write(w) }
+	}
+	p := textAndJSON(r.report)
+	p["markdown"], p["junit"], p["github"] = plain(r.report.Markdown), plain(r.report.JUnit), plain(r.report.GitHub)
+	p["html"] = func(w io.Writer, _ bool) error { return r.report.HTML(w, r.extras) }
+	return p
+}
+
+// fail records a design that could not be checked. The others go on.
+func (r *checkRun) fail(arg string, err error) {
+	if alone := slices.Equal(r.Designs, []string{arg}); !alone && !strings.Contains(err.Error(), arg) {
+		err = fmt.Errorf("%s: %w", arg, err)
+	}
+	r.con.complain(err)
+	r.report.AddError(report.NewError(arg, err))
+}
+
+func (r *checkRun) check(ctx context.Context, arg string) error {
+	file, err := load.DescribeWith(arg, r.Design.settings(r.con), r.Design.simulation())
+	if r.inputs = append(r.inputs, load.Inputs(arg, file)...); err != nil {
+		return err
+	}
+	d, plan, err := build(ctx, r.con, arg, file)
+	if err != nil {
+		return err
+	}
+	noteSimulation(d, file)
+	r.inputs = append(r.inputs, d.Sources...)
+	result, err := analyze.Check(ctx, d, r.Proof.options())
+	if err != nil {
+		return input.At(arg, 0, err)
+	}
+	tests, err := gate.Apply(ctx, result, r.Gate.rulesFor(file, plan))
+	if err != nil {
+		return input.At(arg, file.Simulate.Line, err)
+	}
+	found, err := report.NewDesign(ctx, result, report.Request{Args: r.Design.args(arg), Cycles: int(r.ListCycles), Evidence: r.Evidence})
+	if err != nil {
+		return err
+	}
+	found.SetGate(tests, file)
+	if r.baseline != nil {
+		found.Baseline = report.NewBaseline(r.Gate.Baseline, result, gate.Compare(r.baseline, result.Graph))
+	}
+	if r.Output.wants("html") {
+		extra, err := report.NewExtra(ctx, result, r.Proof.options())
 		if err != nil {
 			return err
 		}
-		noteSimulation(d, file)
-		inputs = append(inputs, d.Sources...)
-		result, err := analyze.Check(ctx, d, c.Proof.options())
-		if err != nil {
-			return input.At(arg, 0, err)
-		}
-		if c.Evidence != "" {
-			products = append(products, output.File{Path: c.Evidence, Write: func(w io.Writer) error { return report.JSON(w, result.Evidence()) }})
-		}
-		found, err := report.NewDesign(ctx, result, report.Request{Args: c.Design.args(arg), Cycles: int(c.ListCycles), Evidence: c.Evidence})
-		if err != nil {
-			return err
-		}
-		designs = append(designs, found)
+		r.extras = append(r.extras, extra)
 	}
-	all := report.NewCheck(designs)
-	if err := c.Output.emit(con, textAndJSON(all), inputs, products...); err != nil {
-		return err
+	if r.Evidence != "" {
+		r.products = append(r.products, output.File{Path: r.Evidence, Write: func(w io.Writer) error { return report.JSON(w, result.Evidence()) }})
 	}
-	return exitFor(all.Verdict)
+	if r.Draw != "" {
+		r.products = append(r.products, r.picture.File(r.Draw, draw.Network(result)))
+	}
+	r.report.Add(found)
+	for _, t := range tests {
+		r.standing = analyze.Worst(r.standing, standing(t))
+	}
+	return nil
 }

@@ -68,3 +68,11 @@ func (f *formatFlags) emit(con *console, p printers, inputs []string, products .
 	}
 	return p[strings.ToLower(f.Format)](con.out(), con.colour)
 }
+
+// wants reports whether a format is asked for, on standard output or in a file.
+func (f *formatFlags) wants(format string) bool {
+	return strings.EqualFold(f.Format, format) || slices.ContainsFunc(f.Report, func(request string) bool {
+		name, _, _ := strings.Cut(request, "=")
+		return strings.EqualFold(name, format)
+	})
+}

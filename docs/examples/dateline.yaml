@@ -3,3 +3,4 @@
 topology: uniring:3
 routing: dateline.csv
 vcs: 2
+expect: safe

@@ -13,3 +13,4 @@ switching: cut-through
 traffic:
   - cpu0 <-> memory
   - cpu1 -> bank1
+expect: safe

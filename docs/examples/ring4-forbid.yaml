@@ -16,3 +16,4 @@ routing: minimal
 forbid:
   - c1 to c2
   - c7 to c8
+expect: safe

@@ -7,3 +7,4 @@
 routing: starved-vc.paths
 priority: port
 load: 1
+expect: safe # check does not cover starvation

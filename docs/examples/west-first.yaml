@@ -2,3 +2,4 @@
 topology: mesh:4x4
 routing: minimal
 forbid: [NW, SW]
+expect: safe

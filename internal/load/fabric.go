@@ -26,14 +26,23 @@ func (b *builder) readFabric(ctx context.Context, dir string) (*routing.Design, 
 	if err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(dir)
+	dumps, err := dumpsIn(dir)
 	b.sources = append(b.sources, d.Sources...)
-	for _, entry := range entries {
-		name, path := strings.ToLower(entry.Name()), filepath.Join(dir, entry.Name())
-		isDump := strings.HasPrefix(name, "opensm") || slices.Contains([]string{".lst", ".fdbs", ".dump"}, filepath.Ext(name))
-		if isDump && !slices.Contains(b.sources, path) {
+	for _, path := range dumps {
+		if !slices.Contains(b.sources, path) {
 			b.sources = append(b.sources, path)
 		}
 	}
 	return d, err
+}
+
+func dumpsIn(dir string) (paths []string, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		name := strings.ToLower(entry.Name())
+		if strings.HasPrefix(name, "opensm") || slices.Contains([]string{".lst", ".fdbs", ".dump"}, filepath.Ext(name)) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths, err
 }

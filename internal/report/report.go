@@ -25,12 +25,22 @@ type Check struct {
 }
 
 // NewCheck gathers the reports on several designs.
-func NewCheck(designs []*Design) *Check {
-	c := &Check{Schema: Schema, Verdict: analyze.Safe, Designs: designs}
+func NewCheck(designs ...*Design) *Check {
+	c := &Check{Schema: Schema, Verdict: analyze.Safe, Passed: true, Designs: []*Design{}}
 	for _, d := range designs {
-		c.Verdict = analyze.Worst(c.Verdict, d.Verdict)
+		c.Add(d)
 	}
 	return c
+}
+
+// Add adds a design whose gate is set.
+func (c *Check) Add(d *Design) {
+	c.Designs, c.Verdict, c.Passed = append(c.Designs, d), analyze.Worst(c.Verdict, d.Verdict), c.Passed && d.Gate.Passed
+}
+
+// AddError adds a design that has no verdict, after which the whole cannot be safe.
+func (c *Check) AddError(e Error) {
+	c.Errors, c.Verdict, c.Passed = append(c.Errors, e), analyze.Worst(c.Verdict, analyze.Undecided), false
 }
 
 // JSON prints a report.

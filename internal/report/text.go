@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/analyze/gate"
 	"github.com/cdg/cdg/internal/term"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
@@ -28,6 +29,10 @@ func (c *Check) Text(w io.Writer, colour bool) error {
 	for _, d := range c.Designs {
 		p.Gap()
 		d.text(p)
+		d.gateText(p)
+	}
+	if len(c.Designs)+len(c.Errors) > 1 {
+		c.summaryText(p)
 	}
 	_, err := io.WriteString(w, p.String())
 	return err
@@ -79,7 +84,7 @@ func (d *Design) summaryText(p *term.Page) {
 
 func (d *Design) text(p *term.Page) {
 	d.summaryText(p)
-	for _, section := range []func(*term.Page){d.witnessText, d.cyclesText, d.livelockText, d.faultsText, d.variantsText} {
+	for _, section := range []func(*term.Page){d.witnessText, d.cyclesText, d.livelockText, d.faultsText, d.baselineText, d.variantsText} {
 		p.Gap()
 		section(p)
 	}
@@ -88,7 +93,9 @@ func (d *Design) text(p *term.Page) {
 	if len(d.NotChecked) > 1 {
 		p.Line("Not checked: %s.", strings.Join(d.NotChecked[1:], "; "))
 	}
-	p.Line("Starvation is not checked: %s", d.command("sim"))
+	if !slices.ContainsFunc(d.Gate.Tests, func(t Test) bool { return t.Name == string(gate.Simulate) }) {
+		p.Line("Starvation is not checked: %s", d.command("sim"))
+	}
 	p.Line("Next: %s", d.Next)
 }
 

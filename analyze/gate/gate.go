@@ -1,0 +1,155 @@
+// Package gate judges the result of a check against what a team demands of its
+// design: the verdicts it expects, limits on cost, and a simulation that must go
+// well. It also compares a design's dependencies with those of an earlier one.
+//
+// A gate never changes a verdict. A design that is expected to be unsafe passes,
+// and its result still says unsafe.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/livelock"
+)
+
+// Name is what a [Test] is about.
+type Name string
+
+// The three properties, the two limits and the simulation.
+const (
+	Deadlock Name = "deadlock"
+	Livelock Name = "livelock"
+	Delivery Name = "delivery"
+	VCs      Name = "vcs"
+	Hops     Name = "hops"
+	Simulate Name = "simulate"
+)
+
+// Status is how a [Test] went.
+type Status int
+
+// The statuses. The zero value is not Passed.
+const (
+	Undecided Status = iota
+	Passed
+	Failed
+)
+
+// Test is one demand, and how the design met it.
+type Test struct {
+	Name    Name
+	Status  Status
+	Message string
+}
+
+// Rules are the demands on a design. The zero value demands that every property is safe.
+type Rules struct {
+	// Only is the properties that are tested; empty means all. Limits and runs are tested regardless.
+	Only []Name
+	// Expect is the verdict wanted for a property; one that is left out must be safe.
+	Expect map[Name]analyze.Verdict
+	// ExpectWhole, in place of Expect, is the verdict wanted for the design, whichever property gives it.
+	ExpectWhole *analyze.Verdict
+	// MaxVCs caps the VCs of a link, and MaxHops the links of any permitted route; 0 sets no cap.
+	MaxVCs, MaxHops int
+	// Runs are simulations that must end with no deadlock, livelock, starvation or lost packet.
+	Runs []livelock.Config
+	// AllowUndecided passes a test that could not be decided.
+	AllowUndecided bool
+}
+
+// Validate reports rules that have no meaning.
+func (rules Rules) Validate() error {
+	properties := []string{string(Deadlock), string(Livelock), string(Delivery)}
+	for _, name := range slices.Concat(rules.Only, slices.Sorted(maps.Keys(rules.Expect))) {
+		if !slices.Contains(properties, string(name)) {
+			return fmt.Errorf("unknown property %q (%s)", name, suggest.Hint(string(name), properties))
+		}
+	}
+	switch {
+	case rules.ExpectWhole != nil && len(rules.Expect) > 0:
+		return errors.New("expect a verdict of the whole design or of its properties, not both")
+	case rules.MaxVCs < 0 || rules.MaxHops < 0:
+		return errors.New("a limit cannot be negative")
+	}
+	return nil
+}
+
+// Apply tests r: each property, then each limit, then the runs. The design passes if every test does.
+// An error means that the rules or a run are not valid, or that ctx has ended.
+func Apply(ctx context.Context, r *analyze.Result, rules Rules) ([]Test, error) {
+	if err := rules.Validate(); err != nil {
+		return nil, err
+	}
+	tests := rules.properties(r)
+	if rules.MaxVCs > 0 {
+		tests = append(tests, limitVCs(r, rules.MaxVCs))
+	}
+	if rules.MaxHops > 0 {
+		t, err := limitHops(ctx, r, rules.MaxHops)
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, t)
+	}
+	if len(rules.Runs) > 0 {
+		t, err := simulate(ctx, r.Design, rules.Runs)
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, t)
+	}
+	for i, t := range tests {
+		if t.Status == Undecided && rules.AllowUndecided {
+			tests[i].Status, tests[i].Message = Passed, t.Message+" (undecided is allowed)"
+		}
+	}
+	return tests, nil
+}
+
+func (rules Rules) properties(r *analyze.Result) (tests []Test) {
+	findings := []analyze.Finding{r.Deadlock.Finding, r.Livelock.Finding, r.Delivery.Finding}
+	for i, name := range []Name{Deadlock, Livelock, Delivery} {
+		if len(rules.Only) > 0 && !slices.Contains(rules.Only, name) {
+			continue
+		}
+		got := findings[i]
+		want, named := rules.Expect[name]
+		switch whole := rules.ExpectWhole; {
+		case whole != nil && (*whole == r.Verdict || *whole == analyze.Undecided && got.Verdict == analyze.Undecided):
+			want = got.Verdict
+		case whole != nil && r.Verdict == analyze.Safe && tests == nil:
+			want = *whole // no one property is at fault, so the first stands for all
+		case whole != nil && *whole == analyze.Unsafe && tests == nil:
+			// The design is undecided, perhaps in a property that is not tested.
+			tests = append(tests, Test{name, Undecided, fmt.Sprintf("the design is undecided, but expected unsafe; this property is %s: %s", got.Verdict, got.Reason)})
+			continue
+		case !named:
+			want = analyze.Safe
+		}
+		tests = append(tests, judge(name, got, want))
+	}
+	return tests
+}
+
+func judge(name Name, got analyze.Finding, want analyze.Verdict) Test {
+	t, remark := Test{Name: name, Status: Failed}, ", but expected "+want.String()
+	switch got.Verdict {
+	case want:
+		t.Status, remark = Passed, ", as expected"
+	case analyze.Undecided:
+		t.Status = Undecided
+	default:
+	}
+	if want == analyze.Safe {
+		remark = ""
+	}
+	t.Message = fmt.Sprintf("%s%s: %s", got.Verdict, remark, got.Reason)
+	return t
+}

@@ -1,0 +1,68 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/progress"
+	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/internal/words"
+)
+
+func within(name Name, what string, got, limit int) Test {
+	if got > limit {
+		return Test{name, Failed, fmt.Sprintf("%s, over the limit of %d", what, limit)}
+	}
+	return Test{name, Passed, fmt.Sprintf("%s, within the limit of %d", what, limit)}
+}
+
+func limitVCs(r *analyze.Result, limit int) Test {
+	_, most := r.Design.Network.VCRange()
+	return within(VCs, "a link has up to "+words.Count(most, "VC"), most, limit)
+}
+
+func limitHops(ctx context.Context, r *analyze.Result, limit int) (Test, error) {
+	g := r.Graph.States()
+	// The livelock verdict would not do: a priority can make it safe although routes loop.
+	if len(r.Cycles) > 0 {
+		if looping, err := g.Looping(ctx); err != nil || looping != nil {
+			return Test{Hops, Failed, fmt.Sprintf("a route can loop, so nothing keeps it within the limit of %d", limit)}, err
+		}
+	}
+	hops, err := longestRoute(ctx, g)
+	t := within(Hops, "the longest route has "+words.Count(hops, "hop"), hops, limit)
+	if t.Status == Passed && len(r.Design.Doubts) > 0 {
+		t.Status, t.Message = Undecided, t.Message+", but some routes could not be read"
+	}
+	return t, err
+}
+
+// longestRoute moves all packets on together until none can move. Unlike package
+// measure it never samples, which a limit could not rest on. No packet may loop.
+func longestRoute(ctx context.Context, g *reach.Graph) (int, error) {
+	calc := &addrset.Calc{Space: g.Space}
+	// here has, at each place, the destinations of the packets that can be there after exactly hops hops.
+	here, next := make([]addrset.Set, len(g.Places)), make([]addrset.Set, len(g.Places))
+	for _, s := range g.Starts {
+		here[s.Place] = calc.Or(here[s.Place], s.Dests)
+	}
+	for hops := 0; ; hops++ {
+		progress.Report(ctx, "measuring routes", int64(hops), 0)
+		moved := false
+		for _, m := range g.Moves {
+			if here[m.From].Empty() {
+				continue
+			}
+			if dests := calc.And(here[m.From], m.Dests); !dests.Empty() {
+				next[m.To], moved = calc.Or(next[m.To], dests), true
+			}
+		}
+		if !moved || ctx.Err() != nil {
+			return hops, ctx.Err()
+		}
+		here, next = next, here
+		clear(next)
+	}
+}

@@ -1,0 +1,63 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cdg/cdg/internal/parallel"
+	"github.com/cdg/cdg/internal/progress"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/livelock"
+	"github.com/cdg/cdg/routing"
+)
+
+// simulate reports the first run, in the order given, that goes wrong.
+func simulate(ctx context.Context, d *routing.Design, configs []livelock.Config) (Test, error) {
+	tests, each := make([]Test, len(configs)), ctx
+	if len(configs) > 1 {
+		each = progress.With(ctx, nil)
+	}
+	err := parallel.For(ctx, len(configs), func(_, i int) (err error) {
+		tests[i], err = run(each, d, configs[i])
+		progress.Report(ctx, "simulating", int64(i), int64(len(configs)))
+		return err
+	})
+	if err != nil {
+		return Test{}, err
+	}
+	for _, status := range []Status{Failed, Undecided} {
+		for _, t := range tests {
+			if t.Status == status {
+				return t, nil
+			}
+		}
+	}
+	faults := "deadlock"
+	if slices.ContainsFunc(configs, func(c livelock.Config) bool { return c.Recovery != "" }) {
+		faults = "lasting deadlock"
+	}
+	return Test{Simulate, Passed, "no " + faults + ", livelock or starvation in " + words.Count(len(configs), "run")}, nil
+}
+
+func run(ctx context.Context, d *routing.Design, c livelock.Config) (Test, error) {
+	which := fmt.Sprintf("at load %g with seed %d", c.Load, c.Seed)
+	if c.Load == 0 {
+		which = fmt.Sprintf("in a batch with seed %d", c.Seed)
+	}
+	r, err := livelock.Run(ctx, d, c)
+	var astray *livelock.AstrayError
+	switch {
+	case errors.As(err, &astray):
+		return Test{Simulate, Failed, which + ", " + astray.Error()}, nil
+	case err != nil:
+		return Test{}, err
+	case r.Outcome.Fault():
+		return Test{Simulate, Failed, fmt.Sprintf("%s %s, in a run of %s", r.Outcome, which, words.Count(r.Cycles, "cycle"))}, nil
+	case r.Delivered == 0 || c.Load == 0 && r.InFlight > 0:
+		return Test{Simulate, Undecided, fmt.Sprintf("the run %s ended with %s delivered and %d on the way; give it more cycles",
+			which, words.Count(r.Delivered, "packet"), r.InFlight)}, nil
+	}
+	return Test{Name: Simulate, Status: Passed}, nil
+}
