@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -68,4 +69,12 @@ func (c *drawCommand) Run(ctx context.Context, con *console) error {
 		return write(view(result), con.out())
 	}
 	return output.WriteAll(d.Sources, write.File(c.Output, view(result)))
+}
+
+// besideReport gives the writer for --draw on a command that prints a report.
+func besideReport(ctx context.Context, path string) (draw.Writer, error) {
+	if path == "-" {
+		return nil, errors.New("--draw -: standard output has the report; name a file")
+	}
+	return draw.WriterFor(ctx, path)
 }

@@ -63,7 +63,7 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 	if _, err := c.Output.files(textAndJSON(&report.Repairs{})); err != nil {
 		return err
 	}
-	writePicture, err := draw.WriterFor(ctx, c.Draw)
+	writePicture, err := besideReport(ctx, c.Draw)
 	if err != nil {
 		return err
 	}

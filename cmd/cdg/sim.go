@@ -79,7 +79,7 @@ func (c *simCommand) Run(ctx context.Context, con *console) error {
 	if _, err := c.Output.files(textAndJSON(&report.Sim{})); err != nil {
 		return err
 	}
-	writePicture, err := draw.WriterFor(ctx, c.Draw)
+	writePicture, err := besideReport(ctx, c.Draw)
 	if err != nil {
 		return err
 	}

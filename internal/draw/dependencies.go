@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/draw/scene"
@@ -22,6 +23,7 @@ type dependencyView struct {
 	cycle     []routing.Channel                   // the one that is picked out
 	after     map[routing.Channel]routing.Channel // the next on a cycle that is picked out
 	component map[routing.Channel]int             // from 1
+	rank      []int                               // from 0; nil if there is a cycle
 	escape    map[routing.Channel]bool
 	drawn     map[routing.Channel]bool
 }
@@ -53,7 +55,13 @@ func Dependencies(r *analyze.Result) *scene.Scene {
 	v.pickOut(v.cycle)
 	switch {
 	case steps == nil:
-		v.layers()
+		v.rankChannels()
+		if slices.Max(v.rank) >= fewLayers && v.flatGrid() {
+			v.onGrid()
+		} else {
+			v.layers()
+		}
+		v.Caption = append(v.Caption, "Every dependency leads to a higher rank, so there is no cycle.")
 	case v.flatGrid():
 		v.onGrid()
 	default:
@@ -79,7 +87,7 @@ func dependencyKeys() [4]scene.Key {
 		{Text: "dependency on a chosen cycle", Colour: scene.Colour(0), Width: 2.4},
 		{Text: "dependency between escape channels", Colour: scene.Colour(1), Width: 1.3},
 		{Text: "dependency on another cycle", Colour: scene.Colour(4), Width: 0.8},
-		{Text: "dependency on no cycle", Colour: scene.Grey, Width: 0.7},
+		{Text: "dependency on no cycle", Colour: "#666666", Width: 0.7},
 	}
 }
 
@@ -176,7 +184,8 @@ func designAndRouting(r *analyze.Result) string {
 
 // deadlockCaption keeps a cycle from being taken for a deadlock, and its absence for a sound design.
 func deadlockCaption(r *analyze.Result) string {
-	text := fmt.Sprintf("Deadlock: %v; %s.", r.Deadlock.Verdict, r.Deadlock.Reason)
+	// The reason speaks of "these" packets, which most views do not show.
+	text := fmt.Sprintf("Deadlock: %v; %s.", r.Deadlock.Verdict, strings.Replace(r.Deadlock.Reason, "these ", "", 1))
 	if r.Verdict != r.Deadlock.Verdict {
 		text += fmt.Sprintf(" The design as a whole is %v: see cdg check.", r.Verdict)
 	}

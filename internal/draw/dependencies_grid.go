@@ -37,6 +37,9 @@ func (v *dependencyView) flatGrid() bool {
 }
 
 func (v *dependencyView) cycleSpan(dim int) (low, high int) {
+	if v.cycle == nil {
+		return 0, 0
+	}
 	var coords []int
 	for _, c := range v.cycle {
 		l, _ := v.net.LinkOf(c)
@@ -77,8 +80,11 @@ func (v *dependencyView) onGrid() {
 			if vcs > 1 {
 				label += strconv.Itoa(vc)
 			}
+			if v.rank != nil {
+				label = strconv.Itoa(v.rank[c] + 1)
+			}
 			nodes[key] = v.channel(c, label, at, scene.Point{X: lane - 3, Y: lane - 3})
-			v.Nodes[nodes[key]].Font = 9
+			v.Nodes[nodes[key]].Font = min(9, (lane-5)/scene.TextWidth(label, 1))
 		}
 		return nodes[key], way
 	}
@@ -101,9 +107,16 @@ func (v *dependencyView) onGrid() {
 			}
 		}
 	}
-	note := "Each large square is a router. A channel lies on its link, named by its heading"
-	if vcs > 1 {
-		note += " and VC"
+	note := "Each large square is a router. A channel lies on its link, "
+	switch {
+	case v.rank != nil && vcs > 1:
+		note += "with VC 0 nearest the middle, and carries its rank"
+	case v.rank != nil:
+		note += "and carries its rank"
+	case vcs > 1:
+		note += "named by its heading and VC"
+	default:
+		note += "named by its heading"
 	}
 	if v.net.Grid().Wraps(0) || v.net.Grid().Wraps(1) {
 		note += "; that of a wrap link is drawn at both ends"

@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	fewLayers        = 6 // as many as fit across a page
 	mostLayers       = 10
 	mostLayered      = 96
 	mostLayeredEdges = 240
@@ -24,10 +25,9 @@ type layerSlot struct {
 	neighbours []*layerSlot
 }
 
-// layers draws an acyclic graph in columns. A channel's rank is the longest chain of
-// dependencies that ends in it, so every edge leads to a higher one: Dally and Seitz's numbering.
+// layers draws an acyclic graph in columns by rank.
 func (v *dependencyView) layers() {
-	rank, shown := v.ranked()
+	rank, shown := v.rank, v.layered()
 	low, high := rank[shown[0]], rank[shown[len(shown)-1]]
 	columns := make([][]*layerSlot, high-low+1)
 	// tracks[c] has the slot of c, and one in each later column that its edges cross.
@@ -76,17 +76,23 @@ func (v *dependencyView) layers() {
 		}
 		v.depend(a, b, tracks[a][0].node, tracks[b][0].node, path)
 	}
-	v.Caption = append(v.Caption, "Every dependency leads to a higher rank, so there is no cycle.")
 }
 
-// ranked gives each channel's rank, and the channels to show, in order of rank.
-func (v *dependencyView) ranked() (rank []int, shown []routing.Channel) {
-	g := v.r.Graph
-	rank = make([]int, v.net.Channels())
-	for _, c := range slices.Backward(g.Order()) {
-		for _, next := range g.Next(c) {
-			rank[next] = max(rank[next], rank[c]+1)
+// rankChannels gives each channel the length of the longest chain of dependencies that
+// ends in it, so that every edge leads to a higher rank: Dally and Seitz's numbering.
+func (v *dependencyView) rankChannels() {
+	v.rank = make([]int, v.net.Channels())
+	for _, c := range slices.Backward(v.r.Graph.Order()) {
+		for _, next := range v.r.Graph.Next(c) {
+			v.rank[next] = max(v.rank[next], v.rank[c]+1)
 		}
+	}
+}
+
+// layered gives the channels to show, in order of rank.
+func (v *dependencyView) layered() (shown []routing.Channel) {
+	g, rank := v.r.Graph, v.rank
+	for c := range routing.Channel(len(rank)) {
 		if len(g.Next(c))+len(g.Previous(c)) > 0 {
 			shown = append(shown, c)
 		}
@@ -102,7 +108,7 @@ func (v *dependencyView) ranked() (rank []int, shown []routing.Channel) {
 		v.Caption = append(v.Caption, "This is the neighbourhood of a longest chain of dependencies.")
 	}
 	slices.SortFunc(shown, byRank)
-	return rank, shown
+	return shown
 }
 
 // untangleColumns orders each column by the mean height of each slot's neighbours, and gives the height of the tallest.

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -101,8 +102,24 @@ func TestDependenciesAreAllDrawnOrSaidToBeCut(t *testing.T) {
 		if cut := strings.Contains(strings.Join(s.Caption, " "), "Cut down"); cut != (want == 0) || !cut && len(s.Edges) != want {
 			t.Errorf("%s: %d edges, want %d; caption %q", design, len(s.Edges), want, s.Caption)
 		}
+	}
+}
+
+func TestAcyclicDependenciesLeadToHigherRanks(t *testing.T) {
+	for design, columns := range map[string]bool{"mesh:4x4 xy": true, "fattree:4 minimal": true, "mesh:12x12 xy": false, "mesh:4x4 odd-even": false, "torus:4x4 dateline": false} {
+		s := draw.Dependencies(analysed(t, design))
+		rank := func(node int) float64 {
+			if columns {
+				return s.Nodes[node].At.X
+			}
+			number, _ := strconv.ParseFloat(s.Nodes[node].Label, 64)
+			return number
+		}
+		if len(s.Edges) == 0 {
+			t.Errorf("%s: no edges", design)
+		}
 		for _, e := range s.Edges {
-			if strings.HasSuffix(design, "xy") && s.Nodes[e.From].At.X >= s.Nodes[e.To].At.X {
+			if rank(e.From) >= rank(e.To) {
 				t.Errorf("%s: %s leads to no higher rank", design, e.Tooltip)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image/color"
 	"io"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -68,11 +69,13 @@ type panel struct {
 	joined      bool
 	ticks       plot.Ticker // nil for numbers
 	faults      plotter.XYs // points of runs that deadlocked, livelocked or starved
+	fault       string      // what those stand for
 }
 
 // series is the points of one policy.
 type series struct {
-	name string
+	name  string
+	fault string // how its runs ended, if badly
 	plotter.XYs
 	plotter.YErrors
 }
@@ -92,9 +95,10 @@ func (c panel) draw(canvas draw.Canvas) error {
 	for _, f := range []*font.Font{&p.Title.TextStyle.Font, &p.X.Label.TextStyle.Font, &p.Y.Label.TextStyle.Font, &p.X.Tick.Label.Font, &p.Y.Tick.Label.Font, &p.Legend.TextStyle.Font} {
 		f.Variant, f.Size = "Sans", 10
 	}
-	if c.ticks != nil {
-		p.X.Tick.Marker = c.ticks
-	}
+	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(roundTicks), plot.TickerFunc(roundTicks)
+	grid := plotter.NewGrid()
+	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{Y: 225}
+	p.Add(grid)
 	markers := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.SquareGlyph{}, draw.PyramidGlyph{}, draw.PlusGlyph{}, draw.BoxGlyph{}, draw.TriangleGlyph{}}
 	for i, s := range c.series {
 		if len(s.XYs) == 0 {
@@ -116,7 +120,9 @@ func (c panel) draw(canvas draw.Canvas) error {
 		if p.Add(points); c.joined {
 			p.Add(line)
 		}
-		p.Legend.Add(s.name, points)
+		if p.Legend.Add(s.name, points); s.fault != "" {
+			p.Legend.Add("(" + s.fault + ")")
+		}
 	}
 	if len(c.faults) > 0 {
 		rings, err := plotter.NewScatter(c.faults)
@@ -125,17 +131,44 @@ func (c panel) draw(canvas draw.Canvas) error {
 		}
 		rings.Shape, rings.Radius = draw.CrossGlyph{}, 6
 		p.Add(rings)
-		p.Legend.Add("a fault: see report", rings)
+		p.Legend.Add(c.fault, rings)
 	}
-	p.Y.Min, p.Y.Max = 0, max(p.Y.Max*1.05, 0.01)
+	if p.Y.Min, p.Y.Max = 0, p.Y.Max*1.08; p.Y.Max <= 0 {
+		p.Y.Max = 1
+	}
+	if c.ticks != nil {
+		p.X.Tick.Marker, p.X.Min, p.X.Max = c.ticks, -0.5, math.Round(p.X.Max)+0.5
+	} else {
+		p.X.Min, p.X.Max = 0, p.X.Max*1.04
+	}
 
 	// The legend stands beside the chart, where it hides no point.
 	const beside = 110
 	legend := p.Legend
 	p.Legend = plot.NewLegend()
 	p.Draw(draw.Crop(canvas, 0, -beside, 0, 0))
-	legend.Draw(draw.Crop(canvas, canvas.Size().X-beside+6, 0, 0, -34))
+	legend.Padding = 3
+	corner := draw.Crop(canvas, canvas.Size().X-beside+10, 0, 0, -38)
+	legend.Draw(corner)
+	// Its frame keeps a sample from being read as a point.
+	left, right, top, bottom := corner.Min.X, corner.Max.X+4, corner.Max.Y+4, corner.Max.Y-legend.Rectangle(corner).Size().Y-6
+	canvas.StrokeLines(draw.LineStyle{Color: color.Gray{Y: 150}, Width: 0.5},
+		[]vg.Point{{X: left, Y: top}, {X: right, Y: top}, {X: right, Y: bottom}, {X: left, Y: bottom}, {X: left, Y: top}})
 	return nil
+}
+
+// roundTicks labels an axis that starts at 0 in steps of 1, 2 or 5 times a power of ten. The default may label only its ends.
+func roundTicks(_, end float64) (ticks []plot.Tick) {
+	const most = 8
+	power := math.Floor(math.Log10(end / most))
+	unit := math.Pow(10, power)
+	multiples := []float64{1, 2, 5, 10, 20}
+	step := unit * multiples[slices.IndexFunc(multiples, func(m float64) bool { return end <= most*m*unit })]
+	decimals := max(0, -int(math.Floor(math.Log10(step*1.01))))
+	for i := 0.0; i*step <= end; i++ {
+		ticks = append(ticks, plot.Tick{Value: i * step, Label: strconv.FormatFloat(i*step, 'f', decimals, 64)})
+	}
+	return ticks
 }
 
 func colour(i int) color.Color {

@@ -45,6 +45,9 @@ func latency(s *report.Sim) panel {
 			}
 			if row.Outcome.Fault() {
 				p.faults = append(p.faults, plotter.XY{X: row.Load, Y: row.Latency.Mean})
+				if p.fault = cmp.Or(p.fault, string(row.Outcome)); p.fault != string(row.Outcome) {
+					p.fault = "a fault: see report"
+				}
 			}
 		}
 		p.series = append(p.series, line)
@@ -64,6 +67,11 @@ func service(s *report.Sim) panel {
 	sources, all := s.Runs[0].Sources, policies(s)
 	for i, policy := range all {
 		points := series{name: policy.String()}
+		for _, row := range s.Summary {
+			if row.Priority == policy && row.Load == load && row.Outcome.Fault() {
+				points.fault = string(row.Outcome)
+			}
+		}
 		aside := 0.6 * ((float64(i)+0.5)/float64(len(all)) - 0.5)
 		for e := range sources {
 			var samples []float64
