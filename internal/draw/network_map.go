@@ -1,15 +1,224 @@
 package draw
 
 import (
-	"github.com/cdg/cdg/analyze"
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cdg/cdg/internal/draw/layout"
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
 
-// Map draws net in its natural shape, with o on it.
-func Map(_ *routing.Network, o Overlay) *scene.Scene {
-	return &scene.Scene{Title: o.Title, Caption: o.Caption, Legend: o.Legend}
+// tagClass is the class, in SVG, of the labels on lines.
+const tagClass = "tag"
+
+// networkMap is a picture of a network in the making. Its first nodes are the routers.
+type networkMap struct {
+	*scene.Scene
+	net     *routing.Network
+	routers []routing.Node
+	index   map[routing.Node]int
+	bundles []*bundle
+	bundle  float64 // the width of the widest
+	detail  detail
+	plan    *layout.Plan
+	ends    map[routing.Link]linkEnds
+	top     []scene.Edge
+	tags    []tag
+
+	// What the caption and the legend must explain.
+	marks, lost int
+	greys       map[string]bool
+	wraps       bool
 }
 
-// Network draws the topology with the finding on it.
-func Network(r *analyze.Result) *scene.Scene { return Cycle(r) }
+// tag is a label, and the places where it may stand, best first.
+type tag struct {
+	places []scene.Point
+	node   scene.Node
+}
+
+// Map draws net in its natural shape, with o on it. A large network is cut down, and the caption then says so.
+func Map(net *routing.Network, o Overlay) *scene.Scene {
+	m := &networkMap{
+		Scene: &scene.Scene{Title: o.Title, Caption: slices.Clone(o.Caption)}, net: net,
+		index: map[routing.Node]int{}, ends: map[routing.Link]linkEnds{}, greys: map[string]bool{},
+	}
+	focus := o.focus(net)
+	m.routers = layout.Choose(net, focus)
+	labels := words.Each(m.routers, func(v routing.Node) string { return shortName(net.NodeName(v)) })
+	for i, v := range m.routers {
+		m.index[v] = i
+	}
+	m.gather()
+	m.detail = m.finestDetail()
+	m.bundle = m.fillLanes(o)
+	m.plan = layout.Arrange(net, m.routers, widestLabel(labels), m.bundle)
+	keys := m.drawRouters(labels, o.Routers)
+	for _, b := range m.bundles {
+		m.drawBundle(b)
+	}
+	for _, t := range o.Turns {
+		if m.shows(t.From) && m.shows(t.To) && m.marks < mostLanes/2 {
+			m.marks++
+			m.drawTurn(t)
+		} else {
+			m.lost++
+		}
+	}
+	m.Edges = append(m.Edges, m.top...)
+	for _, t := range m.tags {
+		m.writeAt(t.node, t.places...)
+	}
+	m.Legend = slices.Concat(o.Legend, m.laneKeys(), keys)
+	m.explain(len(focus) > 0)
+	return m.Scene
+}
+
+// focus lists, once each, the routers that a picture should keep.
+func (o Overlay) focus(net *routing.Network) []routing.Node {
+	all := slices.Clone(o.Focus)
+	if len(all) == 0 {
+		ends := func(l routing.Link) { all = append(all, net.From(l), net.To(l)) }
+		for _, mark := range o.Channels {
+			l, _ := net.LinkOf(mark.Channel)
+			ends(l)
+		}
+		for _, mark := range o.Links {
+			ends(mark.Link)
+		}
+		for _, mark := range o.Routers {
+			all = append(all, mark.Router)
+		}
+		for _, mark := range o.Turns {
+			ends(mark.From)
+			ends(mark.To)
+		}
+	}
+	seen := make([]bool, net.Nodes())
+	return slices.DeleteFunc(all, func(v routing.Node) (again bool) {
+		again, seen[v] = seen[v], true
+		return again
+	})
+}
+
+func (m *networkMap) shows(l routing.Link) bool {
+	_, from := m.index[m.net.From(l)]
+	_, to := m.index[m.net.To(l)]
+	return from && to
+}
+
+// shortName leaves out the middle of a very long name; the router's tooltip has all of it.
+func shortName(name string) string {
+	const kept = 20
+	if letters := []rune(name); len(letters) > 2*kept+1 {
+		return string(letters[:kept]) + "…" + string(letters[len(letters)-kept:])
+	}
+	return name
+}
+
+// drawRouters returns the keys for those that are not marked.
+func (m *networkMap) drawRouters(labels []string, marks []RouterMark) (keys []scene.Key) {
+	for i, v := range m.routers {
+		name := m.net.NodeName(v)
+		n := scene.Node{Name: name, Tooltip: name, Label: labels[i], At: m.plan.At[i], Size: m.plan.Size, Shape: scene.Box, Fill: scene.Shade}
+		if m.plan.Round {
+			n.Shape = scene.Ellipse
+		}
+		if len(m.net.EndpointsAt(v)) == 0 {
+			n.Fill = scene.Paper
+		}
+		m.Nodes = append(m.Nodes, n)
+	}
+	marked := make([]bool, len(m.routers))
+	for _, mark := range marks {
+		i, shown := m.index[mark.Router]
+		if !shown {
+			m.lost++
+			continue
+		}
+		n := &m.Nodes[i]
+		marked[i] = marked[i] || mark.Fill != ""
+		if n.Fill, n.Colour = cmp.Or(mark.Fill, n.Fill), scene.Ink; isDark(n.Fill) {
+			n.Colour = scene.Paper
+		}
+		if mark.Stroke != "" {
+			n.Stroke, n.Width = mark.Stroke, 2.5
+		}
+		if mark.Label != "" {
+			n.Tooltip += ": " + mark.Label
+			m.tags = append(m.tags, m.besideRouter(*n, mark.Label))
+		}
+	}
+	has := map[string]bool{}
+	for i, n := range m.Nodes {
+		has[n.Fill] = has[n.Fill] || !marked[i]
+	}
+	if has[scene.Shade] {
+		keys = append(keys, scene.Key{Text: "router", Fill: scene.Shade, Colour: scene.Ink})
+	}
+	if has[scene.Paper] {
+		keys = append(keys, scene.Key{Text: "router with no endpoint", Fill: scene.Paper, Colour: scene.Ink})
+	}
+	return keys
+}
+
+func (m *networkMap) besideRouter(n scene.Node, label string) tag {
+	size := scene.Point{X: 1.12*scene.TextWidth(label, smallFont) + 4, Y: 12}
+	t := tag{node: scene.Node{Label: label, Shape: scene.Square, Stroke: scene.Paper, Size: size, Font: smallFont, Bold: true}}
+	for _, further := range []float64{2, 16} {
+		aside, above := m.bundle/2+size.X/2+6, n.Size.Y/2+size.Y/2+further
+		for _, corner := range []scene.Point{{X: aside, Y: above}, {X: -aside, Y: above}, {X: aside, Y: -above}, {X: -aside, Y: -above}} {
+			t.places = append(t.places, n.At.Add(corner))
+		}
+	}
+	return t
+}
+
+// isDark says whether white reads better than ink on a colour of the form "#rrggbb".
+func isDark(colour string) bool {
+	rgb, err := strconv.ParseUint(strings.TrimPrefix(colour, "#"), 16, 24)
+	return err == nil && 299*(rgb>>16)+587*(rgb>>8&255)+114*(rgb&255) < 128_000
+}
+
+// writeAt adds n at the first of the places where it covers no other node, or not at all.
+func (m *networkMap) writeAt(n scene.Node, places ...scene.Point) {
+	for _, n.At = range places {
+		if !slices.ContainsFunc(m.Nodes, func(other scene.Node) bool {
+			gap, room := n.At.Sub(other.At), n.Size.Add(other.Size).Times(0.5)
+			return math.Abs(gap.X) < room.X+1 && math.Abs(gap.Y) < room.Y+1
+		}) {
+			m.Nodes = append(m.Nodes, n)
+			return
+		}
+	}
+}
+
+// explain adds to the caption what was left out, and how to read a wrap-around link.
+func (m *networkMap) explain(focused bool) {
+	if m.wraps {
+		m.Caption = append(m.Caption, "A wrap-around link is drawn at both ends, and names the router it leads to.")
+	}
+	var cuts []string
+	if len(m.routers) < m.net.Nodes() {
+		part := "Cut down"
+		if focused {
+			part += " to the neighbourhood of what is marked"
+		}
+		cuts = append(cuts, fmt.Sprintf("%s: %s of the %s routers are shown.", part, words.Number(len(m.routers)), words.Number(m.net.Nodes())))
+	}
+	if m.lost > 0 {
+		cuts = append(cuts, "Not shown: "+words.Count(m.lost, "mark")+".")
+	}
+	if m.detail == marksOnly {
+		cuts = append(cuts, "Unmarked links are left out.")
+	}
+	if cuts != nil {
+		m.Caption = append(m.Caption, strings.Join(cuts, " "))
+	}
+}

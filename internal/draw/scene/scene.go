@@ -63,6 +63,7 @@ type Node struct {
 	Font                 float64 // 0 means FontSize
 	Bold                 bool
 	Width                float64 // of the outline; 0 means 1
+	Class                string  // as for an Edge
 
 	flush bool // the label starts at the left edge
 }

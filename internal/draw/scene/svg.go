@@ -44,7 +44,7 @@ func (s *Scene) SVG(w io.Writer) error {
 	}
 	for _, n := range page.Nodes {
 		n = n.filled()
-		group("", n.Tooltip)
+		group(n.Class, n.Tooltip)
 		paint := fmt.Sprintf(`fill=%q stroke=%q stroke-width="%s"`, n.Fill, n.Stroke, number(n.Width))
 		half := n.Size.Times(0.5)
 		switch n.Shape {

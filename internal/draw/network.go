@@ -1,0 +1,127 @@
+package draw
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// mostPacketKeys is the most packets that a legend names.
+const mostPacketKeys = 16
+
+// Network draws the topology with one finding on it: a deadlock, or else a livelock, a
+// route that fails, the channels under suspicion, or the escape channels of a safe design.
+func Network(r *analyze.Result) *scene.Scene {
+	net, name := r.Design.Network, designAndRouting(r)
+	o := Overlay{Title: "The network of " + name, Caption: []string{findingCaption("Deadlock", r.Deadlock.Finding)}}
+	if r.Livelock.Verdict != analyze.Safe {
+		o.Caption = append(o.Caption, findingCaption("Livelock", r.Livelock.Finding))
+	}
+	if r.Delivery.Verdict != analyze.Safe {
+		o.Caption = append(o.Caption, findingCaption("Delivery", r.Delivery.Finding))
+	}
+	switch {
+	case r.Deadlock.Witness != nil:
+		o.Title = "A deadlock in " + name
+		o.addWitness(net, r.Deadlock.Witness)
+	case r.Livelock.Trip != nil:
+		o.Title = "A livelock in " + name
+		o.addLivelock(net, r.Livelock)
+	case len(r.Delivery.Faults) > 0:
+		o.Title = "A route that fails in " + name
+		o.addFault(net, r.Delivery.Faults[0])
+	case len(r.Deadlock.Suspects) > 0:
+		o.addChannels(r.Deadlock.Suspects, Pen{Colour: scene.Colour(4), Width: 1.8}, "suspect channel")
+	case len(r.Deadlock.Escape) > 0:
+		o.addChannels(r.Deadlock.Escape, Pen{Colour: scene.Colour(1), Width: 1.6}, "escape channel")
+	}
+	s := Map(net, o)
+	// A page that steps through the witness shows this class only once the packets are in place.
+	for i, n := range s.Nodes {
+		if n.Class == tagClass {
+			s.Nodes[i].Class = "wait"
+		}
+	}
+	return s
+}
+
+func findingCaption(property string, f analyze.Finding) string {
+	return fmt.Sprintf("%s: %v; %s.", property, f.Verdict, f.Reason)
+}
+
+// addChannels marks channels alike, with a key if there are any.
+func (o *Overlay) addChannels(channels []routing.Channel, pen Pen, meaning string) {
+	pen.Tooltip = meaning
+	for _, c := range channels {
+		o.Channels = append(o.Channels, ChannelMark{c, pen})
+	}
+	if len(channels) > 0 {
+		o.Legend = append(o.Legend, scene.Key{Text: meaning, Colour: pen.Colour, Width: pen.Width})
+	}
+}
+
+// addWitness numbers the packets as well, since there are only seven colours.
+func (o *Overlay) addWitness(net *routing.Network, witness *routing.Schedule) {
+	var waits []ChannelMark
+	for i, p := range witness.Packets {
+		number, colour := strconv.Itoa(i+1), scene.Colour(i)
+		flow := "from " + net.EndpointName(p.Source) + " to " + net.AddressName(p.Dest)
+		for _, c := range p.Holds {
+			o.Channels = append(o.Channels, ChannelMark{c, Pen{Colour: colour, Width: 3, Label: number, Tooltip: "held by packet " + number + ", " + flow}})
+		}
+		for _, c := range p.Waits {
+			waits = append(waits, ChannelMark{c, Pen{Colour: colour, Width: 1.8, Dashed: true, Class: "wait", Tooltip: "awaited by packet " + number + ", " + flow}})
+		}
+		if i < mostPacketKeys {
+			o.Legend = append(o.Legend, scene.Key{Text: "packet " + number + ", " + flow, Colour: colour, Width: 3})
+		}
+	}
+	if len(witness.Packets) > mostPacketKeys {
+		o.Caption = append(o.Caption, fmt.Sprintf("The legend names the first %d of the %s.", mostPacketKeys, words.Count(len(witness.Packets), "packet")))
+	}
+	o.Channels = append(o.Channels, waits...)
+	o.Legend = append(o.Legend, scene.Key{Text: "the packet holds this", Width: 3}, scene.Key{Text: "the packet waits for this", Width: 1.8, Dashed: true})
+}
+
+func channelsOfTrip(trip []routing.Position) []routing.Channel {
+	channels := make([]routing.Channel, len(trip))
+	for i, at := range trip {
+		channels[i] = at.In
+	}
+	return channels
+}
+
+// addTripEnds marks where a packet starts and where it should arrive.
+func (o *Overlay) addTripEnds(net *routing.Network, start routing.Position) {
+	o.Routers = append(o.Routers,
+		RouterMark{Router: start.At, Stroke: scene.Ink, Label: "source"},
+		RouterMark{Router: net.Router(net.Owner(start.Dest)), Stroke: scene.Ink, Label: "destination"})
+}
+
+func (o *Overlay) addLivelock(net *routing.Network, l analyze.Livelock) {
+	o.addChannels(channelsOfTrip(l.Trip[l.Loop:len(l.Trip)-1]), Pen{Colour: scene.Colour(0), Width: 3}, "the loop")
+	o.addChannels(channelsOfTrip(l.Trip[1:l.Loop]), Pen{Colour: scene.Colour(1), Width: 2}, "the way into it")
+	o.addTripEnds(net, l.Trip[0])
+}
+
+func (o *Overlay) addFault(net *routing.Network, f analyze.Fault) {
+	start, end := f.Trip[0], f.Trip[len(f.Trip)-1]
+	fate := map[analyze.Cause]string{
+		analyze.NoStart: "cannot start", analyze.NoRoute: "has no route", analyze.WrongEndpoint: "leaves for the wrong endpoint", analyze.Trapped: "is trapped in a loop",
+	}[f.Cause]
+	o.Caption = append(o.Caption, fmt.Sprintf("A packet from %s to %s %s at %s.", net.EndpointName(start.Source), net.AddressName(start.Dest), fate, net.NodeName(end.At)))
+	o.addChannels(channelsOfTrip(f.Trip[1:]), Pen{Colour: scene.Colour(0), Width: 3}, "its route")
+	o.Routers = append(o.Routers, RouterMark{Router: end.At, Fill: scene.Colour(0)})
+	o.Legend = append(o.Legend, scene.Key{Text: "where it " + fate, Fill: scene.Colour(0), Colour: scene.Ink})
+	o.addTripEnds(net, start)
+	// Of a long route, the end matters most.
+	for _, at := range slices.Backward(f.Trip) {
+		o.Focus = append(o.Focus, at.At)
+	}
+	o.Focus = append(o.Focus, net.Router(net.Owner(start.Dest)))
+}

@@ -1,0 +1,185 @@
+package draw
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/routing"
+)
+
+const (
+	mostLanes    = 2600 // in a picture
+	mostAbreast  = 16   // unmarked, between two routers
+	widestBundle = 90   // points; more lines than fit are drawn closer
+	firstVCGrey  = "#808080"
+	otherVCGrey  = "#b8b8b8"
+)
+
+// detail says what one unmarked line stands for.
+type detail int
+
+const (
+	eachChannel detail = iota
+	eachLink
+	eachDirection
+	marksOnly
+)
+
+// lane is one line between two routers.
+type lane struct {
+	Pen
+	link   routing.Link
+	marked bool
+	offset float64 // to the right of the middle of its bundle, as it travels
+}
+
+// bundle is the lines between two routers: first those from a to b, then those back. Each keeps to its right.
+type bundle struct {
+	a, b  int
+	links [2][]routing.Link
+	lanes [2][]lane
+}
+
+// gather groups the links among the routers that are shown.
+func (m *networkMap) gather() {
+	found := map[[2]int]*bundle{}
+	for from, v := range m.routers {
+		for _, l := range m.net.Out(v) {
+			to, shown := m.index[m.net.To(l)]
+			if !shown {
+				continue
+			}
+			key, side := [2]int{from, to}, 0
+			if to < from {
+				key, side = [2]int{to, from}, 1
+			}
+			if found[key] == nil {
+				found[key] = &bundle{a: key[0], b: key[1]}
+				m.bundles = append(m.bundles, found[key])
+			}
+			found[key].links[side] = append(found[key].links[side], l)
+		}
+	}
+}
+
+// finestDetail is the most that fits.
+func (m *networkMap) finestDetail() detail {
+	var total, abreast [marksOnly]int
+	for _, b := range m.bundles {
+		links, channels := slices.Concat(b.links[0], b.links[1]), 0
+		for _, l := range links {
+			channels += m.net.VCs(l)
+		}
+		for d, lines := range [...]int{channels, len(links), min(2, len(links))} {
+			total[d], abreast[d] = total[d]+lines, max(abreast[d], lines)
+		}
+	}
+	d := eachChannel
+	for d < marksOnly && (total[d] > mostLanes || abreast[d] > mostAbreast) {
+		d++
+	}
+	return d
+}
+
+// fillLanes gives each bundle its lines, and returns the width of the widest.
+func (m *networkMap) fillLanes(o Overlay) (widest float64) {
+	onChannel, onLink := map[routing.Channel][]Pen{}, map[routing.Link][]Pen{}
+	admit := func(l routing.Link) bool {
+		if fits := m.shows(l) && m.marks < mostLanes/2; !fits {
+			m.lost++
+			return false
+		}
+		m.marks++
+		return true
+	}
+	for _, mark := range o.Channels {
+		if l, _ := m.net.LinkOf(mark.Channel); admit(l) {
+			onChannel[mark.Channel] = append(onChannel[mark.Channel], mark.Pen)
+		}
+	}
+	for _, mark := range o.Links {
+		if admit(mark.Link) {
+			onLink[mark.Link] = append(onLink[mark.Link], mark.Pen)
+		}
+	}
+	for _, b := range m.bundles {
+		var reach [2]float64
+		for side, links := range b.links {
+			for _, l := range links {
+				b.lanes[side] = m.appendLanes(b.lanes[side], l, onLink[l], onChannel)
+			}
+			reach[side] = 1
+			for i := range b.lanes[side] {
+				room := 3.6 + b.lanes[side][i].Width
+				b.lanes[side][i].offset = reach[side] + room/2
+				reach[side] += room
+			}
+		}
+		width := reach[0] + reach[1]
+		for side, lanes := range b.lanes {
+			for i := range lanes {
+				lanes[i].offset = (lanes[i].offset - (reach[side]-reach[1-side])/2) * min(1, widestBundle/width)
+			}
+		}
+		if b.a != b.b {
+			widest = max(widest, min(width, widestBundle))
+		}
+	}
+	return widest
+}
+
+func (m *networkMap) appendLanes(lanes []lane, l routing.Link, whole []Pen, onChannel map[routing.Channel][]Pen) []lane {
+	before := len(lanes)
+	mark := func(pen Pen, name, class string) {
+		pen.Width, pen.Class = cmp.Or(pen.Width, 2.4), strings.TrimSpace(class+" "+pen.Class)
+		pen.Tooltip = strings.TrimSuffix(name+": "+pen.Tooltip, ": ")
+		lanes = append(lanes, lane{Pen: pen, link: l, marked: true})
+	}
+	plain := func(colour, name, class string) {
+		m.greys[colour] = true
+		lanes = append(lanes, lane{Pen: Pen{Colour: colour, Width: 0.8, Tooltip: name, Class: class}, link: l})
+	}
+	for _, pen := range whole {
+		mark(pen, m.net.LinkName(l), "")
+	}
+	for vc := range m.net.VCs(l) {
+		c := m.net.Channel(l, vc)
+		class := "c" + strconv.Itoa(int(c))
+		for _, pen := range onChannel[c] {
+			mark(pen, m.net.ChannelName(c), class)
+		}
+		if m.detail == eachChannel && whole == nil && onChannel[c] == nil {
+			plain([...]string{firstVCGrey, otherVCGrey}[min(1, vc)], m.net.ChannelName(c), class)
+		}
+	}
+	if m.detail == eachLink && len(lanes) == before || m.detail == eachDirection && len(lanes) == 0 {
+		plain(firstVCGrey, m.net.LinkName(l), "")
+	}
+	return lanes
+}
+
+// laneKeys explains the unmarked lines.
+func (m *networkMap) laneKeys() (keys []scene.Key) {
+	_, vcs := m.net.VCRange()
+	first, others := "link", "VC 1, beside it"
+	switch {
+	case m.detail == eachLink:
+		first = "link, with all its VCs"
+	case m.detail == eachDirection:
+		first = "all links one way"
+	case vcs > 1:
+		first = "VC 0, innermost"
+	}
+	if vcs > 2 {
+		others = "VCs 1 to " + strconv.Itoa(vcs-1) + ", outwards"
+	}
+	for _, key := range []scene.Key{{Text: first, Colour: firstVCGrey, Width: 0.8}, {Text: others, Colour: otherVCGrey, Width: 0.8}} {
+		if m.greys[key.Colour] {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}

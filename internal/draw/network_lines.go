@@ -1,0 +1,184 @@
+package draw
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/cdg/cdg/internal/draw/layout"
+	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/routing"
+)
+
+const smallFont = 9
+
+// linkEnds is the directions, seen from its two routers, in which a link lies.
+type linkEnds struct{ leaves, enters scene.Point }
+
+// drawBundle draws the lines between two routers.
+func (m *networkMap) drawBundle(b *bundle) {
+	at := m.plan.At
+	if b.a == b.b {
+		m.drawInner(b)
+		return
+	}
+	if len(b.lanes[0])+len(b.lanes[1]) == 0 {
+		return
+	}
+	way, from, to := m.plan.Way(b.a, b.b), b.a, b.b
+	for side, lanes := range b.lanes {
+		if way.Curve == nil {
+			// Two stubs, each of which points at the name of the router that it leads to.
+			reach := 26 + min(m.plan.Size.X/2/math.Abs(way.Wrap.X), m.plan.Size.Y/2/math.Abs(way.Wrap.Y))
+			stub := way.Wrap.Times(reach)
+			for _, l := range lanes {
+				out := beside(layout.Way{Curve: scene.Line(at[from], at[from].Add(stub))}, l.offset)
+				in := beside(layout.Way{Curve: scene.Line(at[to].Sub(stub), at[to])}, l.offset)
+				m.line(l.Pen, l.marked, from, scene.Loose, m.outside(out, from, scene.Loose))
+				m.line(l.Pen, l.marked, from, to, m.outside(in, scene.Loose, to))
+			}
+			m.signpost(to, at[from].Add(stub), way.Wrap)
+			m.noteEnds(b.links[side], linkEnds{way.Wrap, way.Wrap.Times(-1)})
+			way.Wrap = way.Wrap.Times(-1)
+		} else {
+			for _, l := range lanes {
+				m.line(l.Pen, l.marked, from, to, m.outside(beside(way, l.offset), from, to))
+			}
+			m.noteEnds(b.links[side], linkEnds{way.Curve[1].Sub(way.Curve[0]).Unit(), way.Curve[2].Sub(way.Curve[3]).Unit()})
+			slices.Reverse(way.Curve)
+		}
+		from, to = to, from
+	}
+}
+
+func (m *networkMap) noteEnds(links []routing.Link, ends linkEnds) {
+	for _, l := range links {
+		m.ends[l] = ends
+	}
+}
+
+// drawInner draws the resources inside a router as loops at its upper right.
+func (m *networkMap) drawInner(b *bundle) {
+	corner := m.plan.At[b.a].Add(scene.Point{X: (m.plan.Size.X - m.plan.Size.Y) / 2})
+	for i, l := range b.lanes[0] {
+		reach := m.plan.Size.Y/2 + 32 + 36*float64(i)/float64(max(4, len(b.lanes[0])))
+		spread := 0.1 - 0.3*float64(i)/float64(len(b.lanes[0]))
+		loop := []scene.Point{corner, corner.Add(scene.Point{X: spread, Y: -1.1}.Times(reach)), corner.Add(scene.Point{X: 1.1, Y: -spread}.Times(reach)), corner}
+		m.line(l.Pen, l.marked, b.a, b.a, m.outside(loop, b.a, b.a))
+	}
+	m.noteEnds(b.links[0], linkEnds{scene.Point{X: 0.3, Y: -1}.Unit(), scene.Point{X: 1, Y: -0.3}.Unit()})
+}
+
+// signpost names the router that a stub leads to, beyond the stub's end.
+func (m *networkMap) signpost(router int, end, onward scene.Point) {
+	label := m.Nodes[router].Label
+	half := scene.Point{X: scene.TextWidth(label, smallFont)/2 + 3, Y: 9}
+	at := end.Add(onward.Times(min(half.X/math.Abs(onward.X), half.Y/math.Abs(onward.Y))))
+	m.wraps = true
+	sign := scene.Node{Label: label, Shape: scene.Square, Stroke: scene.Paper, Size: scene.Point{X: 2*half.X - 5, Y: 10}, Font: smallFont, Colour: "#555555"}
+	m.writeAt(sign, at, at.Add(onward.Times(10)), at.Add(onward.Times(20)))
+}
+
+// beside is the curve that runs at the given distance to the right of way (Tiller and Hanson's offset).
+func beside(way layout.Way, distance float64) []scene.Point {
+	c := slices.Clone(way.Curve)
+	normal := func(i int) scene.Point { return way.Curve[i+1].Sub(way.Curve[i]).Unit().Right() }
+	for i := range c {
+		before, after := normal(max(0, i-1)), normal(min(2, i))
+		shift := before.Add(after).Times(1 / max(0.5, 1+before.X*after.X+before.Y*after.Y))
+		if way.Level {
+			shift = scene.Point{X: math.Copysign(1/max(0.45, math.Abs(after.X)), after.X)}
+		}
+		c[i] = c[i].Add(shift.Times(distance))
+	}
+	return c
+}
+
+// outside is the part of a curve between the outlines of the routers at its ends.
+func (m *networkMap) outside(c []scene.Point, from, to int) []scene.Point {
+	rim := func(router int, in, out float64) float64 {
+		if router == scene.Loose {
+			return in
+		}
+		for range 12 {
+			if mid := (in + out) / 2; m.plan.Beyond(router, scene.Along(c, mid)) < 1 {
+				in = mid
+			} else {
+				out = mid
+			}
+		}
+		return out
+	}
+	far := 0.5
+	if from == scene.Loose || to == scene.Loose {
+		far = 1
+	}
+	s, t := rim(from, 0, far), rim(to, 1, 1-far)
+	// The blossom of a cubic gives the control points of any part of it.
+	blossom := func(steps ...float64) scene.Point {
+		p := [4]scene.Point(c)
+		for n, u := range steps {
+			for i := range 3 - n {
+				p[i] = p[i].Times(1 - u).Add(p[i+1].Times(u))
+			}
+		}
+		return p[0]
+	}
+	return []scene.Point{blossom(s, s, s), blossom(s, s, t), blossom(s, t, t), blossom(t, t, t)}
+}
+
+// line draws an arrow along a curve. Marks are kept back, to go on top.
+func (m *networkMap) line(pen Pen, marked bool, from, to int, curve []scene.Point) {
+	e := scene.Edge{From: from, To: to, Path: curve, Arrow: true, Dashed: pen.Dashed, Colour: pen.Colour, Width: pen.Width, Tooltip: pen.Tooltip, Class: pen.Class}
+	if !marked {
+		m.Edges = append(m.Edges, e)
+		return
+	}
+	if m.top = append(m.top, e); pen.Crossed {
+		for _, arm := range []scene.Point{{X: 5, Y: 5}, {X: 5, Y: -5}} {
+			// Turned with the line, so that neither arm hides in it.
+			at, along := scene.Along(curve, 0.5), scene.Along(curve, 0.55).Sub(scene.Along(curve, 0.45)).Unit()
+			arm = along.Times(arm.X).Add(along.Right().Times(arm.Y))
+			m.top = append(m.top, scene.Edge{From: scene.Loose, To: scene.Loose, Path: scene.Line(at.Sub(arm), at.Add(arm)), Width: 1.8})
+		}
+	}
+	if pen.Label == "" {
+		return
+	}
+	var places []scene.Point
+	for _, t := range []float64{0.42, 0.6, 0.28, 0.72, 0.18, 0.82} {
+		if !pen.Crossed || math.Abs(t-0.5) > 0.2 {
+			places = append(places, scene.Along(curve, t))
+		}
+	}
+	m.tags = append(m.tags, tag{places, scene.Node{
+		Label: pen.Label, Tooltip: pen.Tooltip, Shape: scene.Box, Font: smallFont, Bold: true, Stroke: pen.Colour, Width: 1.5, Class: tagClass,
+		Size: scene.Point{X: max(13, 1.12*scene.TextWidth(pen.Label, smallFont)+5), Y: 13},
+	}})
+}
+
+// drawTurn bends an arrow into the corner between two links. A left turn lies further out than the right turn that shares its corner.
+func (m *networkMap) drawTurn(t TurnMark) {
+	router := m.index[m.net.To(t.From)]
+	back, on := m.ends[t.From].enters, m.ends[t.To].leaves
+	corner, spread := back.Add(on).Unit(), back.Sub(on).Len()/2
+	if back.Add(on).Len() < 0.3 {
+		corner = on.Right()
+	}
+	apex := m.plan.At[router].Add(corner.Times(min(50, (m.bundle/2+7)/max(0.1, spread))))
+	for m.plan.Beyond(router, apex) < 6 && corner != (scene.Point{}) {
+		apex = apex.Add(corner)
+	}
+	if back.X*on.Y-back.Y*on.X > 0.01 {
+		apex = apex.Add(corner.Times(15))
+	}
+	open := on.Right().Times(8 * max(0, 1-3*spread)) // for a U-turn
+	pen := t.Pen
+	pen.Width, pen.Tooltip = cmp.Or(pen.Width, 1.8), m.net.LinkName(t.From)+" then "+m.net.LinkName(t.To)
+	if t.Tooltip != "" {
+		pen.Tooltip += ": " + t.Tooltip
+	}
+	m.line(pen, true, scene.Loose, scene.Loose, []scene.Point{
+		apex.Add(back.Times(20)).Sub(open), apex.Add(back.Times(2)).Sub(open), apex.Add(on.Times(2)).Add(open), apex.Add(on.Times(24)).Add(open),
+	})
+}
