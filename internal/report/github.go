@@ -9,8 +9,11 @@ import (
 	"github.com/cdg/cdg/internal/term"
 )
 
-// annotatedLines bounds the annotations of one failure, as GitHub shows only ten errors of a step.
-const annotatedLines = 5
+// GitHub shows only ten errors of a step, and only the start of a long one.
+const (
+	annotatedLines  = 5 // of one failure
+	annotationBytes = 4_000
+)
 
 // GitHub prints the report as workflow commands, which GitHub Actions shows at their file and line.
 func (c *Check) GitHub(w io.Writer) error {
@@ -40,7 +43,10 @@ func (c *Check) GitHub(w io.Writer) error {
 	}
 	for _, d := range c.Designs {
 		if caveat := d.caveat(); caveat != "" {
-			b.WriteString(annotation("warning", Line{}, d.Name+": deadlock", term.Printable(d.Name)+" is safe as declared. "+caveat))
+			b.WriteString(annotation("warning", Line{}, d.Name+": deadlock", term.Printable(d.Name)+" cannot deadlock as declared. "+caveat))
+		}
+		for _, f := range d.overlooked() {
+			b.WriteString(annotation("warning", Line{}, d.Name+": "+f.Name, term.Printable(d.Name+": "+f.excuse())))
 		}
 	}
 	_, err := fmt.Fprintf(w, "%scdg: %s\n", b.String(), c.headline())
@@ -57,5 +63,5 @@ func annotation(level string, at Line, title, message string) string {
 			place += "line=" + strconv.Itoa(at.Number) + ","
 		}
 	}
-	return fmt.Sprintf("::%s %stitle=%s::%s\n", level, place, property.Replace(term.Printable(title)), strings.NewReplacer(data...).Replace(printableLines(message)))
+	return fmt.Sprintf("::%s %stitle=%s::%s\n", level, place, property.Replace(term.Printable(title)), strings.NewReplacer(data...).Replace(clip(printableLines(message), annotationBytes)))
 }

@@ -29,7 +29,7 @@ var (
 
 // Past these sizes, the page leaves a part out and says so.
 const (
-	mostChannelsToFix = 2_000
+	mostChannelsToFix = 1_000
 	mostMovesToStep   = 5_000
 )
 
@@ -45,7 +45,7 @@ type Extra struct {
 // NewExtra draws a result and, unless it is safe, looks for repairs.
 func NewExtra(ctx context.Context, result *analyze.Result, options analyze.Options) (Extra, error) {
 	var svg strings.Builder
-	if err := draw.Cycle(result).SVG(&svg); err != nil {
+	if err := draw.Network(result).SVG(&svg); err != nil {
 		return Extra{}, err
 	}
 	e := Extra{picture: template.HTML(svg.String())} // a scene escapes its text
@@ -84,17 +84,13 @@ func NewExtra(ctx context.Context, result *analyze.Result, options analyze.Optio
 // pageDesign is one design as the template reads it.
 type pageDesign struct {
 	*Design
-	Title, Caveat, Plain string
-	Findings             []pageFinding
-	Picture              template.HTML
-	Replay               string
-	NoFix                []string
-	Fixes                []Fix
-}
-
-type pageFinding struct {
-	Name string
-	Finding
+	Title, Plain string
+	Warnings     []string
+	Findings     []property
+	Picture      template.HTML
+	Replay       string
+	NoFix        []string
+	Fixes        []Fix
 }
 
 // HTML prints the report as one page that loads nothing. extras[i] belongs to c.Designs[i].
@@ -117,8 +113,8 @@ func (c *Check) HTML(w io.Writer, extras []Extra) error {
 	for i, d := range c.Designs {
 		e := extras[i]
 		designs[i] = pageDesign{
-			Design: d, Title: d.title(), Caveat: d.caveat(), Plain: d.plain(),
-			Findings: []pageFinding{{"deadlock", d.Deadlock.Finding}, {"livelock", d.Livelock.Finding}, {"delivery", d.Delivery.Finding}},
+			Design: d, Title: d.title(), Warnings: d.warnings(), Plain: d.plain(),
+			Findings: d.properties(),
 			Picture:  e.picture, Replay: e.replay, Fixes: e.fixes, NoFix: e.noFix,
 		}
 	}

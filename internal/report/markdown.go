@@ -34,8 +34,13 @@ func (c *Check) Markdown(w io.Writer) error {
 			gate := "passed"
 			if !passed {
 				gate, details = "**FAILED**", append(details, markdownSection(d.Name, "failed", d.failures()+"\n"+d.plain()))
-			} else if caveat := d.caveat(); caveat != "" {
-				remarks = append(remarks, markdownSection(d.Name, "passed, with a warning", caveat))
+			} else if warnings := d.warnings(); len(warnings) > 0 {
+				remarks = append(remarks, markdownSection(d.Name, "passed, with a warning", strings.Join(warnings, "\n")))
+			}
+			if passed && d.Baseline != nil {
+				p := &term.Page{}
+				d.baselineText(p)
+				remarks = append(remarks, markdownSection(d.Name, "against its baseline", p.String()))
 			}
 			rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s | %s |\n", markdownCode(d.Name), gate,
 				markdownVerdict(d.Deadlock.Verdict), markdownVerdict(d.Livelock.Verdict), markdownVerdict(d.Delivery.Verdict)))
@@ -65,6 +70,39 @@ func (c *Check) headline() string {
 		return "no design was checked"
 	}
 	return strings.Join(parts, ", ")
+}
+
+// property is a finding with its name.
+type property struct {
+	Name string
+	Finding
+}
+
+func (d *Design) properties() []property {
+	return []property{{"deadlock", d.Deadlock.Finding}, {"livelock", d.Livelock.Finding}, {"delivery", d.Delivery.Finding}}
+}
+
+// overlooked is the properties that a pass might be taken to vouch for, and does
+// not: those that are undecided yet fail no test, or unsafe and not gated on.
+func (d *Design) overlooked() []property {
+	return slices.DeleteFunc(d.properties(), func(p property) bool {
+		return p.Verdict == analyze.Safe || slices.ContainsFunc(d.Gate.Tests, func(t Test) bool {
+			return t.Name == p.Name && (!t.Passed || p.Verdict == analyze.Unsafe)
+		})
+	})
+}
+
+func (p property) excuse() string {
+	return fmt.Sprintf("%s is %s, which the gate lets pass: %s", p.Name, p.Verdict, p.Reason)
+}
+
+// warnings is what the reader of a design that passed should still know.
+func (d *Design) warnings() []string {
+	warnings := words.Each(d.overlooked(), func(p property) string { return sentence(p.excuse()) })
+	if caveat := d.caveat(); caveat != "" {
+		warnings = append(warnings, caveat)
+	}
+	return warnings
 }
 
 // plain is the text report on one design.

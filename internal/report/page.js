@@ -9,10 +9,11 @@ function stepper(section) {
   const slider = section.querySelector("input");
   const buttons = section.querySelectorAll("button");
   const edges = [];
-  for (const group of section.querySelectorAll("svg g[class]")) {
+  for (const group of section.querySelectorAll("svg g[class]:not(.wait)")) {
     const name = [...group.classList].find(c => /^c\d+$/.test(c));
     if (name) edges.push({group, channel: Number(name.slice(1))});
   }
+  const colours = new Set(packets.map(p => p.colour));
   const drawn = new Set(edges.map(e => e.channel));
   let step = last;
 
@@ -21,17 +22,14 @@ function stepper(section) {
     for (const {group, channel} of edges) {
       const holder = holders.get(channel);
       const [shaft, arrow] = group.querySelectorAll("path");
-      const colour = step === last ? "" : holder ? holder.colour : "#c8c8c8";
-      const wait = shaft.hasAttribute("stroke-dasharray");
-      const twin = wait && edges.some(e => e.channel === channel && !e.group.querySelector("[stroke-dasharray]"));
-      group.style.visibility = step < last && twin ? "hidden" : "";
+      const asDrawn = step === last || !holder && !colours.has(shaft.getAttribute("stroke"));
+      const colour = asDrawn ? "" : holder ? holder.colour : "#a8a8a8";
       shaft.style.stroke = colour;
-      shaft.style.strokeWidth = step === last ? "" : holder ? "3" : "1";
-      shaft.style.strokeDasharray = step === last ? "" : "none";
+      shaft.style.strokeWidth = asDrawn ? "" : holder ? "3" : "1";
       if (arrow) arrow.style.fill = colour;
     }
-    for (const shaft of section.querySelectorAll("svg g.wait")) {
-      shaft.style.visibility = step < last ? "hidden" : "";
+    for (const mark of section.querySelectorAll("svg g.wait")) {
+      mark.style.visibility = step < last ? "hidden" : "";
     }
   }
 
@@ -40,8 +38,8 @@ function stepper(section) {
     if (step === last) return "Deadlock: no packet can move. Step through the moves with the buttons or the arrow keys.";
     const {packet, head} = steps[step - 1][0];
     const channel = packets[packet].route[head - 1];
-    const who = rows[packet].cells[0].childNodes[1].textContent;
-    return `Move ${step} of ${steps.length}: the packet from ${who} ${head === 1 ? "is injected into" : "advances into"} ${names[channel]}` +
+    const who = rows[packet].querySelector(".flow").textContent;
+    return `Move ${step} of ${steps.length}: packet ${packet + 1}, from ${who}, ${head === 1 ? "is injected into" : "advances into"} ${names[channel]}` +
       (drawn.has(channel) ? "." : ", which is not in the picture.");
   }
 
@@ -60,6 +58,9 @@ function stepper(section) {
       rows[i].classList.toggle("moved", steps[step - 1]?.[0].packet === i);
     });
     paint(holders);
+    // Not scrollIntoView, which would move the page from under the pointer.
+    const list = section.querySelector(".scroll"), moved = list.querySelector(".moved");
+    if (moved) list.scrollTop = moved.offsetTop - list.clientHeight / 2;
     section.querySelector(".status").textContent = describe();
     slider.value = step;
     for (const button of buttons) {
