@@ -3,12 +3,19 @@ package draw
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/repair"
 	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
+)
+
+// Beyond these, the marks of a fix would hide each other.
+const (
+	mostTurnsAtRouter = 3
+	mostAddedChannels = 64 // unless the network is a grid
 )
 
 // Fix draws a design before and after its best fix, side by side. With no fix, it draws the design and says why.
@@ -24,27 +31,57 @@ func Fix(r *repair.Result) *scene.Scene {
 	}
 	fix := &r.Fixes[0]
 	o := Overlay{Title: "After: " + fix.After.Verdict.String(), Caption: []string{asSentence(fix.Summary)}}
-	markProhibited(&o, fix.Prohibited)
-	markAddedVCs(&o, r.Before.Design.Network, fix)
-	o.Focus = fixFocus(r.Before, fix.After.Design.Network, o)
+	old, n := r.Before.Design.Network, fix.After.Design.Network
+	steps, _ := chosenCycle(r.Before)
+	var cycle []routing.Link
+	for _, step := range steps {
+		l, _ := old.LinkOf(step.channel)
+		cycle = append(cycle, l)
+	}
+	markProhibited(&o, n, fix.Prohibited, cycle)
+	markAddedVCs(&o, old, fix, cycle)
+	o.Focus = fixFocus(n, o, cycle)
 	before.Title = "Before: " + r.Before.Verdict.String()
-	return sideBySide("A fix for "+designAndRouting(r.Before), before, Map(fix.After.Design.Network, o))
+	return sideBySide("A fix for "+designAndRouting(r.Before), before, Map(n, o))
 }
 
-func markProhibited(o *Overlay, turns []repair.Turn) {
+// markProhibited crosses out the turns. If they would crowd a router, it counts them, and crosses out those of the cycle.
+func markProhibited(o *Overlay, n *routing.Network, turns []repair.Turn, cycle []routing.Link) {
 	if len(turns) == 0 {
 		return
 	}
-	pen := Pen{Colour: scene.Ink, Width: 1.4, Crossed: true, Tooltip: "prohibited"}
+	pen := Pen{Colour: scene.Colour(0), Width: 1.4, Crossed: true, Tooltip: "prohibited"}
+	counts := make([]int, n.Nodes())
 	for _, t := range turns {
-		o.Turns = append(o.Turns, TurnMark{From: t.In, To: t.Out, Pen: pen})
+		counts[n.To(t.In)]++
 	}
-	o.Caption = append(o.Caption, "It prohibits "+words.Count(len(turns), "turn")+".")
-	o.Legend = append(o.Legend, scene.Key{Text: "prohibited turn (×)", Colour: pen.Colour, Width: pen.Width})
+	crowded := slices.Max(counts) > mostTurnsAtRouter
+	for _, t := range turns {
+		if i := slices.Index(cycle, t.In); !crowded || i >= 0 && cycle[(i+1)%len(cycle)] == t.Out {
+			o.Turns = append(o.Turns, TurnMark{From: t.In, To: t.Out, Pen: pen})
+		}
+	}
+	if total := words.Count(len(turns), "turn"); !strings.Contains(o.Caption[0], total) {
+		o.Caption = append(o.Caption, "It prohibits "+total+".")
+	}
+	if len(o.Turns) > 0 {
+		o.Legend = append(o.Legend, scene.Key{Text: "prohibited turn (×)", Colour: pen.Colour, Width: pen.Width})
+	}
+	if !crowded {
+		return
+	}
+	const tint = "#f9d9c0"
+	for node, count := range counts {
+		if count > 0 {
+			o.Routers = append(o.Routers, RouterMark{Router: routing.Node(node), Fill: tint, Label: "×" + strconv.Itoa(count)})
+		}
+	}
+	o.Caption = append(o.Caption, "Only the turns on the deadlock's cycle are drawn.")
+	o.Legend = append(o.Legend, scene.Key{Text: "router with prohibited turns, as counted", Fill: tint, Colour: scene.Ink})
 }
 
 // markAddedVCs picks out the channels that old does not have, in a colour for each VC.
-func markAddedVCs(o *Overlay, old *routing.Network, fix *repair.Fix) {
+func markAddedVCs(o *Overlay, old *routing.Network, fix *repair.Fix, cycle []routing.Link) {
 	n := fix.After.Design.Network
 	first, _ := old.VCRange()
 	_, most := n.VCRange()
@@ -66,10 +103,19 @@ func markAddedVCs(o *Overlay, old *routing.Network, fix *repair.Fix) {
 	if len(o.Channels) > 0 {
 		o.Caption = append(o.Caption, "It adds "+words.Count(len(o.Channels), "channel")+".")
 	}
+	offCycle := func(mark ChannelMark) bool {
+		l, _ := n.LinkOf(mark.Channel)
+		return !slices.Contains(cycle, l)
+	}
+	if n.Grid() == nil && len(o.Channels) > mostAddedChannels {
+		if kept := slices.DeleteFunc(slices.Clone(o.Channels), offCycle); len(kept) > 0 {
+			o.Channels, o.Caption = kept, append(o.Caption, "Only those on the deadlock's cycle are coloured.")
+		}
+	}
 }
 
 // fixFocus keeps a cut-down picture of the fix where the deadlock was, if the fix changes anything there.
-func fixFocus(before *analyze.Result, n *routing.Network, o Overlay) []routing.Node {
+func fixFocus(n *routing.Network, o Overlay, cycle []routing.Link) []routing.Node {
 	changed := map[routing.Node]bool{}
 	for _, t := range o.Turns {
 		changed[n.To(t.From)] = true
@@ -78,10 +124,8 @@ func fixFocus(before *analyze.Result, n *routing.Network, o Overlay) []routing.N
 		l, _ := n.LinkOf(mark.Channel)
 		changed[n.From(l)] = true
 	}
-	steps, _ := chosenCycle(before)
 	var focus []routing.Node
-	for _, step := range steps {
-		l, _ := before.Design.Network.LinkOf(step.channel)
+	for _, l := range cycle {
 		focus = append(focus, n.From(l))
 	}
 	if !slices.ContainsFunc(focus, func(node routing.Node) bool { return changed[node] }) {

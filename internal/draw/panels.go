@@ -1,15 +1,15 @@
 package draw
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/words"
 )
 
-// sideBySide is one picture of several, each under its own title and caption, with one legend.
+// sideBySide is one picture of several, each with its own title, caption and legend: a colour may mean one thing here and another there.
 func sideBySide(title string, panels ...*scene.Scene) *scene.Scene {
 	const narrowest, gap, line = 300, 44, 15
 	s := &scene.Scene{Title: title}
@@ -32,12 +32,27 @@ func sideBySide(title string, panels ...*scene.Scene) *scene.Scene {
 		}
 		low, high := p.Bounds()
 		s.Include(p, scene.Point{X: x + (widths[i]-(high.X-low.X))/2, Y: 26 + line*float64(lines) + (tallest-(high.Y-low.Y))/2})
-		x += widths[i] + gap
-		for _, key := range p.Legend {
-			if !slices.Contains(s.Legend, key) {
-				s.Legend = append(s.Legend, key)
-			}
+		legend := panelLegend(p.Legend, widths[i])
+		s.Include(legend, scene.Point{X: x, Y: 44 + line*float64(lines) + tallest})
+		_, end := legend.Bounds()
+		x += max(widths[i], end.X) + gap
+	}
+	return s
+}
+
+func panelLegend(keys []scene.Key, width float64) *scene.Scene {
+	const sample, gap = 30, 14
+	s, column := &scene.Scene{}, sample+8+gap+widestLabel(words.Each(keys, func(k scene.Key) string { return k.Text }))
+	columns := max(1, int((width+gap)/column))
+	for i, k := range keys {
+		at := scene.Point{X: column * float64(i%columns), Y: 17 * float64(i/columns)}
+		end := at.Add(scene.Point{X: sample})
+		if k.Fill != "" {
+			s.Nodes = append(s.Nodes, scene.Node{Shape: scene.Square, At: at.Add(end).Times(0.5), Size: scene.Point{X: sample, Y: 11}, Fill: k.Fill, Stroke: k.Colour, Width: k.Width})
+		} else {
+			s.Edges = append(s.Edges, scene.Edge{From: scene.Loose, To: scene.Loose, Path: scene.Line(at, end), Arrow: true, Dashed: k.Dashed, Colour: k.Colour, Width: k.Width})
 		}
+		s.Write(k.Text, end.Add(scene.Point{X: 8}), scene.FontSize, false)
 	}
 	return s
 }

@@ -26,15 +26,17 @@ func Sim(run experiment.Run, pattern, reason string) *scene.Scene {
 
 	heat := waitingOverlay(run)
 	var s *scene.Scene
-	if fault, found := faultOverlay(run); found {
-		if heat.Links != nil {
-			heat.Focus = fault.Focus
-		}
-		s = sideBySide(title, Map(d.Network, heat), Map(d.Network, fault))
-	} else {
+	switch fault, found := faultOverlay(run); {
+	case !found:
 		s = Map(d.Network, heat)
-		s.Title = title
+	case heat.Links == nil:
+		fault.Caption = append([]string{fault.Title + " is shown, and no heat map: the measured cycles, which follow the warm-up, gave nothing to count."}, fault.Caption...)
+		s = Map(d.Network, fault)
+	default:
+		heat.Focus = fault.Focus
+		s = sideBySide(title, Map(d.Network, heat), Map(d.Network, fault))
 	}
+	s.Title = title
 	s.Caption = append([]string{setting, fmt.Sprintf("Outcome: %s; %s.", run.Outcome, reason)}, s.Caption...)
 	return s
 }
@@ -57,8 +59,12 @@ func waitingOverlay(run experiment.Run) Overlay {
 		o.Caption = append(o.Caption, "None was counted.")
 		return o
 	}
-	shades := [...]string{"#fdc97a", "#f59b42", "#dd5f2b", "#a3283a", "#4d0f45"}
-	step := (most-1)/int64(len(shades)) + 1
+	shades := [...]string{"#f7bf4f", "#f08f32", "#d9562b", "#a3283a", "#4d0f45"}
+	step, round := (most-1)/int64(len(shades))+1, int64(1)
+	for step > 100*round {
+		round *= 10
+	}
+	step = (step + round - 1) / round * round
 	pen := func(total int64) Pen {
 		class := (total - 1) / step
 		return Pen{Colour: shades[class], Width: 1.2 + 0.6*float64(class), Tooltip: words.Count(total, unit)}
@@ -70,7 +76,6 @@ func waitingOverlay(run experiment.Run) Overlay {
 	}
 	// The worst link comes first, so that a large network is cut down round it.
 	slices.SortStableFunc(o.Links, func(a, b LinkMark) int { return cmp.Compare(totals[b.Link], totals[a.Link]) })
-	o.Focus = []routing.Node{n.To(o.Links[0].Link), n.From(o.Links[0].Link)}
 	o.Caption = append(o.Caption, "The most is "+words.Count(most, unit)+", on "+n.LinkName(o.Links[0].Link)+".")
 	for low := int64(1); low <= most; low += step {
 		high := min(most, low+step-1)

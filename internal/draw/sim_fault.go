@@ -50,7 +50,7 @@ func (o *Overlay) markAll(channels []routing.Channel, pen Pen) {
 func waitForOverlay(n *routing.Network, stuck []livelock.Packet) Overlay {
 	o, cycle := Overlay{Title: "The wait-for cycle"}, waitForCycle(stuck)
 	if cycle == nil {
-		o.Title, cycle = "The stuck packets", stuck
+		o.Title, cycle = "The deadlock", stuck
 	}
 	o.Caption = []string{"What a packet holds is solid, and what it waits for is dashed."}
 	if len(cycle) < len(stuck) {
@@ -61,9 +61,9 @@ func waitForOverlay(n *routing.Network, stuck []livelock.Packet) Overlay {
 	}
 	for i := range cycle {
 		p, colour := &cycle[i], scene.Colour(i)
-		name := "packet " + packetFlow(n, p)
-		o.markAll(p.Holds, Pen{Colour: colour, Tooltip: "held by the " + name})
-		o.markAll(p.Waits, Pen{Colour: colour, Width: 1.6, Dashed: true, Tooltip: "awaited by the " + name})
+		name := fmt.Sprintf("packet %d, %s", i+1, packetFlow(n, p))
+		o.markAll(p.Holds, Pen{Colour: colour, Label: strconv.Itoa(i + 1), Tooltip: "held by " + name})
+		o.markAll(p.Waits, Pen{Colour: colour, Width: 1.6, Dashed: true, Tooltip: "awaited by " + name})
 		if i < mostNamedPackets {
 			o.Legend = append(o.Legend, scene.Key{Text: name, Colour: colour, Width: 2.4})
 		}
@@ -133,7 +133,7 @@ func trailOverlay(n *routing.Network, p *livelock.Packet) Overlay {
 	}
 	for _, c := range slices.Backward(p.Trail) {
 		if times[c] > 0 {
-			pen := Pen{Colour: scene.Colour(1), Label: strconv.Itoa(times[c]) + "×", Tooltip: "taken " + words.Count(times[c], "time")}
+			pen := Pen{Colour: scene.Colour(1), Label: strconv.Itoa(times[c]), Tooltip: "taken " + words.Count(times[c], "time")}
 			o.Channels, times[c] = append(o.Channels, ChannelMark{Channel: c, Pen: pen}), 0
 		}
 	}
