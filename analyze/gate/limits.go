@@ -42,7 +42,7 @@ func limitHops(ctx context.Context, r *analyze.Result, limit int) (Test, error) 
 // longestRoute moves all packets on together until none can move. Unlike package
 // measure it never samples, which a limit could not rest on. No packet may loop.
 func longestRoute(ctx context.Context, g *reach.Graph) (int, error) {
-	calc := &addrset.Calc{Space: g.Space}
+	calc := g.Space.Calc()
 	// here has, at each place, the destinations of the packets that can be there after exactly hops hops.
 	here, next := make([]addrset.Set, len(g.Places)), make([]addrset.Set, len(g.Places))
 	for _, s := range g.Starts {
