@@ -164,7 +164,7 @@ func (m *networkMap) appendLanes(lanes []lane, l routing.Link, whole []Pen, onCh
 // laneKeys explains the unmarked lines.
 func (m *networkMap) laneKeys() (keys []scene.Key) {
 	_, vcs := m.net.VCRange()
-	first, others := "link", "VC 1, beside it"
+	first, others := "link", "VC 1, outermost"
 	switch {
 	case m.detail == eachLink:
 		first = "link, with all its VCs"

@@ -22,7 +22,8 @@ func (m *networkMap) drawBundle(b *bundle) {
 		m.drawInner(b)
 		return
 	}
-	if len(b.lanes[0])+len(b.lanes[1]) == 0 {
+	turned := func(l routing.Link) bool { return m.turned[l] }
+	if len(b.lanes[0])+len(b.lanes[1]) == 0 && !slices.ContainsFunc(slices.Concat(b.links[0], b.links[1]), turned) {
 		return
 	}
 	way, from, to := m.plan.Way(b.a, b.b), b.a, b.b
@@ -135,9 +136,13 @@ func (m *networkMap) line(pen Pen, marked bool, from, to int, curve []scene.Poin
 		return
 	}
 	if m.top = append(m.top, e); pen.Crossed {
-		for _, arm := range []scene.Point{{X: 5, Y: 5}, {X: 5, Y: -5}} {
-			// Turned with the line, so that neither arm hides in it.
-			at, along := scene.Along(curve, 0.5), scene.Along(curve, 0.55).Sub(scene.Along(curve, 0.45)).Unit()
+		// The cross is turned with the line, and kept off the bend of a turn, so that neither arm hides in it.
+		t := 0.5
+		if from == scene.Loose && to == scene.Loose {
+			t = 0.15
+		}
+		at, along := scene.Along(curve, t), scene.Along(curve, t+0.05).Sub(scene.Along(curve, t-0.05)).Unit()
+		for _, arm := range []scene.Point{{X: 4, Y: 4}, {X: 4, Y: -4}} {
 			arm = along.Times(arm.X).Add(along.Right().Times(arm.Y))
 			m.top = append(m.top, scene.Edge{From: scene.Loose, To: scene.Loose, Path: scene.Line(at.Sub(arm), at.Add(arm)), Width: 1.8})
 		}

@@ -28,6 +28,7 @@ type networkMap struct {
 	detail  detail
 	plan    *layout.Plan
 	ends    map[routing.Link]linkEnds
+	turned  map[routing.Link]bool // the links of marked turns
 	top     []scene.Edge
 	tags    []tag
 
@@ -47,7 +48,7 @@ type tag struct {
 func Map(net *routing.Network, o Overlay) *scene.Scene {
 	m := &networkMap{
 		Scene: &scene.Scene{Title: o.Title, Caption: slices.Clone(o.Caption)}, net: net,
-		index: map[routing.Node]int{}, ends: map[routing.Link]linkEnds{}, greys: map[string]bool{},
+		index: map[routing.Node]int{}, ends: map[routing.Link]linkEnds{}, turned: map[routing.Link]bool{}, greys: map[string]bool{},
 	}
 	focus := o.focus(net)
 	m.routers = layout.Choose(net, focus)
@@ -60,6 +61,9 @@ func Map(net *routing.Network, o Overlay) *scene.Scene {
 	m.bundle = m.fillLanes(o)
 	m.plan = layout.Arrange(net, m.routers, widestLabel(labels), m.bundle)
 	keys := m.drawRouters(labels, o.Routers)
+	for _, t := range o.Turns {
+		m.turned[t.From], m.turned[t.To] = true, true
+	}
 	for _, b := range m.bundles {
 		m.drawBundle(b)
 	}
@@ -210,7 +214,7 @@ func (m *networkMap) explain(focused bool) {
 		if focused {
 			part += " to the neighbourhood of what is marked"
 		}
-		cuts = append(cuts, fmt.Sprintf("%s: %s of the %s routers are shown.", part, words.Number(len(m.routers)), words.Number(m.net.Nodes())))
+		cuts = append(cuts, fmt.Sprintf("%s: %s of the %s routers are shown, with the links among them.", part, words.Number(len(m.routers)), words.Number(m.net.Nodes())))
 	}
 	if m.lost > 0 {
 		cuts = append(cuts, "Not shown: "+words.Count(m.lost, "mark")+".")

@@ -77,7 +77,7 @@ func TestManualShowsTheCurrentPicture(t *testing.T) {
 func TestNetworkShowsEveryChannelAndTheWitness(t *testing.T) {
 	for _, name := range []string{
 		"ring:2 minimal", "ring:4 minimal", "uniring:3 minimal", "mesh:4x4 minimal", "mesh:4x4 duato", "torus:4x4 dateline", "torus:5x5 dor", "torus:3x3x3 minimal",
-		"hypercube:4 minimal", "hypercube:5 minimal", "hyperx:4x4 minimal", "fattree:4 minimal", "tree:4 minimal", "dragonfly:4 minimal", "circulant:16 minimal", "random:30 minimal",
+		"hypercube:4 minimal", "hyperx:4x4 minimal", "fattree:4 minimal", "tree:4 minimal", "dragonfly:4 minimal", "circulant:16 minimal", "random:30 minimal",
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := analysed(t, name)

@@ -18,14 +18,8 @@ const (
 // those in focus, as many as fit from the start of the list, and their neighbourhood.
 func Choose(net *routing.Network, focus []routing.Node) []routing.Node {
 	g := net.Grid()
-	small := net.Nodes() <= mostRouters
-	if g != nil && len(g.Sides) > 3 {
-		small = net.Nodes() <= 32
-	} else if g != nil && len(g.Sides) == 2 && len(focus) > windowSize {
-		small = small || slices.Max(g.Sides) <= longestSide
-	}
 	var shown []routing.Node
-	if small && net.Links() <= mostLinks {
+	if net.Nodes() <= wholeUpTo(g, len(focus)) && net.Links() <= mostLinks {
 		for v := range routing.Node(net.Nodes()) {
 			shown = append(shown, v)
 		}
@@ -48,11 +42,31 @@ func Choose(net *routing.Network, focus []routing.Node) []routing.Node {
 	return shown
 }
 
+// wholeUpTo is the most routers that are all shown. A finding of a few would be lost in a
+// large tangle of links, while marks all over a flat grid, as of a heat map, are worth its size.
+func wholeUpTo(g *routing.Grid, focus int) int {
+	local := focus > 0 && focus <= surrounding
+	switch {
+	case g == nil && local:
+		return 40
+	case g == nil:
+		return mostRouters
+	case len(g.Sides) > 3 && local:
+		return 16
+	case len(g.Sides) > 3:
+		return 32
+	case len(g.Sides) == 2 && focus > windowSize && slices.Max(g.Sides) <= longestSide:
+		return longestSide * longestSide
+	}
+	return mostRouters
+}
+
 // grow adds a few neighbours of each router in turn, so that one of many ports does not fill the picture.
+// A finding gets one round of that, and a lone router as many as there is room for.
 func grow(net *routing.Network, focus []routing.Node) []routing.Node {
 	const few = 3
 	shown := slices.Clone(focus)
-	for before := 0; before < len(shown); {
+	for before := 0; before < len(shown) && (before == 0 || len(focus) == 1); {
 		before = len(shown)
 		for _, v := range shown[:before] {
 			limit := min(surrounding, len(shown)+few)
@@ -67,7 +81,7 @@ func grow(net *routing.Network, focus []routing.Node) []routing.Node {
 }
 
 // window is the block of a grid that has the coordinates of the routers
-// in focus, and a margin as far as there is room. It is nil if that is too large.
+// in focus, and a margin as far as there is room. It is nil if that is too large to draw as a grid.
 func window(net *routing.Network, focus []routing.Node) []routing.Node {
 	g := net.Grid()
 	coords, size, spread := make([][]int, len(g.Sides)), 1, 0
@@ -82,6 +96,9 @@ func window(net *routing.Network, focus []routing.Node) []routing.Node {
 		}
 		spread += min(1, len(coords[dim])-1)
 	}
+	if spread > 3 && size > 16 {
+		return nil
+	}
 	room := windowSize
 	if len(g.Sides) > 2 || g.Kind == routing.HyperX {
 		room = 36
@@ -94,7 +111,7 @@ func window(net *routing.Network, focus []routing.Node) []routing.Node {
 	for k := range 2 * margins {
 		for dim, side := range g.Sides {
 			have := coords[dim]
-			if len(have) == 1 && spread >= 3 {
+			if spread > 3 || len(have) == 1 && spread == 3 {
 				continue
 			}
 			for _, c := range have {

@@ -76,7 +76,21 @@ func (p *Plan) scaled() {
 		}
 	}
 	step := p.step().Times(1.1 / room)
+	sin, cos := math.Sincos(p.slant())
 	for i, at := range p.At {
-		p.At[i] = scene.Point{X: at.X * step.X, Y: at.Y * step.Y}
+		p.At[i] = scene.Point{X: (at.X*cos + at.Y*sin) * step.X, Y: (at.Y*cos - at.X*sin) * step.Y}
 	}
+}
+
+// slant is the mean angle between the links and the axes. Taking it out sets a mesh upright.
+func (p *Plan) slant() float64 {
+	var sum scene.Point
+	for a, joined := range p.joined {
+		for _, b := range joined {
+			link := p.At[b].Sub(p.At[a])
+			sin, cos := math.Sincos(4 * math.Atan2(link.Y, link.X))
+			sum = sum.Add(scene.Point{X: cos, Y: sin})
+		}
+	}
+	return math.Atan2(sum.Y, sum.X) / 4
 }
