@@ -47,9 +47,12 @@ func (l *Listing) walk(dir string) error {
 	if err != nil {
 		return input.At(dir, 0, errors.Unwrap(err))
 	}
+	// Joining by hand keeps "..", which may lead out of a symbolic link.
+	if !os.IsPathSeparator(dir[len(dir)-1]) {
+		dir += "/"
+	}
 	for _, entry := range entries {
-		// Joining by hand keeps "..", which may lead out of a symbolic link.
-		path := strings.TrimPrefix(strings.TrimRight(dir, "/"+string(filepath.Separator))+string(filepath.Separator)+entry.Name(), "./")
+		path := strings.TrimPrefix(dir+entry.Name(), "./")
 		switch kind := kindOfName(path); {
 		case strings.HasPrefix(entry.Name(), "."):
 		case entry.IsDir():
