@@ -145,6 +145,9 @@ func (r *Result) add(ctx context.Context, by Kind, propose proposer, p fix.Probl
 
 // beyondRepair refuses a design whose fault no repair may cover up.
 func beyondRepair(before *analyze.Result) error {
+	if before.Design.Flow.Switching == routing.Bufferless {
+		return fix.Refuse("without buffers nothing waits, and a livelock is cured by the priority; try --priority oldest-first")
+	}
 	switch before.Delivery.Verdict {
 	case analyze.Unsafe:
 		return fix.Refuse("routes are missing or wrong, which a repair must not cover up; mend them first")

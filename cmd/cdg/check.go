@@ -122,7 +122,7 @@ func (r *checkRun) prepare(ctx context.Context, designs int) (err error) {
 		return err
 	}
 	if r.Draw != "" {
-		if r.picture, err = draw.WriterFor(ctx, r.Draw); err != nil {
+		if r.picture, err = besideReport(ctx, r.Draw); err != nil {
 			return err
 		}
 	}

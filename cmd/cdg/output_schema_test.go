@@ -81,10 +81,6 @@ func (o jsonOutput) schema() ([]byte, error) {
 		return nil, err
 	}
 	forbidNull(s, true)
-	if o.command == "fix" { // which runs no gate, but prints an empty one
-		tests := s.Properties["design"].Properties["gate"].Properties["tests"]
-		tests.Type, tests.Items = "null", nil
-	}
 	s.Schema, s.Title = "https://json-schema.org/draft/2020-12/schema", "The output of cdg "+o.command+" --format json"
 	s.Properties["schema"].Const = jsonschema.Ptr[any](report.Schema)
 	data, err := json.MarshalIndent(s, "", "  ")

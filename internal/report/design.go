@@ -33,7 +33,7 @@ type Design struct {
 	Assumes    []string `json:"assumes"`
 	NotChecked []string `json:"not_checked"`
 	Next       string   `json:"next"`
-	Gate       Gate     `json:"gate"`
+	Gate       Gate     `json:"gate,omitzero"`
 	// Baseline is what has changed since the design given by --baseline.
 	Baseline *Baseline `json:"baseline,omitempty"`
 
