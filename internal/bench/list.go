@@ -9,5 +9,7 @@ func benchmarks() []benchmark {
 		vcBenchmarks(),
 		simBenchmarks(),
 		drawBenchmarks(),
+		fabricBenchmarks(),
+		scriptBenchmarks(),
 	)
 }

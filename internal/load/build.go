@@ -71,10 +71,10 @@ func (b *builder) settings(context.Context) error {
 		return f.At(f.Match.Line, fmt.Errorf("match cannot apply: it is for the rows of a table, and the routing is %s", f.Routing.Value))
 	case f.Match.Value != "" && !slices.Contains([]string{"first", "all"}, strings.ToLower(f.Match.Value)):
 		return f.At(f.Match.Line, fmt.Errorf("unknown match %q (choose from first, all)", f.Match.Value))
-	case routes == specKind && !f.Topology.Given():
+	case (routes == specKind || routes == scriptKind) && !f.Topology.Given():
 		return f.At(f.Routing.Line, whole(f, fmt.Errorf("routing %s needs a topology; add a line such as \"topology: mesh:4x4\"", f.Routing.Value)))
-	case routes == designKind, routes == otherKind:
-		return f.At(f.Routing.Line, fmt.Errorf("routing %s is neither a table (.csv, .tsv) nor a path list (.paths)", f.Routing.Value))
+	case routes == designKind, routes == graphKind, routes == otherKind:
+		return f.At(f.Routing.Line, fmt.Errorf("routing %s is not a table (.csv, .tsv), a path list (.paths) or a script (.star)", f.Routing.Value))
 	case routes != folderKind:
 	case f.Topology.Given() && !sameFile(f.Topology.Value, f.Routing.Value):
 		return f.At(f.Routing.Line, fmt.Errorf("routing %s cannot apply: InfiniBand tables route only the fabric in their own folder", f.Routing.Value))
@@ -100,8 +100,12 @@ func (b *builder) topology(ctx context.Context) (err error) {
 		if fabric, err = b.readFabric(ctx, t.Value); err == nil {
 			b.d.Network, b.d.Flow = fabric.Network, fabric.Flow
 		}
+	case k == graphKind:
+		b.d.Network, err = b.readGraph(ctx, t.Value)
+	case k == booksimKind, k == anynetKind:
+		b.d.Network, err = b.booksimNetwork(ctx, t.Value)
 	default:
-		err = fmt.Errorf("topology %s is not a spec or an InfiniBand folder; a table or a path list goes under routing", t.Value)
+		err = fmt.Errorf("topology %s is not a spec, a graph file or an InfiniBand dump; a table or a path list goes under routing", t.Value)
 	}
 	if err != nil {
 		return b.f.At(t.Line, err)
@@ -120,6 +124,10 @@ func (b *builder) routing(ctx context.Context) (err error) {
 		b.d.Routing, b.d.Network, err = algorithm.New(ctx, f.Routing.Value, b.d.Network, vcs)
 	case folderKind:
 		b.d, err = b.readFabric(ctx, f.Routing.Value)
+	case scriptKind:
+		err = b.script(ctx, vcs)
+	case booksimKind, anynetKind:
+		err = b.booksimRouting(ctx, vcs)
 	default:
 		err = b.routingFile(ctx, vcs)
 	}

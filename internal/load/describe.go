@@ -40,43 +40,6 @@ type Settings struct {
 // Stdin is the name of the table on standard input.
 const Stdin = "-"
 
-// kind is what a name stands for.
-type kind int
-
-const (
-	specKind kind = iota
-	designKind
-	tableKind
-	pathsKind
-	folderKind
-	otherKind
-)
-
-func kindOfName(name string) kind {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".yaml", ".yml":
-		return designKind
-	case ".csv", ".tsv":
-		return tableKind
-	case ".paths":
-		return pathsKind
-	}
-	return otherKind
-}
-
-func kindOf(ref designfile.Ref) kind {
-	switch {
-	case ref.Value == Stdin:
-		return tableKind
-	case !ref.IsPath:
-		return specKind
-	}
-	if info, err := os.Stat(ref.Value); err == nil && info.IsDir() {
-		return folderKind
-	}
-	return kindOfName(ref.Value)
-}
-
 // resolve tells a path, which starts from dir and must exist, from a spec with one of the given names.
 func resolve(text designfile.Text, dir string, specs []string) (designfile.Ref, error) {
 	path := text.Value
@@ -140,6 +103,17 @@ func DescribeWith(arg string, s Settings, sim designfile.Simulation) (*designfil
 		f.Topology.Ref, f.Routing.Value = ref, "minimal"
 	case folderKind:
 		f.Topology.Ref, f.Routing = ref, ref
+	case graphKind, dumpKind:
+		if s.Routing == "" {
+			return nil, input.At(arg, 0, errors.New("this is a topology, and gives no routing; name one, such as --routing up-down, or a table"))
+		}
+		f.Topology.Ref = ref
+	case booksimKind, anynetKind:
+		if f, err = describeBookSim(ref, s); err != nil {
+			return nil, err
+		}
+	case scriptKind:
+		return nil, input.At(arg, 0, fmt.Errorf("a script is a routing, and needs a topology; name one as the design, as in mesh:4x4 --routing %s", arg))
 	case tableKind, pathsKind:
 		if s.Routing != "" {
 			return nil, fmt.Errorf("routing %s cannot apply: %s is itself a routing; to use it on a topology, name that as the design and this file as the routing", s.Routing, arg)
@@ -150,7 +124,8 @@ func DescribeWith(arg string, s Settings, sim designfile.Simulation) (*designfil
 			return nil, err
 		}
 	default:
-		return nil, input.At(arg, 0, errors.New("cannot tell what kind of file this is; name it .yaml for a design, .csv or .tsv for a table, or .paths for a path list"))
+		return nil, input.At(arg, 0, errors.New("cannot tell what kind of file this is; name it .yaml for a design, .csv or .tsv for a table, .paths for a path list, "+
+			"or .dot, .graphml, .gml or .edges for a graph"))
 	}
 	if err := s.apply(f); err != nil {
 		return nil, err

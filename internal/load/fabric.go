@@ -46,3 +46,5 @@ func dumpsIn(dir string) (paths []string, err error) {
 	}
 	return paths, err
 }
+
+func isDump(string) bool { return false }

@@ -1,0 +1,3 @@
+package main
+
+func fabricBenchmarks() []benchmark { return nil }
