@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/format/infiniband"
 	"github.com/cdg/cdg/internal/format/pathlist"
 	"github.com/cdg/cdg/internal/format/table"
 	"github.com/cdg/cdg/internal/input"
@@ -24,9 +25,12 @@ import (
 // Build makes the design that f, a result of Describe, stands for. Its Sources
 // are the files that were read. stdin is read only for the routing "-".
 func Build(ctx context.Context, f *designfile.File, stdin io.Reader) (*routing.Design, error) {
-	b := builder{f: f, stdin: stdin, d: &routing.Design{}}
-	if f.Path != "" {
-		b.sources = []string{f.Path}
+	return (&builder{f: f, stdin: stdin}).build(ctx)
+}
+
+func (b *builder) build(ctx context.Context) (*routing.Design, error) {
+	if b.d = (&routing.Design{}); b.f.Path != "" {
+		b.sources = []string{b.f.Path}
 	}
 	for _, step := range []func(context.Context) error{b.settings, b.topology, b.routing, b.flow, b.traffic, b.forbid, b.changes} {
 		if err := step(ctx); err != nil {
@@ -43,6 +47,7 @@ type builder struct {
 	d       *routing.Design
 	sources []string
 	ownVCs  map[routing.Link]designfile.Link
+	facts   *infiniband.Facts
 }
 
 func specNames(docs []spec.Doc) []string {

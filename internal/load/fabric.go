@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/format/infiniband"
 	"github.com/cdg/cdg/routing"
 )
@@ -22,10 +23,11 @@ func sameFile(a, b string) bool {
 
 // readFabric reads an InfiniBand folder. Every dump in it counts as an input, read or not.
 func (b *builder) readFabric(ctx context.Context, dir string) (*routing.Design, error) {
-	d, err := infiniband.ReadFolder(ctx, dir)
+	d, facts, err := infiniband.Read(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
+	b.facts = facts
 	dumps, err := dumpsIn(dir)
 	b.sources = append(b.sources, d.Sources...)
 	for _, path := range dumps {
@@ -48,3 +50,14 @@ func dumpsIn(dir string) (paths []string, err error) {
 }
 
 func isDump(string) bool { return false }
+
+// Fabric is Build for a design whose topology is an InfiniBand fabric, with its
+// facts. For any other design it builds nothing, and all three results are nil.
+func Fabric(ctx context.Context, f *designfile.File) (*routing.Design, *infiniband.Facts, error) {
+	if kindOf(f.Routing) != folderKind && kindOf(f.Topology.Ref) != folderKind {
+		return nil, nil, nil
+	}
+	b := builder{f: f}
+	d, err := b.build(ctx)
+	return d, b.facts, err
+}

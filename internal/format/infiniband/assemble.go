@@ -44,7 +44,31 @@ type fabric struct {
 }
 
 func assemble(ctx context.Context, name string, top *topology, tables []*forwarding) (*routing.Design, error) {
-	f := &fabric{file: tables[0].file}
+	return (&fabric{file: tables[0].file}).design(ctx, name, top, tables)
+}
+
+func (f *fabric) facts(n *routing.Network) *Facts {
+	x := &Facts{Cables: make([]Cable, n.Links())}
+	for _, r := range f.routers {
+		s := Switch{GUID: uint64(r.device.guid), LID: uint16(sortedPorts(r.device)[0].lid), Description: r.device.description, Ports: r.device.portCount}
+		if r.table != nil {
+			s.Table = r.table.ports
+		}
+		x.Switches = append(x.Switches, s)
+		for out, e := range r.exits {
+			if e.link != routing.NoLink {
+				x.Cables[e.link] = Cable{uint8(out), r.device.ports[uint8(out)].peer.number}
+			}
+		}
+	}
+	for _, p := range f.hosts {
+		x.Hosts = append(x.Hosts, Host{NodeGUID: uint64(p.device.guid), PortGUID: uint64(p.guid), Description: p.device.description, Port: p.number, SwitchPort: p.peer.number})
+		x.LIDs = append(x.LIDs, uint16(p.lid))
+	}
+	return x
+}
+
+func (f *fabric) design(ctx context.Context, name string, top *topology, tables []*forwarding) (*routing.Design, error) {
 	n, err := f.wire(name, top)
 	if err != nil {
 		return nil, input.At(top.file, 0, err)

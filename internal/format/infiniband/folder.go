@@ -36,36 +36,43 @@ func IsFolder(dir string) bool {
 
 // ReadFolder builds the design of the fabric dumped in dir, for traffic between hosts on one lane.
 func ReadFolder(ctx context.Context, dir string) (*routing.Design, error) {
+	d, _, err := Read(ctx, dir)
+	return d, err
+}
+
+// Read is ReadFolder with the facts.
+func Read(ctx context.Context, dir string) (*routing.Design, *Facts, error) {
 	names, err := listFiles(dir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	lst, err := choose(dir, names, topologyName)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	fdbs, err := choose(dir, names, tablesName)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	doubts, err := survey(ctx, dir, names)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	top, err := readFile(ctx, lst, readSubnetList)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	tables, err := readFile(ctx, fdbs, readUnicastDump)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	d, err := assemble(ctx, dir, top, tables)
+	f := &fabric{file: fdbs}
+	d, err := f.design(ctx, dir, top, tables)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	d.Doubts = append(d.Doubts, doubts...)
-	return d, nil
+	return d, f.facts(d.Network), nil
 }
 
 // listFiles names the ordinary files in dir, hidden ones aside.

@@ -79,6 +79,9 @@ func (t *topology) readEnd(text string, closing *regexp.Regexp, line int) (p *po
 	address, _ := strconv.ParseUint(tail[1], 16, 16)
 	number, _ := strconv.ParseUint(tail[2], 16, 8)
 	p, err = t.port(d, uint8(number), lid(address), line)
+	if id, _ := hexField(fields, "PortGUID:", 64); err == nil {
+		p.guid = guid(id)
+	}
 	return p, text[length+len(tail[0]):], err
 }
 

@@ -32,6 +32,7 @@ type device struct {
 // port is one end of a cable. The ports of a switch share its LID.
 type port struct {
 	device *device
+	guid   guid
 	number uint8
 	lid    lid
 	peer   *port

@@ -1,0 +1,77 @@
+package infiniband
+
+// The special values of a forwarding table and of an SL-to-VL map.
+const (
+	NoPort        = 255 // no route
+	ManagementVL  = 15  // data mapped to it is discarded
+	ServiceLevels = 16
+)
+
+// Facts restates the parts of a fabric's design in InfiniBand's own terms. In the
+// design, a packet's header state is its SL, and a VC is the VL of that number.
+type Facts struct {
+	Switches []Switch // by router
+	Cables   []Cable  // by link
+	Hosts    []Host   // by endpoint
+	LIDs     []uint16 // by address
+	// HasSLs and HasLanes tell whether path SLs and SL-to-VL maps were read.
+	HasSLs, HasLanes bool
+}
+
+// Switch is a router of the design.
+type Switch struct {
+	GUID        uint64
+	LID         uint16
+	Description string
+	Ports       uint8   // how many it has, port 0 aside
+	Table       []uint8 // the output port by LID, as dumped; nil if there was none
+
+	lanes *laneMap
+}
+
+// Cable is a link of the design: the port that it leaves by, and the one that it enters by.
+type Cable struct{ Out, In uint8 }
+
+// Host is an endpoint of the design: a port of an adapter or, where the paths of
+// switches are included, port 0 of a switch.
+type Host struct {
+	NodeGUID, PortGUID uint64
+	Description        string
+	Port               uint8 // its own
+	SwitchPort         uint8 // the one that it is cabled to; 0 for a switch
+	IsSwitch           bool
+}
+
+// Port is the entry of the switch's forwarding table for a LID, or NoPort.
+func (s *Switch) Port(lid uint16) uint8 {
+	if int(lid) >= len(s.Table) {
+		return NoPort
+	}
+	return s.Table[lid]
+}
+
+// VL is the lane on which the switch sends an SL from port in to port out. Without a map it is the SL.
+func (s *Switch) VL(in, out uint8, sl int) int {
+	return s.lanes.row(in, out).lane(sl)
+}
+
+// laneRow holds the VL of each SL in four bits, SL 0 highest.
+type laneRow uint64
+
+const sameLanes laneRow = 0x0123456789abcdef
+
+func (r laneRow) lane(sl int) int { return int(r >> (60 - 4*(sl&15)) & 15) }
+
+// laneMap is the SL-to-VL tables of one switch.
+type laneMap struct {
+	side  int // ports, with port 0
+	rows  []laneRow
+	lines []int32 // 0 where the file has no row
+}
+
+func (m *laneMap) row(in, out uint8) laneRow {
+	if m == nil || int(max(in, out)) >= m.side {
+		return sameLanes
+	}
+	return m.rows[int(in)*m.side+int(out)]
+}
