@@ -34,7 +34,7 @@ func Design(ctx context.Context, path string, d *routing.Design, sim designfile.
 	if err != nil {
 		return err
 	}
-	f, err := describe(d, t.sinks)
+	f, err := describe(d)
 	if err != nil {
 		return err
 	}
@@ -44,8 +44,8 @@ func Design(ctx context.Context, path string, d *routing.Design, sim designfile.
 		output.File{Path: TablePath(path), Write: func(w io.Writer) error { return t.write(ctx, w) }})
 }
 
-// describe gives all of d but its routing. sinks names the extra endpoint of each router that needs one.
-func describe(d *routing.Design, sinks []string) (*designfile.File, error) {
+// describe gives all of d but its routing.
+func describe(d *routing.Design) (*designfile.File, error) {
 	n, f := d.Network, &designfile.File{}
 	about := fmt.Sprintf("Exported from %s, %s routing", d.Name, d.Routing.Name)
 	f.Description.Value = strings.Join(slices.Concat([]string{about}, d.Notes, d.Assumes), "; ")
@@ -74,11 +74,10 @@ func describe(d *routing.Design, sinks []string) (*designfile.File, error) {
 		f.Bubble = &d.Flow.Bubble
 	}
 
-	dropping := slices.ContainsFunc(sinks, func(name string) bool { return name != "" })
-	if dropping || !slices.EqualFunc(w.Hosts, implied, sameHost) {
-		f.Endpoints = endpoints(n, w.Hosts, sinks)
+	if !slices.EqualFunc(w.Hosts, implied, sameHost) {
+		f.Endpoints = endpoints(n, w.Hosts)
 	}
-	if flows, everyPair := flows(d); dropping || !everyPair {
+	if flows, everyPair := flows(d); !everyPair {
 		f.Traffic.Flows = flows
 	}
 	return f, traffic.Check(d.Traffic, n)
@@ -116,7 +115,7 @@ func spellOut(w routing.Wiring, withVCs bool) (t designfile.Topology) {
 	return t
 }
 
-func endpoints(n *routing.Network, hosts []routing.Host, sinks []string) (all []designfile.Endpoint) {
+func endpoints(n *routing.Network, hosts []routing.Host) (all []designfile.Endpoint) {
 	for e := range routing.Endpoint(n.Endpoints()) {
 		entry := designfile.Endpoint{At: n.NodeName(n.Router(e))}
 		if name := n.EndpointName(e); name != entry.At {
@@ -126,11 +125,6 @@ func endpoints(n *routing.Network, hosts []routing.Host, sinks []string) (all []
 			entry.Addresses = hosts[e].Addresses
 		}
 		all = append(all, entry)
-	}
-	for v, name := range sinks {
-		if name != "" {
-			all = append(all, designfile.Endpoint{Name: name, At: n.NodeName(routing.Node(v)), Addresses: []string{}})
-		}
 	}
 	return all
 }

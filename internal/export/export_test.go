@@ -30,7 +30,7 @@ func load(t *testing.T, arg string, s design.Settings) *routing.Design {
 	return d
 }
 
-// behaviour follows each pair on its own, and lists every step by name. No route and a wrong delivery both read as "lost".
+// behaviour follows each pair on its own, and lists every step by name.
 func behaviour(t *testing.T, d *routing.Design) []string {
 	t.Helper()
 	n, eval := d.Network, routing.NewEvaluator(d)
@@ -56,7 +56,7 @@ func behaviour(t *testing.T, d *routing.Design) []string {
 			case n.Delivers(h, at.At, at.Dest):
 				steps = append(steps, pair+here+" delivered")
 			default:
-				steps = append(steps, pair+here+" lost")
+				steps = append(steps, pair+here+" delivered wrongly")
 			}
 		}
 	}
@@ -138,7 +138,7 @@ func TestFilesRoundTrip(t *testing.T) {
 // randomDesign has parallel links, queues, odd names, hosts with any number of addresses, and every kind of fault.
 func randomDesign(t *testing.T, seed uint64) *routing.Design {
 	r := rand.New(rand.NewPCG(seed, 0))
-	w := routing.Wiring{Nodes: []string{"start", `a"b, c`, "#1", "N"}}
+	w := routing.Wiring{Nodes: []string{"start", `a"b, c`, []string{"#1", "drop", "Drop"}[seed%3], "N"}}
 	for i := range 9 {
 		w.Wires = append(w.Wires, routing.Wire{From: routing.Node(i % 4), To: routing.Node(r.IntN(4)), VCs: 1 + r.IntN(2)})
 	}
@@ -230,13 +230,14 @@ func TestTableAloneHidesNoFault(t *testing.T) {
 	for _, d := range []*routing.Design{
 		without(func(at, dest int) bool { return at == 0 && dest != 0 }),
 		without(func(_, dest int) bool { return dest == 2 }),
+		without(func(at, dest int) bool { return at == dest }),
 	} {
 		_, copied := alone(t, d)
 		sameBehaviour(t, d, copied)
 	}
 	doubted := load(t, "ring:4", design.Settings{})
 	doubted.Doubts = []string{"it has lanes"}
-	for want, d := range map[string]*routing.Design{"-o FILE.yaml": without(func(at, dest int) bool { return at == dest }), "it has lanes": doubted} {
+	for want, d := range map[string]*routing.Design{"it has lanes": doubted} {
 		if err := export.Table(t.Context(), io.Discard, d); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

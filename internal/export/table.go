@@ -29,15 +29,9 @@ func Table(ctx context.Context, w io.Writer, d *routing.Design) error {
 	if err != nil {
 		return err
 	}
-	const mend = "; write a design file with -o FILE.yaml, which can"
-	for v, name := range t.sinks {
-		if name != "" {
-			return fmt.Errorf("router %s has no route for a packet that is bound for it, and a table alone cannot say so%s", t.net.NodeName(routing.Node(v)), mend)
-		}
-	}
 	for _, s := range slices.Concat(t.g.Starts, t.g.Unstarted) {
 		if t.g.Space.Meets(s.Dests, t.net.OwnedBy(s.Source)) {
-			return fmt.Errorf("%s sends to itself, and a table alone cannot say so%s", t.net.EndpointName(s.Source), mend)
+			return fmt.Errorf("%s sends to itself, and a table alone cannot say so; write a design file with -o FILE.yaml, which can", t.net.EndpointName(s.Source))
 		}
 	}
 	return t.write(ctx, w)
@@ -59,11 +53,9 @@ type tabulator struct {
 	// announce gives a start row to each packet that has no first hop. A table read
 	// alone would otherwise not know of a source or destination with no routes at all.
 	announce bool
-	// sinks names, by router, a made-up endpoint for packets with no route at their
-	// destination's own router, which a table would deliver by default.
-	sinks  []string
-	byDest [][]packet
-	emit   func(*table.Record) error
+	drop     string // the word for it in next
+	byDest   [][]packet
+	emit     func(*table.Record) error
 }
 
 // tabulate explores d, and makes a first pass over its rows to find the columns.
@@ -80,12 +72,13 @@ func tabulate(ctx context.Context, d *routing.Design) (*tabulator, error) {
 	}
 	n := d.Network
 	t := &tabulator{
-		g: g, net: n, eval: routing.NewEvaluator(d), sinks: make([]string, n.Nodes()), byDest: make([][]packet, n.Addresses()),
+		g: g, net: n, eval: routing.NewEvaluator(d), byDest: make([][]packet, n.Addresses()),
 		starts: byRouter(n, g.Starts), unstarted: byRouter(n, g.Unstarted), stateful: len(g.Unstarted) > 0,
 	}
 	if err := cmp.Or(checkNames(n.Nodes(), n.NodeName), checkNames(n.Endpoints(), n.EndpointName), checkNames(n.Addresses(), n.AddressName), t.namePorts()); err != nil {
 		return nil, err
 	}
+	t.drop = t.keyword("drop")
 	t.survey()
 	return t, t.rows(ctx, func(r *table.Record) error { t.columns.Include(r); return nil })
 }
@@ -228,10 +221,7 @@ func (t *tabulator) startRows(ctx context.Context, v routing.Node) error {
 	for _, s := range t.unstarted[v] {
 		touched = t.gather(touched, s.Dests, packet{in: routing.NoChannel, source: s.Source, state: t.lost, place: noPlace})
 	}
-	word := "start"
-	if _, err := t.net.FindNode(word); err == nil {
-		word = "(start)"
-	}
+	word := t.keyword("start")
 	return t.drain(ctx, touched, func(dest routing.Address, all []packet) error {
 		var sources []packet
 		stranded := false
@@ -334,7 +324,7 @@ func (t *tabulator) hopRows(r table.Record, v routing.Node, dest routing.Address
 	if t.net.Router(t.net.Owner(dest)) == v {
 		switch {
 		case len(hops) == 0:
-			r.Next, r.Port = "-", t.sink(v)
+			r.Next = t.drop // with no row, a table would deliver it
 			return t.emit(&r)
 		case r.At == r.Dest && len(hops) == 1 && hops[0].Link == routing.NoLink && hops[0].Host == routing.NoEndpoint:
 			return nil // the default
@@ -360,17 +350,10 @@ func (t *tabulator) hopRows(r table.Record, v routing.Node, dest routing.Address
 	return nil
 }
 
-// sink names the endpoint that takes what v drops.
-func (t *tabulator) sink(v routing.Node) string {
-	if t.sinks[v] != "" {
-		return t.sinks[v]
+// keyword spells a word of the next column so that no router is taken for it.
+func (t *tabulator) keyword(word string) string {
+	if _, err := t.net.FindNode(word); err == nil {
+		return "(" + word + ")"
 	}
-	name := "dropped at " + t.net.NodeName(v)
-	for e := routing.Endpoint(0); int(e) < t.net.Endpoints(); e++ {
-		if t.net.EndpointName(e) == name {
-			name, e = "also "+name, -1
-		}
-	}
-	t.sinks[v] = name
-	return name
+	return word
 }

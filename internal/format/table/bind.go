@@ -12,10 +12,12 @@ import (
 
 // move is an action bound to one router.
 type move struct {
-	link      routing.Link // NoLink to deliver, or to start
+	link      routing.Link // NoLink to deliver, or to start; dropLink to drop
 	vc, state int32
 	host      routing.Endpoint
 }
+
+const dropLink = routing.NoLink - 1
 
 // entry is a row bound to one router. It refers to a condition and a move by number.
 type entry struct{ dest, condition, move, line int32 }
@@ -148,6 +150,8 @@ func (b *binder) action(into []int32, a action, v routing.Node, everywhere bool)
 	switch {
 	case a.starts:
 		return append(into, b.moves.number(move{link: routing.NoLink, state: a.state})), nil
+	case a.drops:
+		return append(into, b.moves.number(move{link: dropLink})), nil
 	case a.next == wordDash:
 		host, err := b.host(a.port, v, everywhere)
 		if err != nil {

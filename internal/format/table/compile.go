@@ -146,6 +146,9 @@ func (b *binder) classify(entries []entry, hosts []routing.Endpoint, match match
 		}
 		return int(cmp.Or(a.condition-b.condition, a.move-b.move, a.line-b.line))
 	})
+	if err := b.dropsAlone(entries); err != nil {
+		return routerTable{}, err
+	}
 	t, c := routerTable{entries: entries}, classifier{binder: b, match: match, byKey: map[string]int32{}}
 	general := t.entriesFor(unset)
 	delivering := slices.DeleteFunc(slices.Clone(general), func(e entry) bool { return b.moves.values[e.move].link != routing.NoLink })
@@ -184,6 +187,18 @@ func (b *binder) classify(entries []entry, hosts []routing.Endpoint, match match
 	t.classes = c.classes
 	t.index(b.net)
 	return t, nil
+}
+
+// dropsAlone refuses a drop among alternatives: the hops beside it would hide the loss.
+func (b *binder) dropsAlone(sorted []entry) error {
+	for i := 1; i < len(sorted); i++ {
+		e, before := sorted[i], sorted[i-1]
+		if e.dest == before.dest && e.condition == before.condition && (b.moves.values[e.move].link == dropLink) != (b.moves.values[before.move].link == dropLink) {
+			first, second := min(e.line, before.line), max(e.line, before.line)
+			return input.At(b.file, int(second), fmt.Errorf("lines %d and %d have the same conditions, and only one drops the packet; remove one of them", first, second))
+		}
+	}
+	return nil
 }
 
 func (c *classifier) classOf(entries []entry, arrived bool) (int32, error) {

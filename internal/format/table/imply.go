@@ -55,11 +55,11 @@ func (s *sheet) imply(ctx context.Context, d *routing.Design, vcs int) error {
 		if r.at == wordStar {
 			first, end = 0, routing.Node(len(names))
 		}
-		forwards := !a.starts && a.next != wordDash && !s.staysPut(r)
+		forwards := !a.starts && !a.drops && a.next != wordDash && !s.staysPut(r)
 		// A router that starts packets in another state has a start row, which makes it a sender.
 		fresh := g.from <= wordDash && g.inVC <= 0 && (g.state == unset || g.state == 0)
 		for v := first; v < end; v++ {
-			if r.at == wordStar && (forwards && (v == nodeOf[a.next] || v == nodeOf[r.dest]) || v == nodeOf[g.from]) {
+			if r.at == wordStar && (forwards && v == nodeOf[a.next] || (forwards || a.drops) && v == nodeOf[r.dest] || v == nodeOf[g.from]) {
 				continue
 			}
 			if fresh && v != nodeOf[r.dest] && (g.src == wordStar || v == nodeOf[g.src]) {
@@ -107,7 +107,7 @@ func (s *sheet) routers() (names []string, nodeOf []routing.Node, err error) {
 	placed, named := make([]bool, len(s.words.values)), make([]bool, len(s.words.values))
 	for _, r := range s.rows {
 		placed[r.at], placed[r.dest], named[r.at], named[r.dest] = true, true, true, true
-		if a := s.actions.values[r.action]; !a.starts {
+		if a := s.actions.values[r.action]; !a.starts && !a.drops {
 			named[a.next] = true
 		}
 	}

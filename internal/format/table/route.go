@@ -104,6 +104,7 @@ func (t *compiled) route(p *routing.Packet) {
 	for _, r := range rules {
 		for _, m := range r.moves {
 			switch {
+			case m.link == dropLink:
 			case m.link == routing.NoLink:
 				p.DeliverTo(m.host)
 			case m.state == unset:

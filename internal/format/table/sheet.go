@@ -56,9 +56,9 @@ type guard struct {
 
 // action is the result of a row, as written.
 type action struct {
-	next, port word
-	vc, state  int32
-	starts     bool
+	next, port    word
+	vc, state     int32
+	starts, drops bool
 }
 
 type sheetRow struct {
@@ -197,20 +197,30 @@ func (s *sheet) word(cell []byte) word {
 // pattern is word for a cell that matches anything when it is empty.
 func (s *sheet) pattern(cell []byte) word { return max(wordStar, s.word(cell)) }
 
-// markStartRows finds the rows that give a first state. A router named start
-// keeps that name, so "(start)" always marks one too.
-func (s *sheet) markStartRows(n *routing.Network) error {
-	marks := map[word]bool{}
+// marks gives the words that are a keyword of the next column. A router with
+// that name keeps it, so the keyword may also stand in brackets.
+func (s *sheet) marks(keyword string, n *routing.Network) map[word]bool {
+	marks, bracketed := map[word]bool{}, "("+keyword+")"
 	for w, text := range s.words.values {
-		if strings.EqualFold(text, "(start)") || strings.EqualFold(text, "start") && !s.isRouter(word(w), n) {
+		if strings.EqualFold(text, bracketed) || strings.EqualFold(text, keyword) && !s.isRouter(word(w), n) {
 			marks[word(w)] = true
 		}
 	}
+	return marks
+}
+
+// markRows finds the rows that give a first state, and those that drop the packet.
+func (s *sheet) markRows(n *routing.Network, match matching) error {
+	starts, drops := s.marks("start", n), s.marks("drop", n)
 	for i, a := range s.actions.values {
-		s.actions.values[i].starts = marks[a.next]
+		s.actions.values[i].starts, s.actions.values[i].drops = starts[a.next], drops[a.next]
 	}
 	for _, r := range s.rows {
 		switch a, g := s.actions.values[r.action], s.guards.values[r.guard]; {
+		case a.drops && (a.vc > 0 || a.port > wordStar || a.state != unset):
+			return s.fault(r, errors.New("a row that drops the packet has no port, vc or next_state; leave them empty"))
+		case a.drops && match == matchAll:
+			return s.fault(r, errors.New("drop offers nothing, so it cannot be one of the offers of match all; set match to first, or remove the row"))
 		case !a.starts:
 		case a.state == unset:
 			return s.fault(r, errors.New("a start row needs next_state, the state in which the packet may start"))

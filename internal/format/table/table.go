@@ -67,7 +67,7 @@ func Read(ctx context.Context, name string, text []byte, o Options) (*routing.De
 	if err != nil {
 		return nil, err
 	}
-	if err := s.markStartRows(o.Network); err != nil {
+	if err := s.markRows(o.Network, match); err != nil {
 		return nil, err
 	}
 	d := &routing.Design{Name: name}

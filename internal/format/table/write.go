@@ -69,7 +69,7 @@ func (t *Writer) Flush() error { return t.out.Flush() }
 
 // CheckName refuses a name that a cell would not give back.
 func CheckName(name string) error {
-	if name == "*" || name == "-" || strings.EqualFold(name, "(start)") || name != strings.TrimSpace(name) ||
+	if name == "*" || name == "-" || strings.EqualFold(name, "(start)") || strings.EqualFold(name, "(drop)") || name != strings.TrimSpace(name) ||
 		strings.HasPrefix(name, "(") && !strings.Contains(name, ")") {
 		return fmt.Errorf("the name %q would mean something else in a table; change it", name)
 	}
