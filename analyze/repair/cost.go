@@ -38,7 +38,8 @@ type RouteCost struct {
 	Sampled int `json:"sampled"`
 }
 
-func costOf(ctx context.Context, before, after *analyze.Result) (Cost, error) {
+// CostOf compares the checks of a design and of its repair, which have the same links.
+func CostOf(ctx context.Context, before, after *analyze.Result) (Cost, error) {
 	was, is := before.Design.Network, after.Design.Network
 	_, had := was.VCRange()
 	_, has := is.VCRange()

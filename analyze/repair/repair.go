@@ -132,7 +132,7 @@ func (r *Result) add(ctx context.Context, by Kind, propose proposer, p fix.Probl
 		for _, t := range proposal.Prohibited {
 			f.Prohibited = append(f.Prohibited, Turn(t))
 		}
-		if f.Cost, err = costOf(ctx, r.Before, f.After); err != nil {
+		if f.Cost, err = CostOf(ctx, r.Before, f.After); err != nil {
 			return err
 		}
 		if f.After.Verdict != analyze.Safe || p.MaxVCs > 0 && f.Cost.VCs > p.MaxVCs {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cdg/cdg/internal/digraph"
 	"github.com/cdg/cdg/internal/fix"
+	"github.com/cdg/cdg/internal/fix/acyclic"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/split"
@@ -74,7 +75,7 @@ func merge(g *digraph.Graph[routing.Channel], size int, rename func(routing.Chan
 	return digraph.New(next)
 }
 
-func acyclic(g *digraph.Graph[routing.Channel]) bool {
+func hasNoCycle(g *digraph.Graph[routing.Channel]) bool {
 	_, cyclic := g.Components()
 	return len(cyclic) == 0
 }
@@ -124,12 +125,12 @@ func (s search) climbing(ctx context.Context) (best plan, err error) {
 		} else if err != nil {
 			return best, err
 		}
-		if !acyclic(deps.Graph) {
+		if !hasNoCycle(deps.Graph) {
 			continue
 		}
 		layers := min(rule.layers, s.limit)
 		for fewer := 2; fewer < layers; fewer++ {
-			if acyclic(deps.above(fewer - 1)) {
+			if hasNoCycle(deps.above(fewer - 1)) {
 				layers = fewer
 			}
 		}
@@ -193,7 +194,7 @@ func (s search) mark(ctx context.Context, top *digraph.Graph[routing.Channel], t
 		if err != nil {
 			return plan{}, err
 		}
-		if top = cyclicPart(deps.above(len(steps))); !acyclic(deps.Graph) {
+		if top = cyclicPart(deps.above(len(steps))); !hasNoCycle(deps.Graph) {
 			continue
 		}
 		switch {
@@ -254,12 +255,12 @@ func (s search) cutLinks(g *digraph.Graph[routing.Channel]) []routing.Link {
 func (s search) cutTurns(g *digraph.Graph[routing.Channel], random *rand.Rand) (turns [][2]routing.Link) {
 	edges := edgesOf(g)
 	place := sift(g.Len(), edges, slices.Repeat([]float64{1}, len(edges)), random)
-	kept := newOrder(place)
+	kept := acyclic.New(place)
 	for _, forward := range []bool{true, false} {
 		for _, e := range edges {
-			if (place[e.from] < place[e.to]) == forward && !kept.add(e, len(edges)) {
-				in, _ := s.g.Net.LinkOf(e.from)
-				out, _ := s.g.Net.LinkOf(e.to)
+			if (place[e.From] < place[e.To]) == forward && !kept.Add(e, len(edges)) {
+				in, _ := s.g.Net.LinkOf(e.From)
+				out, _ := s.g.Net.LinkOf(e.To)
 				turns = append(turns, [2]routing.Link{in, out})
 			}
 		}

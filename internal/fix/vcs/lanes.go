@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cdg/cdg/internal/fix"
+	"github.com/cdg/cdg/internal/fix/acyclic"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/split"
@@ -38,7 +39,7 @@ func (s search) lanes(ctx context.Context) (plan, error) {
 		} else if err != nil {
 			return best, err
 		}
-		if acyclic(deps.Graph) {
+		if hasNoCycle(deps.Graph) {
 			best = plan{"lanes", "one lane for the whole path: " + describeBits(by), change, 1 << len(by)}
 			if s.limit = best.layers - 1; s.limit < 2 || s.g.Pairs > maxBesideRule {
 				return best, nil
@@ -68,13 +69,42 @@ func describeBits(by []string) string {
 	return "the sum of " + words.Join(parts, "and")
 }
 
-// listLanes packs the paths into lanes, as LASH does, several times over. Each
-// packing starts with the paths that came last in the one before.
 func (s search) listLanes(ctx context.Context) (plan, error) {
 	all, err := s.paths(ctx)
 	if err != nil {
 		return plan{}, err
 	}
+	net := s.g.Net
+	lanes, err := pack(ctx, all, net.Channels(), s.limit, func(i int32) string {
+		return net.EndpointName(all.list[i].first) + " to " + net.AddressName(all.list[i].dest)
+	})
+	if err == nil && len(lanes) < 2 {
+		err = noPacking(s.limit)
+	}
+	if err != nil {
+		return plan{}, err
+	}
+	return s.writeLanes(all, lanes), nil
+}
+
+// Pack shares out paths among at most limit lanes, so that none has a cycle. A path
+// is indexes of turns, and name gives its two ends. The fullest lane comes first.
+func Pack(ctx context.Context, channels int, turns []acyclic.Edge, uses [][]int32, limit int, name func(path int32) string) ([][]int32, error) {
+	all := &paths{edges: turns}
+	for _, list := range uses {
+		all.list = append(all.list, path{from: int32(len(all.uses)), to: int32(len(all.uses) + len(list))})
+		all.uses = append(all.uses, list...)
+	}
+	return pack(ctx, all, channels, limit, name)
+}
+
+func noPacking(limit int) error {
+	return fix.Refuse("no way to pack the paths into %d lanes or fewer was found", limit)
+}
+
+// pack packs the paths into lanes, as LASH does, several times over. Each
+// packing starts with the paths that came last in the one before.
+func pack(ctx context.Context, all *paths, channels, limit int, name func(int32) string) (best [][]int32, err error) {
 	queue := make([]int32, len(all.list))
 	for i := range queue {
 		queue[i] = int32(i)
@@ -85,19 +115,18 @@ func (s search) listLanes(ctx context.Context) (plan, error) {
 		}
 		return int(a - b)
 	})
-	k := packer{paths: all, net: s.g.Net, random: rand.New(rand.NewPCG(1, 0))}
-	var best [][]int32
-	for try := 0; try < maxPackings && k.work < maxPackWork && s.limit >= 2; try++ {
+	k := packer{paths: all, channels: channels, name: name, random: rand.New(rand.NewPCG(1, 0))}
+	for try := 0; try < maxPackings && k.work < maxPackWork && limit >= 2; try++ {
 		var lanes [][]int32
-		for len(queue) > 0 && len(lanes) <= s.limit {
+		for len(queue) > 0 && len(lanes) <= limit {
 			var lane []int32
 			if lane, queue, err = k.fill(ctx, queue); err != nil {
-				return plan{}, err
+				return nil, err
 			}
 			lanes = append(lanes, lane)
 		}
-		if len(lanes) <= s.limit {
-			best, s.limit = lanes, len(lanes)-1
+		if len(lanes) <= limit {
+			best, limit = lanes, len(lanes)-1
 		}
 		for _, lane := range slices.Backward(lanes) {
 			at := len(queue)
@@ -106,17 +135,19 @@ func (s search) listLanes(ctx context.Context) (plan, error) {
 			}
 		}
 	}
-	if len(best) < 2 {
-		return plan{}, fix.Refuse("no way to pack the paths into %d lanes or fewer was found", s.limit)
+	if best == nil && len(all.list) > 0 {
+		return nil, noPacking(limit)
 	}
-	return s.writeLanes(all, best), nil
+	slices.SortStableFunc(best, func(a, b []int32) int { return len(b) - len(a) })
+	return best, nil
 }
 
 type packer struct {
 	*paths
-	net    *routing.Network
-	random *rand.Rand
-	work   int
+	channels int
+	name     func(path int32) string
+	random   *rand.Rand
+	work     int
 }
 
 // fill takes from queue, in order, each path that closes no cycle in a new lane. It reuses queue for the rest.
@@ -130,7 +161,7 @@ func (k *packer) fill(ctx context.Context, queue []int32) (lane, rest []int32, e
 		}
 		k.work += len(uses)
 	}
-	o := newOrder(sift(k.net.Channels(), k.edges, weight, k.random))
+	o := acyclic.New(sift(k.channels, k.edges, weight, k.random))
 	state := make([]uint8, len(k.edges))
 	rest = queue[:0]
 	var added []int32
@@ -150,9 +181,9 @@ func (k *packer) fill(ctx context.Context, queue []int32) (lane, rest []int32, e
 			if state[e] == present {
 				continue
 			}
-			if fits = o.add(k.edges[e], effort); fits {
+			if fits = o.Add(k.edges[e], effort); fits {
 				state[e], added = present, append(added, e)
-			} else if len(added) == 0 || o.work > laneEffort {
+			} else if len(added) == 0 || o.Work() > laneEffort {
 				state[e] = barred
 			}
 		}
@@ -161,22 +192,20 @@ func (k *packer) fill(ctx context.Context, queue []int32) (lane, rest []int32, e
 			continue
 		}
 		if i == 0 {
-			return nil, nil, fix.Refuse("the routes from %s to %s make a cycle on their own",
-				k.net.EndpointName(k.list[p].first), k.net.AddressName(k.list[p].dest))
+			return nil, nil, fix.Refuse("the routes from %s make a cycle on their own", k.name(p))
 		}
 		for _, e := range slices.Backward(added) {
-			o.undo(k.edges[e])
+			o.Undo(k.edges[e])
 			state[e] = untried
 		}
 		rest = append(rest, p)
 	}
-	k.work += o.work + 16*(len(k.edges)+k.net.Channels())
+	k.work += o.Work() + 16*(len(k.edges)+k.channels)
 	return lane, rest, nil
 }
 
 func (s search) writeLanes(all *paths, lanes [][]int32) plan {
 	net := s.g.Net
-	slices.SortStableFunc(lanes, func(a, b []int32) int { return len(b) - len(a) })
 	rows, moved := make([][]byte, net.Addresses()), 0
 	for lane := 1; lane < len(lanes); lane++ {
 		for _, i := range lanes[lane] {
