@@ -47,7 +47,7 @@ func (s *sim) makeSources() error {
 		switch {
 		case s.Flows != nil:
 			src.count = len(src.flows)
-		case d.Traffic.To != nil && s.SelfTraffic:
+		case d.Traffic.To != nil && s.SelfTraffic && (first == end || !d.Sends(e, first)):
 			return errors.New("self-traffic cannot apply: the design says who may send to whom")
 		case d.Traffic.To != nil:
 			src.dests = d.Traffic.To(e)

@@ -196,10 +196,18 @@ func (r *reader) timing() *livelock.Timing {
 	for entry := range strings.SplitSeq(s.Delay.Value, ",") {
 		name, value, _ := strings.Cut(strings.ToLower(entry), "=")
 		name = strings.TrimSpace(name)
+		rival := s.RouterDelay
+		switch name {
+		case "link":
+			rival = s.LinkDelay
+		case "credit":
+			rival = designfile.Text{}
+		}
 		switch {
 		case stages[name] == nil || value == "":
 			r.fail(s.Delay, fmt.Errorf("delays takes each of route, vc, switch, crossbar, link and credit at most once, as in route=0,link=2; not %q", entry))
-		case name == "link" && s.LinkDelay.Value != "", name != "link" && name != "credit" && s.RouterDelay.Value != "":
+		case rival.Value != "" && rival.Line == 0 && s.Delay.Line > 0: // a flag wins over a file
+		case rival.Value != "" && (rival.Line == 0) == (s.Delay.Line == 0):
 			r.fail(s.Delay, fmt.Errorf("delays sets %s, and so does router-delay or link-delay; keep one", name))
 		default:
 			*stages[name] = int(r.whole("the delay of "+name, designfile.Text{Value: value, Line: s.Delay.Line}, 0, most))

@@ -1,0 +1,217 @@
+// Package booksim reads BookSim 2's configuration and anynet files, and models
+// what its routing functions do with them, slips included.
+//
+// What BookSim draws by lot is drawn here at the source and kept in the header
+// state. A blocked packet is never offered both outcomes, since it could then
+// wait for whichever comes free: an escape that BookSim does not have.
+package booksim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/suggest"
+)
+
+// The largest files that are read.
+const (
+	MaxConfigBytes = 1 << 20
+	MaxAnynetBytes = 16 << 20
+)
+
+// Config is a configuration file, over BookSim's defaults.
+type Config struct {
+	// Notes are what its reader should know of how it was read.
+	Notes []string
+
+	file  string
+	keys  map[string]key
+	given map[string]Value
+}
+
+// Value is the value of a key. Line is 0 for a default.
+type Value struct {
+	Text string
+	Line int
+}
+
+// lines splits at any kind of line end, and drops comments. A // inside a word is part of a path.
+func lines(text []byte) []string {
+	all := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(text)), "\n")
+	for i, line := range all {
+		line, _, _ = strings.Cut(line, "#")
+		for at := 0; at+1 < len(line); at++ {
+			if line[at:at+2] == "//" && (at == 0 || !pathBefore(line[:at])) {
+				line = line[:at]
+			}
+		}
+		all[i] = strings.TrimSpace(line)
+	}
+	return all
+}
+
+// pathBefore reports whether text ends in a word that is not a number.
+func pathBefore(text string) bool {
+	word := text[strings.LastIndexAny(text, " \t=;")+1:]
+	return strings.Trim(word, "0123456789.") != "" || strings.HasSuffix(word, ".")
+}
+
+// LooksLikeConfig reports whether the start of a file assigns to a key of BookSim.
+func LooksLikeConfig(start []byte) bool {
+	known := keys()
+	for _, line := range lines(start) {
+		name, rest, _ := strings.Cut(line, "=")
+		if _, ok := known[strings.ToLower(strings.TrimSpace(name))]; ok && strings.Contains(rest, ";") {
+			return true
+		}
+	}
+	return false
+}
+
+// ParseConfig reads a configuration, and refuses one whose routers are not modelled. Errors call it file.
+func ParseConfig(file string, text []byte) (*Config, error) {
+	c := &Config{file: file, keys: keys(), given: map[string]Value{}}
+	var statement strings.Builder
+	begun := 0 // the line of the statement that is open
+	for i, line := range lines(text) {
+		if line != "" && begun == 0 && len(c.given) == 0 && c.isTitle(line) {
+			c.Notes = skipped(file, i+1, c.Notes)
+			continue
+		}
+		for line != "" {
+			part, rest, ended := strings.Cut(line, ";")
+			if line = strings.TrimSpace(rest); part != "" {
+				statement.WriteString(part + " ")
+				begun = cmp.Or(begun, i+1)
+			}
+			if ended && begun != 0 {
+				if err := c.assign(statement.String(), begun); err != nil {
+					return nil, input.At(file, begun, err)
+				}
+				statement.Reset()
+				begun = 0
+			}
+		}
+	}
+	switch {
+	case begun != 0:
+		return nil, input.At(file, begun, fmt.Errorf("%.60q does not end in a semicolon; add one, or see whether the file was cut off", strings.TrimSpace(statement.String())))
+	case len(c.given) == 0:
+		return nil, input.At(file, 0, errors.New("the file sets nothing; a BookSim configuration has lines such as \"topology = mesh;\""))
+	}
+	return c, c.refuse()
+}
+
+func (c *Config) isTitle(line string) bool {
+	first, _, _ := strings.Cut(strings.Fields(line)[0], ":")
+	_, isKey := c.keys[strings.ToLower(first)]
+	return !isKey && !strings.ContainsAny(line, "=;")
+}
+
+// skipped notes the first line of a title.
+func skipped(file string, line int, notes []string) []string {
+	if notes != nil {
+		return notes
+	}
+	return []string{fmt.Sprintf("%s:%d was skipped as a title; BookSim itself would stop there", file, line)}
+}
+
+var (
+	wholeNumber = regexp.MustCompile(`^-?[0-9]{1,10}$`)
+	realNumber  = regexp.MustCompile(`^-?([0-9]*\.)?[0-9]{1,20}([eE][+-]?[0-9]{1,2})?$`)
+)
+
+func (c *Config) assign(statement string, line int) error {
+	name, text, ok := strings.Cut(statement, "=")
+	name, text = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(text)
+	k, known := c.keys[name]
+	switch {
+	case !ok || name == "":
+		return fmt.Errorf("%.60q is not a setting; write name = value;", strings.TrimSpace(statement))
+	case !known:
+		if near := suggest.Closest(name, slices.Sorted(maps.Keys(c.keys))); near != "" {
+			return fmt.Errorf("BookSim has no key %q (did you mean %q?)", name, near)
+		}
+		return fmt.Errorf("BookSim has no key %.60q; if your copy adds it and it has no bearing on deadlock, remove it", name)
+	case text == "":
+		return fmt.Errorf("%s has no value; give one or remove it", name)
+	case strings.Contains(text, "="):
+		return fmt.Errorf("a semicolon is missing after the value of %s", name)
+	}
+	if len(text) > 2 && text[0] == '"' && text[len(text)-1] == '"' {
+		text = text[1 : len(text)-1]
+	}
+	if k.form != path {
+		text = strings.ToLower(text)
+	}
+	if err := k.form.check(text); err != nil {
+		return fmt.Errorf("%s takes %w, not %.60q", name, err, text)
+	}
+	c.given[name] = Value{text, line}
+	return nil
+}
+
+// entries flattens a list in braces. Any other value is its own single entry.
+func entries(text string) []string {
+	if !strings.HasPrefix(text, "{") {
+		return []string{text}
+	}
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("{}, \t", r) })
+}
+
+func (f form) check(text string) error {
+	all := func(number *regexp.Regexp) bool {
+		list := entries(text)
+		return len(list) > 0 && strings.Count(text, "{") == strings.Count(text, "}") &&
+			!slices.ContainsFunc(list, func(entry string) bool { return !number.MatchString(entry) })
+	}
+	switch {
+	case f == whole && !wholeNumber.MatchString(text):
+		return errors.New("a whole number")
+	case f == seed && text != "time" && !wholeNumber.MatchString(text):
+		return errors.New("a whole number or time")
+	case f == wholes && !all(wholeNumber):
+		return errors.New("a whole number, or a list such as {1,4}")
+	case f == reals && !all(realNumber):
+		return errors.New("a number such as 0.25, or a list in braces")
+	}
+	return nil
+}
+
+// Get is the value of a key.
+func (c *Config) Get(name string) Value {
+	if v, ok := c.given[name]; ok {
+		return v
+	}
+	return Value{Text: c.keys[name].usual}
+}
+
+// number is the value of a numeric key for a traffic class. The last entry of a list serves the classes after it.
+func (c *Config) number(name string, class int) float64 {
+	list := entries(c.Get(name).Text)
+	x, _ := strconv.ParseFloat(list[min(class, len(list)-1)], 64) // assign has checked the form
+	return x
+}
+
+func (c *Config) whole(name string) int { return int(c.number(name, 0)) }
+
+// is reports whether a key has the given value, however its number is spelt.
+func (c *Config) is(name, text string) bool {
+	x, err := strconv.ParseFloat(text, 64)
+	y, other := strconv.ParseFloat(c.Get(name).Text, 64)
+	return c.Get(name).Text == text || err == nil && other == nil && x == y
+}
+
+func (c *Config) setting(name string) string { return name + " = " + c.Get(name).Text }
+
+// errorf blames a key.
+func (c *Config) errorf(name, format string, args ...any) error {
+	return input.At(c.file, c.Get(name).Line, fmt.Errorf("%s: %s", c.setting(name), fmt.Sprintf(format, args...)))
+}

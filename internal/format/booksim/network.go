@@ -1,0 +1,170 @@
+package booksim
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/routing"
+	"github.com/cdg/cdg/routing/topology"
+)
+
+// Model is the network of a configuration or of a bare anynet file.
+type Model struct {
+	// Config is nil for a bare anynet file.
+	Config *Config
+	// Wiring has the VCs of the configuration.
+	Wiring routing.Wiring
+	// Sources are the files that were read, and Notes what their reader should know.
+	Sources, Notes []string
+
+	anynet *Anynet
+}
+
+// ReadAnynet reads a bare anynet file.
+func ReadAnynet(path string) (*Model, error) {
+	text, err := input.ReadFile(path, MaxAnynetBytes)
+	if err != nil {
+		return nil, err
+	}
+	a, err := ParseAnynet(path, text)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{Wiring: a.wiring, Sources: []string{path}, Notes: a.notes, anynet: a}, nil
+}
+
+// ReadConfig reads a configuration, and any anynet file that it names.
+func ReadConfig(path string) (*Model, error) {
+	text, err := input.ReadFile(path, MaxConfigBytes)
+	if err != nil {
+		return nil, err
+	}
+	c, err := ParseConfig(path, text)
+	if err != nil {
+		return nil, err
+	}
+	var m *Model
+	switch name := c.Get("topology").Text; name {
+	case "mesh", "torus":
+		m, err = c.grid(name)
+	case "anynet":
+		m, err = c.anynet()
+	default:
+		err = c.errorf("topology", "cdg does not model it (%s)", suggest.Hint(name, []string{"mesh", "torus", "anynet"}))
+	}
+	if err != nil {
+		return nil, err
+	}
+	for l := range m.Wiring.Wires {
+		m.Wiring.Wires[l].VCs = c.VCs()
+	}
+	m.Config, m.Sources, m.Notes = c, append([]string{path}, m.Sources...), append(c.Notes, m.Notes...)
+	return m, nil
+}
+
+func (c *Config) grid(kind string) (*Model, error) {
+	const maxDimensions = 20
+	k, n := c.whole("k"), c.whole("n")
+	switch {
+	case k < 2:
+		return nil, c.errorf("k", "a side needs at least 2 routers")
+	case k == 2 && kind == "torus":
+		return nil, c.errorf("k", "on a torus that doubles every link, which cdg does not model; use topology = mesh")
+	case n < 1 || n > maxDimensions:
+		return nil, c.errorf("n", "it must be from 1 to %d", maxDimensions)
+	}
+	net, err := topology.New(kind + ":" + strings.Join(slices.Repeat([]string{strconv.Itoa(k)}, n), "x"))
+	if err != nil {
+		return nil, c.errorf("k", "%v", err)
+	}
+	return &Model{Wiring: net.Wiring()}, nil
+}
+
+// anynet looks for the file in the working directory, as BookSim does, and then beside the configuration.
+func (c *Config) anynet() (*Model, error) {
+	name := c.Get("network_file").Text
+	if name == "" {
+		return nil, c.errorf("topology", "it needs a line such as \"network_file = ring.anynet;\"")
+	}
+	dir, _ := filepath.Split(c.file)
+	here, err := os.Stat(name)
+	beside, besideErr := os.Stat(dir + name)
+	switch {
+	case err != nil && besideErr != nil:
+		return nil, c.errorf("network_file", "there is no such file in the working directory, nor beside the configuration")
+	case err != nil:
+		name, here = dir+name, beside
+	}
+	if !here.Mode().IsRegular() {
+		return nil, c.errorf("network_file", "it is not a file")
+	}
+	m, err := ReadAnynet(name)
+	if err == nil && besideErr == nil && !os.SameFile(here, beside) {
+		m.Notes = append(m.Notes, fmt.Sprintf("the network is %s in the working directory, as for BookSim, and not %s", name, dir+name))
+	}
+	return m, err
+}
+
+// Routing is the model's routing function on net, which has its routers and links.
+func (m *Model) Routing(ctx context.Context, net *routing.Network) (routing.Routing, error) {
+	fewest, _ := net.VCRange()
+	c, f := m.Config, function{net: net, spans: []span{{0, fewest - 1}}}
+	if c == nil {
+		return f.routing(ctx, "min", m.anynet.shortest)
+	}
+	on, name := c.Get("topology").Text, c.Get("routing_function").Text
+	known := functions(m.anynet)[on]
+	i := slices.IndexFunc(known, func(e entry) bool { return e.name == name })
+	if i < 0 {
+		return routing.Routing{}, c.noFunction(on, name, known)
+	}
+	var err error
+	if f.spans, err = c.spans(fewest, known[i].vcs); err != nil {
+		return routing.Routing{}, err
+	}
+	r, err := f.routing(ctx, name, known[i].build)
+	if err != nil && ctx.Err() == nil {
+		err = c.errorf("routing_function", "%v", err)
+	}
+	return r, err
+}
+
+func (c *Config) noFunction(on, name string, known []entry) error {
+	var names []string
+	for _, e := range known {
+		names = append(names, e.name)
+	}
+	switch {
+	case name == "none":
+		return input.At(c.file, c.Get("routing_function").Line, fmt.Errorf("the file gives no routing; add a line such as \"routing_function = %s;\"", names[0]))
+	case name == "valiant" && on == "torus":
+		return c.errorf("routing_function", "on a torus BookSim's function picks its VCs by a variable that it has not set, and aborts; --routing valiant checks a sound one")
+	}
+	return c.errorf("routing_function", "cdg models no such function for %s (%s)", c.setting("topology"), suggest.Hint(name, names))
+}
+
+// Caveats are what a user of the routing function may not expect of it.
+func (m *Model) Caveats() (notes []string) {
+	if m.Config == nil {
+		return nil
+	}
+	if m.Config.is("routing_function", "min_adapt") {
+		notes = append(notes, "BookSim keeps only the first option of each priority, so its min_adapt follows dimension-order paths; --routing duato:sticky checks one that keeps them all")
+	}
+	if m.Config.Replies() {
+		notes = append(notes, "as in BookSim, an endpoint takes in every request, however many replies it has yet to send")
+	}
+	return notes
+}
+
+// RoutesSelfTraffic reports whether a packet for its own source crosses links.
+func (m *Model) RoutesSelfTraffic() bool {
+	return m.Config != nil && m.Config.is("routing_function", "valiant")
+}

@@ -1,0 +1,96 @@
+package booksim
+
+import (
+	"slices"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// span is a range of VCs, with both ends.
+type span struct{ first, last int }
+
+func (s span) size() int { return s.last - s.first + 1 }
+
+// half is the high or the low part of s. If its size is odd, both have the middle VC.
+func (s span) half(high bool) span {
+	if high {
+		return span{s.first + s.size()/2, s.last}
+	}
+	return span{s.first, s.last - s.size()/2}
+}
+
+// spans lists the distinct ranges that packets keep to on links of vcs VCs. Each must hold at least need.
+func (c *Config) spans(vcs, need int) ([]span, error) {
+	var all []span
+	add := func(s span) {
+		if !slices.Contains(all, s) {
+			all = append(all, s)
+		}
+	}
+	for class := range c.whole("classes") {
+		if c.number("use_read_write", class) == 0 {
+			if vcs < need {
+				return nil, c.errorf("routing_function", "it needs at least %d VCs, not %d", need, vcs)
+			}
+			add(span{0, vcs - 1})
+			continue
+		}
+		writes := c.number("write_fraction", class)
+		for _, message := range []struct {
+			name        string
+			sent, reply bool
+		}{{"read_request", writes < 1, false}, {"write_request", writes > 0, false}, {"read_reply", writes < 1, true}, {"write_reply", writes > 0, true}} {
+			if !message.sent {
+				continue
+			}
+			s, err := c.spanOf(message.name, message.reply, vcs, need)
+			if err != nil {
+				return nil, err
+			}
+			add(s)
+		}
+	}
+	return all, nil
+}
+
+// spanOf is the range of one type of message. A negative end is that of the lower VCs for a request, and of the upper for a reply.
+func (c *Config) spanOf(message string, reply bool, vcs, need int) (span, error) {
+	begin, end := message+"_begin_vc", message+"_end_vc"
+	s, usual := span{c.whole(begin), c.whole(end)}, span{0, vcs/2 - 1}
+	if reply {
+		usual = span{vcs / 2, vcs - 1}
+	}
+	if s.first < 0 {
+		s.first = usual.first
+	}
+	if s.last < 0 {
+		s.last = usual.last
+	}
+	switch {
+	case s.last >= vcs:
+		return s, c.errorf(end, "use_read_write sends on that VC, and a link has only VCs 0 to %d", vcs-1)
+	case s.size() < need:
+		return s, c.errorf(end, "that leaves a %s VCs %d to %d, and %s needs at least %d", message, s.first, s.last, c.Get("routing_function").Text, need)
+	}
+	return s, nil
+}
+
+// trip is a packet as a BookSim function sees it. Its header state is the
+// function's own memory, times the number of spans, plus the index of its span.
+type trip struct {
+	*routing.Packet
+	vcs          span
+	memory       int
+	index, spans int
+}
+
+func (t trip) state(memory int) int { return memory*t.spans + t.index }
+
+func (t trip) begin(memory int) { t.Begin(t.state(memory)) }
+
+// take permits l on each VC of s.
+func (t trip) take(l routing.Link, s span, memory int) {
+	for vc := s.first; vc <= s.last; vc++ {
+		t.GoAs(l, vc, t.state(memory))
+	}
+}
