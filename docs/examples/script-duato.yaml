@@ -1,0 +1,4 @@
+# A script with cycles and an escape from them. It is safe.
+topology: mesh:4x4
+routing: duato.star
+expect: safe

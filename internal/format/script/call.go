@@ -1,0 +1,145 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"go.starlark.net/starlark"
+
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/routing"
+)
+
+// call is one run of the script's top level, or of a function for one packet.
+// Nothing that refers to it outlives the run, since all else is frozen.
+type call struct {
+	*program
+	thread starlark.Thread
+	p      *routing.Packet // nil at the top level
+	args   starlark.Tuple
+
+	stepLimit, heapLimit uint64
+	halted               error
+	runs                 int // the product of the choices of p.any
+	line                 int // of the return statement that ended the run
+	readIn, readSource   bool
+	dest                 routing.Node // NoNode until it is asked for
+}
+
+const callKey = "call"
+
+func callOf(t *starlark.Thread) *call {
+	c, _ := t.Local(callKey).(*call)
+	return c
+}
+
+func (s *program) newCall() *call {
+	c := &call{program: s}
+	c.args = starlark.Tuple{packet{c: c}}
+	c.thread.SetLocal(callKey, c)
+	c.thread.OnMaxSteps = func(*starlark.Thread) { c.checkLimits() }
+	c.thread.Print = func(t *starlark.Thread, text string) { s.printer.print(s.file, lastLine(t.CallStack()), text) }
+	return c
+}
+
+func (c *call) reset(p *routing.Packet, stepLimit uint64) {
+	c.p, c.stepLimit, c.halted, c.line, c.readIn, c.readSource, c.dest = p, stepLimit, nil, 0, false, false, routing.NoNode
+	c.runs, c.thread.Steps = 1, 0
+	c.thread.SetMaxExecutionSteps(stepsBetweenChecks)
+	c.thread.Uncancel()
+}
+
+// run calls f for p and hands the result to take. It gives the line that the result came from.
+func (s *program) run(p *routing.Packet, f *starlark.Function, take func(*call, starlark.Value) error) int {
+	c, _ := s.calls.Get().(*call)
+	c.reset(p, maxCallSteps)
+	result, err := starlark.Call(&c.thread, f, c.args, nil)
+	if err == nil {
+		err = take(c, result)
+	}
+	line := c.line
+	if line == 0 {
+		line = int(f.Position().Line)
+	}
+	if err != nil {
+		p.Fail(c.place(err, line, "\n  for "+c.describe(f == s.start)))
+	}
+	s.calls.Put(c)
+	return line
+}
+
+// describe names one packet that this run stands for. It gives only what the
+// script has read, since the rest may be made up.
+func (c *call) describe(starting bool) string {
+	p, n := c.p, c.p.Network()
+	text := fmt.Sprintf("a packet at %s bound for %s", n.NodeName(p.At()), n.AddressName(p.Dest()))
+	if c.readSource {
+		text += ", sent by " + n.EndpointName(p.Source())
+	}
+	if starting {
+		return text + ", about to start"
+	}
+	if c.readIn {
+		if l, vc := p.In(); l == routing.NoLink {
+			text += ", just injected"
+		} else {
+			text += ", come by " + n.ChannelName(n.Channel(l, vc))
+		}
+	}
+	return fmt.Sprintf("%s, in state %d", text, p.State())
+}
+
+// place words a failed run. line serves if err has no place of its own.
+func (c *call) place(err error, line int, suffix string) error {
+	if stop := c.stopped(); stop != nil && errors.Is(c.halted, stop) {
+		return stop
+	}
+	text := err.Error()
+	if c.halted != nil {
+		text = c.halted.Error()
+	} else if strings.Contains(text, "frozen") {
+		text += " (a call may not change what outlives it; keep a packet's memory in its state)"
+	}
+	var failed *starlark.EvalError
+	if errors.As(err, &failed) && lastLine(failed.CallStack) > 0 {
+		line = lastLine(failed.CallStack)
+		if outer := failed.CallStack[0]; int(outer.Pos.Line) != line {
+			text += fmt.Sprintf(" (called from line %d)", outer.Pos.Line)
+		}
+	}
+	return input.At(c.file, line, errors.New(text+suffix))
+}
+
+// lastLine is the line of the innermost frame that is not a built-in's.
+func lastLine(stack starlark.CallStack) int {
+	for depth := range stack {
+		if line := stack.At(depth).Pos.Line; line > 0 {
+			return int(line)
+		}
+	}
+	return 0
+}
+
+// printer passes on the first lines that a script prints.
+type printer struct {
+	to    io.Writer
+	mu    sync.Mutex
+	lines int
+}
+
+const maxPrintedLines = 1000
+
+func (p *printer) print(file string, line int, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch p.lines++; {
+	case p.to == nil:
+	case p.lines <= maxPrintedLines:
+		_, _ = fmt.Fprintf(p.to, "%s:%d: %s\n", file, line, text)
+	case p.lines == maxPrintedLines+1:
+		_, _ = fmt.Fprintf(p.to, "%s: only the first %d printed lines are shown\n", file, maxPrintedLines)
+	}
+}

@@ -1,0 +1,178 @@
+// Package script makes a routing of a Starlark file that defines route(p), and
+// perhaps start(p) and vcs.
+//
+// The file is rewritten before it is compiled, for two ends. The destination's
+// coordinates stay unknown until the script branches on them, so that one run
+// serves many destinations (lazy.go). And operations that can make large values
+// are measured before they run (guard.go).
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/cdg/cdg/internal/format/table/wiring"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/routing"
+)
+
+// MaxBytes is the size of the largest script.
+const MaxBytes = 1 << 20
+
+// Options say what a script is to route.
+type Options struct {
+	Network *routing.Network
+	// VCs is the number on each link. With 0, a network of single VCs gets what the script needs.
+	VCs int
+	// Print takes what the script prints.
+	Print io.Writer
+}
+
+// program is a loaded script. Its values are frozen, so any number of calls may run at once.
+type program struct {
+	file         string
+	world        *world
+	stopped      func() error
+	printer      printer
+	route, start *starlark.Function
+	calls        sync.Pool
+}
+
+// Read runs the script's top level, and gives its routing and the network with
+// the VCs that it needs. Once ctx ends, so does any long call of the routing.
+func Read(ctx context.Context, file string, text []byte, o Options) (routing.Routing, *routing.Network, error) {
+	s := &program{file: file, world: newWorld(ctx, o.Network), stopped: ctx.Err, printer: printer{to: o.Print}}
+	s.calls.New = func() any { return s.newCall() }
+	globals, err := s.load(text)
+	if err != nil {
+		return routing.Routing{}, nil, err
+	}
+	net, err := withVCs(globals["vcs"], o)
+	if err != nil {
+		return routing.Routing{}, nil, input.At(file, 0, err)
+	}
+	r := routing.Routing{Name: file, Route: func(p *routing.Packet) { s.run(p, s.route, (*call).offer) }}
+	if s.start != nil {
+		r.Start = func(p *routing.Packet) { s.run(p, s.start, (*call).begin) }
+	}
+	r.Origin = func(at routing.Position) []routing.Line { return s.origin(net, at) }
+	return r, net, nil
+}
+
+func (s *program) load(text []byte) (starlark.StringDict, error) {
+	options := syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true}
+	tree, err := options.Parse(s.file, text, 0)
+	if err != nil {
+		return nil, s.sourceError(err, text)
+	}
+	unused, err := rewrite(tree)
+	if err != nil {
+		return nil, s.sourceError(err, text)
+	}
+	names := s.world.predeclared()
+	compiled, err := starlark.FileProgram(tree, names.Has)
+	if err != nil {
+		return nil, s.sourceError(err, text)
+	}
+	c := s.newCall()
+	c.reset(nil, maxLoadSteps)
+	c.heapLimit = heapBytes() + maxLoadBytes
+	globals, err := compiled.Init(&c.thread, names)
+	if err != nil {
+		return nil, c.place(err, 0, "")
+	}
+	globals.Freeze()
+	if s.route, err = s.entry(globals, "route"); err != nil {
+		return nil, err
+	}
+	if s.start, err = s.entry(globals, "start"); err != nil {
+		return nil, err
+	}
+	// A misspelt start would leave states unchecked.
+	for _, name := range unused {
+		if meant := suggest.Closest(name.Name, []string{"route", "start"}); meant != "" && !globals.Has(meant) {
+			return nil, input.At(s.file, int(name.NamePos.Line), fmt.Errorf("nothing calls %s (did you mean %q?)", name.Name, meant))
+		}
+	}
+	if s.route == nil {
+		return nil, input.At(s.file, 0, errors.New("the script defines no route; add \"def route(p):\", which returns the permitted hops"))
+	}
+	return globals, nil
+}
+
+// entry is the function of one packet that has the given name, or nil if the name is not defined.
+func (s *program) entry(globals starlark.StringDict, name string) (*starlark.Function, error) {
+	f, ok := globals[name].(*starlark.Function)
+	switch {
+	case !globals.Has(name):
+		return nil, nil
+	case !ok:
+		return nil, input.At(s.file, 0, fmt.Errorf("%s has type %s; define it as \"def %s(p):\"", name, globals[name].Type(), name))
+	case f.NumParams() == 0, f.NumParams() > 1 && f.ParamDefault(1) == nil:
+		return nil, input.At(s.file, int(f.Position().Line), fmt.Errorf("%s must take one argument, the packet; write \"def %s(p):\"", name, name))
+	}
+	return f, nil
+}
+
+func withVCs(declared starlark.Value, o Options) (*routing.Network, error) {
+	needed := 1
+	if declared != nil {
+		var ok bool
+		if needed, ok = smallInt(declared); !ok || needed < 1 || needed > routing.MaxVCs {
+			return nil, fmt.Errorf("vcs is %s; make it a whole number from 1 to %d", brief(declared), routing.MaxVCs)
+		}
+	}
+	if o.VCs > 0 && o.VCs < needed {
+		return nil, fmt.Errorf("the script needs %d VCs, not %d; set vcs to %d or leave it out", needed, o.VCs, needed)
+	}
+	return wiring.WithVCs(o.Network, o.VCs, needed)
+}
+
+// sourceError places a fault that was found before the script ran.
+func (s *program) sourceError(err error, text []byte) error {
+	var (
+		one  syntax.Error
+		list resolve.ErrorList
+	)
+	if errors.As(err, &list) {
+		one = syntax.Error(list[0])
+	} else if !errors.As(err, &one) {
+		return input.At(s.file, 0, err)
+	}
+	lines := strings.Split(string(text), "\n")
+	switch line := strings.TrimSpace(lines[max(0, min(int(one.Pos.Line), len(lines))-1)]); {
+	case strings.HasPrefix(line, "import "), strings.HasPrefix(line, "from "):
+		one.Msg = "a script cannot import; put all that it needs in this file"
+	case strings.Contains(one.Msg, "**"):
+		one.Msg += " (Starlark has no power operator; write 1 << n, or the number itself)"
+	case strings.Contains(line, " is None"), strings.Contains(line, " is not None"):
+		one.Msg += " (Starlark has no \"is\"; write == None or != None)"
+	case strings.Contains(one.Msg, "does not associate"):
+		one.Msg += "; write a < b and b < c"
+	}
+	return input.At(s.file, int(one.Pos.Line), errors.New(one.Msg))
+}
+
+// origin gives the return statements that route a packet.
+func (s *program) origin(net *routing.Network, at routing.Position) []routing.Line {
+	var lines []routing.Line
+	note := func(p *routing.Packet) {
+		if line := (routing.Line{File: s.file, Number: s.run(p, s.route, (*call).offer)}); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	if _, err := routing.NewEvaluator(&routing.Design{Network: net, Routing: routing.Routing{Route: note}}).Hops(at); err != nil {
+		return nil
+	}
+	return lines
+}

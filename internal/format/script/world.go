@@ -1,0 +1,206 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/cdg/cdg/internal/paths"
+	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/routing"
+)
+
+// immutable gives a type the methods of a value that never changes and is no key.
+type immutable struct{}
+
+func (immutable) Freeze()               {}
+func (immutable) Truth() starlark.Bool  { return true }
+func (immutable) Hash() (uint32, error) { return 0, errors.New("this value cannot be a key") }
+
+func noAttr(v starlark.HasAttrs, name string) error {
+	return fmt.Errorf("a %s has no .%s (%s)", v.Type(), name, suggest.Hint(name, v.AttrNames()))
+}
+
+func tupleOf[T any](items []T, value func(T) starlark.Value) starlark.Tuple {
+	tuple := make(starlark.Tuple, len(items))
+	for i, item := range items {
+		tuple[i] = value(item)
+	}
+	return tuple
+}
+
+// world is the network, which a script knows as net.
+type world struct {
+	immutable
+	net      *routing.Network
+	sides    []int // nil off a grid
+	nodes    func() starlark.Tuple
+	routerOf func() []routing.Node                  // by address
+	nearer   func() ([]routing.Destinations, error) // by link, the addresses that it leads towards
+}
+
+func newWorld(ctx context.Context, n *routing.Network) *world {
+	w := &world{net: n}
+	if g := n.Grid(); g != nil {
+		w.sides = g.Sides
+	}
+	w.nodes = sync.OnceValue(func() starlark.Tuple {
+		nodes := make(starlark.Tuple, n.Nodes())
+		for v := range nodes {
+			nodes[v] = router{world: w, node: routing.Node(v)}
+		}
+		return nodes
+	})
+	w.routerOf = sync.OnceValue(func() []routing.Node {
+		routers := make([]routing.Node, n.Addresses())
+		for a := range routers {
+			routers[a] = n.Router(n.Owner(routing.Address(a)))
+		}
+		return routers
+	})
+	w.nearer = sync.OnceValues(func() ([]routing.Destinations, error) {
+		edges := make([]paths.Edge, n.Links())
+		for l := range routing.Link(n.Links()) {
+			edges[l] = paths.Edge{From: int32(n.From(l)), To: int32(n.To(l))}
+		}
+		arrived := func(into []int32, a routing.Address) []int32 { return append(into, int32(w.routerOf()[a])) }
+		return paths.Shortest(ctx, n.Space(), paths.Graph{Vertices: n.Nodes(), Edges: edges, Arrived: arrived})
+	})
+	return w
+}
+
+func (w *world) predeclared() starlark.StringDict {
+	names := starlark.StringDict{
+		"net": w, "DELIVER": delivery{},
+		"E": direction{dim: 0, sign: 1}, "W": direction{dim: 0, sign: -1}, "N": direction{dim: 1, sign: 1}, "S": direction{dim: 1, sign: -1},
+		"hop": starlark.NewBuiltin("hop", newHop), "step": starlark.NewBuiltin("step", newDirection), "deliver": starlark.NewBuiltin("deliver", newDelivery),
+	}
+	maps.Copy(names, hooks())
+	return names
+}
+
+func (w *world) router(v routing.Node) starlark.Value { return w.nodes()[v] }
+
+func (w *world) needGrid(what string) error {
+	if w.sides == nil {
+		return fmt.Errorf("%s needs a ring, mesh, torus, hypercube or hyperx; on this network use names, .neighbours and p.closer", what)
+	}
+	return nil
+}
+
+func (w *world) needDim(what string, dim int) error {
+	if w.sides != nil && (dim < 0 || dim >= len(w.sides)) {
+		return fmt.Errorf("%s needs dimension %d, and those of this grid are 0 to %d", what, dim, len(w.sides)-1)
+	}
+	return w.needGrid(what)
+}
+
+func (w *world) String() string { return w.net.Name() }
+func (*world) Type() string     { return "network" }
+func (*world) AttrNames() []string {
+	return []string{"dims", "kind", "name", "node", "nodes", "region", "sides", "wraps"}
+}
+
+func (w *world) Attr(name string) (starlark.Value, error) {
+	switch name {
+	case "name":
+		return starlark.String(w.net.Name()), nil
+	case "nodes":
+		return w.nodes(), nil
+	case "node":
+		return starlark.NewBuiltin(name, w.findNode), nil
+	case "region":
+		return starlark.NewBuiltin(name, w.newRegion), nil
+	case "dims":
+		return starlark.MakeInt(len(w.sides)), w.needGrid("net.dims")
+	case "sides":
+		return tupleOf(w.sides, func(side int) starlark.Value { return starlark.MakeInt(side) }), w.needGrid("net.sides")
+	case "wraps":
+		wraps := make(starlark.Tuple, len(w.sides))
+		for dim := range wraps {
+			wraps[dim] = starlark.Bool(w.net.Grid().Wraps(dim))
+		}
+		return wraps, w.needGrid("net.wraps")
+	case "kind":
+		if w.sides == nil {
+			return starlark.String("graph"), nil
+		}
+		kinds := [...]starlark.String{routing.Mesh: "mesh", routing.Torus: "torus", routing.OneWayTorus: "one-way", routing.HyperX: "hyperx"}
+		return kinds[w.net.Grid().Kind], nil
+	}
+	return nil, noAttr(w, name)
+}
+
+// findNode is net.node(name) or net.node(x, y, ...).
+func (w *world) findNode(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
+	if len(args) == 1 && len(named) == 0 {
+		if name, ok := args[0].(starlark.String); ok {
+			v, err := w.net.FindNode(string(name))
+			return w.router(max(v, 0)), err
+		}
+	}
+	if len(named) > 0 || w.sides == nil || len(args) != len(w.sides) {
+		return nil, errors.New("net.node takes a name, or on a grid one coordinate for each dimension; for an index, write net.nodes[i]")
+	}
+	v := 0
+	for dim, arg := range slices.Backward(args) {
+		c, ok := smallInt(arg)
+		if !ok || c < 0 || c >= w.sides[dim] {
+			return nil, fmt.Errorf("there is no router at %s: dimension %d runs from 0 to %d", brief(args), dim, w.sides[dim]-1)
+		}
+		v = v*w.sides[dim] + c
+	}
+	return w.router(routing.Node(v)), nil
+}
+
+// region is a set of routers. Whether the destination is in it is a single question.
+type region struct {
+	immutable
+	routers   []routing.Node // ascending
+	addresses routing.Destinations
+}
+
+func (*region) String() string { return "region" }
+func (*region) Type() string   { return "region" }
+
+func (w *world) newRegion(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
+	var members starlark.Iterable
+	if err := starlark.UnpackPositionalArgs(b.Name(), args, named, 1, &members); err != nil {
+		return nil, err
+	}
+	r := &region{}
+	var endpoints []routing.Endpoint
+	for member := range starlark.Elements(members) {
+		v, ok := member.(router)
+		if !ok {
+			return nil, fmt.Errorf("a region is made of routers, and %s has type %s", brief(member), member.Type())
+		}
+		r.routers = append(r.routers, v.id())
+	}
+	slices.Sort(r.routers)
+	for _, v := range slices.Compact(slices.Clone(r.routers)) {
+		endpoints = append(endpoints, w.net.EndpointsAt(v)...)
+	}
+	slices.Sort(endpoints)
+	r.addresses = w.net.OwnedBy(endpoints...)
+	return r, nil
+}
+
+// Binary answers "router in region".
+func (r *region) Binary(op syntax.Token, y starlark.Value, side starlark.Side) (starlark.Value, error) {
+	v, ok := y.(router)
+	switch {
+	case !ok || op != syntax.IN || side != starlark.Right:
+		return nil, nil
+	case v.of != nil:
+		return starlark.Bool(v.of.p.DestIn(r.addresses)), nil
+	}
+	_, found := slices.BinarySearch(r.routers, v.node)
+	return starlark.Bool(found), nil
+}
