@@ -1,3 +1,25 @@
 package main
 
-func scriptBenchmarks() []benchmark { return nil }
+import (
+	"context"
+	"os"
+	"path/filepath"
+)
+
+func scriptBenchmarks() []benchmark {
+	return []benchmark{
+		besideYardstick("check mesh:64x64 --routing xy.star", provedSafe, "1", copyExample("xy.star")),
+		besideYardstick("check mesh:64x64 --routing odd-even.star", provedSafe, "none", copyExample("odd-even.star")),
+		besideYardstick("check torus:64x64 --routing dateline.star", provedSafe, "none", copyExample("dateline.star")),
+	}
+}
+
+func copyExample(name string) func(context.Context, *bench) error {
+	return func(_ context.Context, b *bench) error {
+		text, err := os.ReadFile(filepath.Join("docs", "examples", name))
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(b.dir, name), text, 0o600)
+	}
+}

@@ -65,7 +65,7 @@ func (s *program) run(p *routing.Packet, f *starlark.Function, take func(*call, 
 		line = int(f.Position().Line)
 	}
 	if err != nil {
-		p.Fail(c.place(err, line, "\n  for "+c.describe(f == s.start)))
+		p.Fail(c.place(err, line, "for "+c.describe(f == s.start)+": "))
 	}
 	s.calls.Put(c)
 	return line
@@ -93,7 +93,7 @@ func (c *call) describe(starting bool) string {
 }
 
 // place words a failed run. line serves if err has no place of its own.
-func (c *call) place(err error, line int, suffix string) error {
+func (c *call) place(err error, line int, prefix string) error {
 	if stop := c.stopped(); stop != nil && errors.Is(c.halted, stop) {
 		return stop
 	}
@@ -110,7 +110,7 @@ func (c *call) place(err error, line int, suffix string) error {
 			text += fmt.Sprintf(" (called from line %d)", outer.Pos.Line)
 		}
 	}
-	return input.At(c.file, line, errors.New(text+suffix))
+	return input.At(c.file, line, errors.New(prefix+text))
 }
 
 // lastLine is the line of the innermost frame that is not a built-in's.

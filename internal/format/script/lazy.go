@@ -160,7 +160,13 @@ func (c *call) lazyAttr(v starlark.Value, name string) (starlark.Value, error) {
 			return lazyTuple{coords}, nil
 		}
 	}
-	return starlark.Call(&c.thread, starlark.Universe["getattr"], starlark.Tuple{v, starlark.String(name)}, nil)
+	switch v := v.(type) {
+	case router:
+		return v.Attr(name)
+	case packet:
+		return v.Attr(name)
+	}
+	return nil, fmt.Errorf("a value of type %s has no .%s", v.Type(), name)
 }
 
 // index is v[key], where v and the result may be lazy.

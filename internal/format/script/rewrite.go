@@ -63,7 +63,8 @@ func (r rewriter) block(stmts []syntax.Stmt) []syntax.Stmt {
 			r.target(s.Vars)
 			s.X, s.Body = r.known(s.X), r.block(s.Body)
 		case *syntax.WhileStmt:
-			s.Cond, s.Body = r.known(s.Cond), r.block(s.Body)
+			// Starlark keeps lines only for what can fail, and an endless loop must have one.
+			s.Cond, s.Body = hook(hookForce, s.While, r.known(s.Cond)), r.block(s.Body)
 		case *syntax.ReturnStmt:
 			if s.Result = r.known(s.Result); r.inEntry && s.Result != nil {
 				s.Result = hook(hookReturn, s.Return, s.Result, number(int64(s.Return.Line), s.Return))
