@@ -1,0 +1,104 @@
+package graph
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// scanDOT does what the parser does not. It limits the nesting, finds the line of
+// each edge operator, and refuses a name such as sw-1, which DOT reads as two.
+// The text that it returns has no comments, and commas between attributes.
+func (g *graph) scanDOT(source string) (text []byte, operators []int, err error) {
+	line, depth, inList := 1, 0, false
+	for rest := source; rest != ""; {
+		n, put := 1, ""
+		switch c := rest[0]; {
+		case c == '#', strings.HasPrefix(rest, "//"):
+			comment, _, _ := strings.Cut(rest, "\n")
+			n, put = len(comment), " "
+		case strings.HasPrefix(rest, "/*"):
+			comment, _, closed := strings.Cut(rest[2:], "*/")
+			if !closed {
+				return nil, nil, g.errorf(line, "the comment does not end; close it with */")
+			}
+			n, put = len(comment)+4, " "+strings.Repeat("\n", strings.Count(comment, "\n"))
+		case c == '"', c == '<':
+			if n = quotedLength(rest); n < 0 {
+				return nil, nil, g.errorf(line, "the text that starts with %c does not end; close it", c)
+			}
+		case isOperator(rest):
+			n, operators = 2, append(operators, line)
+		case c == '{':
+			if depth++; depth > maxDepth {
+				return nil, nil, g.tooDeep(line)
+			}
+		case c == '}':
+			depth--
+		case c == '[', c == ']':
+			inList = c == '['
+		case c == ';' && inList:
+			put = ","
+		case inWord(c):
+			for n < len(rest) && inWord(rest[n]) && !isOperator(rest[n:]) {
+				n++
+			}
+			if word := rest[:n]; !isID(word) {
+				return nil, nil, g.errorf(line, "DOT does not read %.60q as one name unless it is in double quotes; add them", word)
+			}
+		}
+		if put == "" {
+			put = rest[:n]
+		}
+		text, line, rest = append(text, put...), line+strings.Count(put, "\n"), rest[n:]
+	}
+	if depth > 0 {
+		return nil, nil, g.errorf(line, "the file ends before its closing }; it may be cut off")
+	}
+	return text, operators, nil
+}
+
+func isOperator(s string) bool { return strings.HasPrefix(s, "--") || strings.HasPrefix(s, "->") }
+
+func inWord(c byte) bool {
+	return c >= 0x80 || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '_' || c == '.' || c == '-'
+}
+
+func isID(word string) bool {
+	if !strings.ContainsRune("0123456789.-", rune(word[0])) {
+		return !strings.ContainsAny(word, ".-")
+	}
+	digits := strings.Replace(strings.TrimPrefix(word, "-"), ".", "", 1)
+	return digits != "" && strings.Trim(digits, "0123456789") == ""
+}
+
+// quotedLength is the length of the "string" or <markup> at the start of s, or -1.
+func quotedLength(s string) int {
+	for i, open := 1, 1; i < len(s); i++ {
+		switch c := s[i]; {
+		case s[0] == '"' && c == '\\':
+			i++
+		case s[0] == '<' && c == '<':
+			open++
+		case s[0] == '"' && c == '"', s[0] == '<' && c == '>':
+			if open--; open == 0 {
+				return i + 1
+			}
+		}
+	}
+	return -1
+}
+
+// dotError restates an error of the parser, whose type is not exported.
+func (g *graph) dotError(err error) error {
+	found := regexp.MustCompile(`(?s)^Error in S\d+: .*?\(\d+,(.*)\), Pos\(offset=\d+, line=(\d+), column=\d+\), expected one of: (.*)`).FindStringSubmatch(err.Error())
+	if found == nil {
+		return g.errorf(0, "this is not DOT: %v", err)
+	}
+	line, _ := strconv.Atoi(found[2]) // it is all digits
+	expected := strings.NewReplacer("graphx", "graph", " id ", " a name ", "$", "the end of the file").Replace(found[3])
+	if found[1] == "" {
+		return g.errorf(line, "the file ends where DOT expects one of: %s", strings.TrimSpace(expected))
+	}
+	return g.errorf(line, "%.60q cannot stand here; DOT expects one of: %s", found[1], strings.TrimSpace(expected))
+}

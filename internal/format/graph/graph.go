@@ -1,0 +1,257 @@
+// Package graph reads DOT, GraphML, GML and edge lists as topologies.
+//
+// Each reader only lists the nodes and edges that its file holds. One step then
+// gives them their meaning, so that a graph is the same network in every format.
+// A link that the network lacks could be a way out of a deadlock, so an edge that
+// may not be a link is left out, and a note says so.
+package graph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/routing"
+)
+
+// MaxBytes is the size of the largest graph file.
+const MaxBytes = 64 << 20
+
+const (
+	maxEdges    = 1 << 20
+	maxDepth    = 100
+	maxParallel = 256
+)
+
+// Topology is what a graph file says.
+type Topology struct {
+	Network *routing.Network
+	// Stated lists the links whose number of VCs the file gives.
+	Stated []routing.Link
+	// Notes tell what was merged, renamed, left out or assumed.
+	Notes []string
+}
+
+// Read reads the text of the file called name. The extension gives the format,
+// and any that is not of DOT, GraphML or GML means an edge list.
+func Read(ctx context.Context, name string, text []byte) (*Topology, error) {
+	g := &graph{file: name, byID: map[string]routing.Node{}}
+	read := g.readEdgeList
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".dot", ".gv":
+		read = g.readDOT
+	case ".graphml":
+		read = g.readGraphML
+	case ".gml":
+		read = g.readGML
+	}
+	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	if strings.TrimSpace(source) == "" {
+		return nil, g.errorf(0, "the file is empty")
+	}
+	if err := read(ctx, source); err != nil {
+		return nil, err
+	}
+	t, err := g.topology(ctx)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return t, input.At(name, 0, err)
+}
+
+type graph struct {
+	file       string
+	nodes      []node
+	byID       map[string]routing.Node
+	edges      []edge
+	multigraph bool // whether every edge is a link of its own
+	notes      []string
+}
+
+type node struct {
+	id   string
+	line int
+	nodeAttrs
+}
+
+type nodeAttrs struct{ name, label, endpoints string }
+
+func (a *nodeAttrs) set(key, value string) {
+	switch value = tidy(value); strings.ToLower(key) {
+	case "name":
+		a.name = value
+	case "label":
+		a.label = value
+	case "endpoints":
+		a.endpoints = value
+	}
+}
+
+type edge struct {
+	from, to routing.Node
+	line     int
+	directed bool // unless dir says otherwise
+	edgeAttrs
+}
+
+type edgeAttrs struct {
+	fromPort, toPort, key, name, vcs, dir string
+	invisible, weighted                   bool
+}
+
+func (a *edgeAttrs) set(key, value string) {
+	switch value = tidy(value); plain(key) {
+	case "sourceport", "srcport", "fromport", "tailport":
+		a.fromPort = value
+	case "targetport", "dstport", "destport", "toport", "headport":
+		a.toPort = value
+	case "port":
+		a.fromPort, a.toPort = value, value
+	case "key":
+		a.key = value
+	case "name":
+		a.name = value
+	case "vcs":
+		a.vcs = value
+	case "dir":
+		a.dir = strings.ToLower(value)
+	case "style":
+		a.invisible = strings.Contains(value, "invis")
+	case "weight":
+		a.weighted = true
+	}
+}
+
+// tidy puts a name on one line.
+func tidy(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+// plain is a key without case or punctuation, so that "Source_Port" is "sourceport".
+func plain(key string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune(" _-.", r) {
+			return -1
+		}
+		return r
+	}, strings.ToLower(key))
+}
+
+func (g *graph) errorf(line int, format string, args ...any) error {
+	return input.At(g.file, line, fmt.Errorf(format, args...))
+}
+
+// note adds a note about some items, if there are any.
+func (g *graph) note(format string, items []string) {
+	if len(items) > 0 {
+		g.notes = append(g.notes, fmt.Sprintf(format, suggest.List(items, 4)))
+	}
+}
+
+func (g *graph) tooDeep(line int) error {
+	return g.errorf(line, "the nesting is deeper than the limit of %d levels", maxDepth)
+}
+
+// truth reads the value of a key that is on or off.
+func (g *graph) truth(line int, key, value string) (bool, error) {
+	switch strings.ToLower(strings.TrimSpace(value)) {
+	case "1", "true", "yes":
+		return true, nil
+	case "0", "false", "no":
+		return false, nil
+	}
+	return false, g.errorf(line, "%s is %q; write 1 or 0", key, value)
+}
+
+// mention finds the node with an id, and adds it if it is new.
+func (g *graph) mention(id string, line int, attrs nodeAttrs) routing.Node {
+	v, known := g.byID[id]
+	if !known {
+		v = routing.Node(len(g.nodes))
+		g.byID[id], g.nodes = v, append(g.nodes, node{id, line, attrs})
+	}
+	return v
+}
+
+// declare adds a node in a format that lists each once.
+func (g *graph) declare(id string, line int, attrs nodeAttrs) error {
+	if id == "" {
+		return g.errorf(line, "the node has no id; give it one")
+	}
+	if v, twice := g.byID[id]; twice {
+		return g.errorf(line, "node %q is already on line %d; give each node an id of its own", id, g.nodes[v].line)
+	}
+	g.mention(id, line, attrs)
+	return nil
+}
+
+// join adds e between two declared nodes.
+func (g *graph) join(e edge, source, target string, groups map[string]bool) error {
+	for _, id := range []string{source, target} {
+		switch _, known := g.byID[id]; {
+		case id == "":
+			return g.errorf(e.line, "the edge lacks a source or a target; give it both")
+		case groups[id]:
+			return g.errorf(e.line, "the edge ends at %q, which is a group; join it to a node in the group", id)
+		case !known:
+			ids := make([]string, len(g.nodes))
+			for v, n := range g.nodes {
+				ids[v] = n.id
+			}
+			return g.errorf(e.line, "no node has the id %q (%s)", id, suggest.Hint(id, ids))
+		}
+	}
+	e.from, e.to = g.byID[source], g.byID[target]
+	return g.add(e)
+}
+
+func (g *graph) add(e edge) error {
+	if len(g.edges) == maxEdges {
+		return g.tooManyEdges(e.line)
+	}
+	g.edges = append(g.edges, e)
+	return nil
+}
+
+func (g *graph) tooManyEdges(line int) error {
+	return g.errorf(line, "the graph has more than the limit of %d edges", maxEdges)
+}
+
+func (g *graph) topology(ctx context.Context) (*Topology, error) {
+	if len(g.edges) == 0 {
+		return nil, errors.New("the graph has no edges; a topology needs some links")
+	}
+	names, err := g.routers()
+	if err != nil {
+		return nil, err
+	}
+	hosts, err := g.hosts(names)
+	if err != nil {
+		return nil, err
+	}
+	wires, err := g.wires(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	net, err := routing.NewNetwork(routing.Wiring{Name: g.file, Nodes: names, Wires: wires, Hosts: hosts})
+	if err != nil {
+		return nil, err
+	}
+	t := &Topology{Network: net}
+	for l, w := range wires {
+		if w.VCs > 0 {
+			t.Stated = append(t.Stated, routing.Link(l))
+		}
+	}
+	var alone []string
+	for v := range routing.Node(net.Nodes()) {
+		if len(net.Out(v))+len(net.In(v)) == 0 {
+			alone = append(alone, names[v])
+		}
+	}
+	g.note("routers with no link: %s", alone)
+	t.Notes = g.notes
+	return t, nil
+}
