@@ -16,10 +16,10 @@ import (
 // The limits of a script. Starlark counts an operation as one step whatever its
 // size, so the guards add a step for each item that it copies or searches.
 const (
-	maxCallSteps       = 2_000_000
+	maxCallSteps       = 1_000_000
 	maxLoadSteps       = 100_000_000
-	maxLoadBytes       = 256 << 20
-	maxItems           = 2_000_000 // in the result of one operation
+	maxLoadBytes       = 128 << 20
+	maxItems           = 1_000_000 // in the result of one operation
 	maxIntBits         = 4096
 	maxRuns            = 1 << 16 // of one call, by p.any
 	maxNesting         = 1000
@@ -39,7 +39,7 @@ func (c *call) checkLimits() {
 	case c.halted != nil:
 	case c.thread.Steps >= c.stepLimit:
 		c.halted = fmt.Errorf("the script ran past its limit of %s steps; look for an endless loop", words.Number(int(c.stepLimit)))
-	case c.p == nil && heapBytes() > c.heapLimit+maxLoadBytes/2:
+	case c.p == nil && heapBytes() > c.heapLimit+maxLoadBytes/4:
 		// The margin keeps collections rare. Calls need no such check: their steps bound their memory.
 		if runtime.GC(); heapBytes() > c.heapLimit {
 			c.halted = fmt.Errorf("the script's values pass the limit of %d MB; build smaller tables", maxLoadBytes>>20)
@@ -202,6 +202,9 @@ func callCost(b *starlark.Builtin, args starlark.Tuple, named []starlark.Tuple) 
 	}
 	for _, arg := range args {
 		items += length(arg)
+	}
+	if name := b.Name(); name == "set" || name == "dict" || name == "union" {
+		return 4 * items // an entry takes far more room than an item of a list
 	}
 	return items
 }

@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -11,7 +12,7 @@ import (
 // A lazy value stands for a number, or a tuple of them, that depends on a
 // coordinate of the destination which has not been asked for. Starlark could not
 // compare one with an integer, so the rewriter lets them reach only variables and
-// the hooks in this file, and forces them on the way to anything else.
+// the hooks, and forces them on the way to anything else.
 
 // unknown is sign * (the destination's coordinate in dim) + offset.
 type unknown struct {
@@ -169,6 +170,27 @@ func (c *call) lazyAttr(v starlark.Value, name string) (starlark.Value, error) {
 	return nil, fmt.Errorf("a value of type %s has no .%s", v.Type(), name)
 }
 
+// pair calls args[0], which is zip or enumerate, on sequences that may be lazy.
+func (c *call) pair(args starlark.Tuple) (starlark.Value, error) {
+	args, lazy := slices.Clone(args), false
+	for i, arg := range args {
+		if _, ok := arg.(lazyTuple); ok {
+			lazy = true
+		} else {
+			args[i] = c.force(arg)
+		}
+	}
+	result, err := c.guardedCall(args, nil)
+	list, ok := result.(*starlark.List)
+	if !ok || !lazy {
+		return result, err
+	}
+	return lazyTuple{tupleOf(slices.Collect(list.Elements()), func(row starlark.Value) starlark.Value {
+		items, _ := row.(starlark.Tuple)
+		return lazyTuple{items}
+	})}, nil
+}
+
 // index is v[key], where v and the result may be lazy.
 func index(v, key starlark.Value) (starlark.Value, error) {
 	switch v := v.(type) {
@@ -186,78 +208,4 @@ func index(v, key starlark.Value) (starlark.Value, error) {
 		return v.Index((i + v.Len()) % v.Len()), nil
 	}
 	return nil, errors.New("a value of type " + v.Type() + " cannot be indexed")
-}
-
-// The names by which rewritten code calls the hooks. No script can spell them.
-const (
-	hookForce  = "$force"
-	hookBinary = "$binary"
-	hookNegate = "$negate"
-	hookAbs    = "$abs"
-	hookAttr   = "$attr"
-	hookIndex  = "$index"
-	hookTuple  = "$tuple"
-	hookCall   = "$call"
-	hookCopied = "$copied"
-	hookReturn = "$return"
-)
-
-func hooks() starlark.StringDict {
-	all := starlark.StringDict{}
-	add := func(name string, f func(*call, starlark.Tuple) (starlark.Value, error)) {
-		all[name] = starlark.NewBuiltin(name, func(t *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
-			return f(callOf(t), args)
-		})
-	}
-	add(hookForce, func(c *call, args starlark.Tuple) (starlark.Value, error) { return c.force(args[0]), nil })
-	add(hookBinary, func(c *call, args starlark.Tuple) (starlark.Value, error) {
-		op, _ := smallInt(args[0])
-		return c.binary(syntax.Token(op), args[1], args[2])
-	})
-	add(hookNegate, func(c *call, args starlark.Tuple) (starlark.Value, error) {
-		if u, ok := args[0].(unknown); ok {
-			return u.negated(), nil
-		}
-		return starlark.Unary(syntax.MINUS, c.force(args[0]))
-	})
-	add(hookAbs, func(c *call, args starlark.Tuple) (starlark.Value, error) {
-		u, ok := args[0].(unknown)
-		if !ok {
-			return starlark.Call(&c.thread, starlark.Universe["abs"], starlark.Tuple{c.force(args[0])}, nil)
-		}
-		if c.less(u, 0) {
-			u = u.negated()
-		}
-		return u, nil
-	})
-	add(hookAttr, func(c *call, args starlark.Tuple) (starlark.Value, error) {
-		name, _ := starlark.AsString(args[1])
-		return c.lazyAttr(args[0], name)
-	})
-	add(hookIndex, func(_ *call, args starlark.Tuple) (starlark.Value, error) { return index(args[0], args[1]) })
-	add(hookTuple, func(c *call, args starlark.Tuple) (starlark.Value, error) {
-		items, _ := args[0].(starlark.Tuple)
-		for _, item := range items {
-			if _, nested := item.(lazyTuple); nested {
-				return c.force(lazyTuple{items}), nil // nesting could make forcing take exponential time
-			}
-		}
-		for _, item := range items {
-			if _, lazy := item.(unknown); lazy {
-				return lazyTuple{items}, nil
-			}
-		}
-		return items, nil
-	})
-	add(hookCopied, func(c *call, args starlark.Tuple) (starlark.Value, error) { return args[0], c.charge(length(args[0])) })
-	add(hookReturn, func(c *call, args starlark.Tuple) (starlark.Value, error) {
-		if c.thread.CallStackDepth() == 2 { // this hook, and the function that cdg called
-			c.line, _ = smallInt(args[1])
-		}
-		return args[0], nil
-	})
-	all[hookCall] = starlark.NewBuiltin(hookCall, func(t *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
-		return callOf(t).guardedCall(args, named)
-	})
-	return all
 }

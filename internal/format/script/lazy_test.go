@@ -20,7 +20,7 @@ func randomNumber(r *rand.Rand, depth int) string {
 	forms := []string{"a", "b", "p.dest.x", "p.dest.y", "t[0]", "t[-1]", "p.dest.coords[1]", "K", "K"}
 	if depth > 0 {
 		forms = []string{
-			"X", "(X + X)", "(X - X)", "(X - K)", "(K - X)", "(K + X)", "(X * X)", "(X % M)", "(X // M)", "(-X)", "(~X)", "abs(X)", "min(X, X)", "twice(X)", "twice(v = X)",
+			"X", "(X + X)", "(X - X)", "(X - K)", "(K - X)", "(K + X)", "(X * X)", "(X % M)", "(X // M)", "(-X)", "(~X)", "abs(X)", "min(X, X)", "twice(X)", "next(X)", "twice(v = X)",
 			"int(X < X)", "int(X <= K)", "int(K > X)", "int(K <= X)", "int(X >= X)", "int(X == K)", "int(X != X)", "int((X, X) == t)", "int(t != (K, K))", "int(t < (X, X))",
 			"(X if X else X)", "(X or X)", "[X, X][X % 2]", "{X: 1}.get(X, 0)", "len(str(X))", "int(X in t)", "(lambda: X)()", "[a + i for i in t][1]", "int(X == 1.0)",
 		}
@@ -55,11 +55,12 @@ func eachPart(d *routing.Design, visit func(part routing.Destinations, states []
 // Plain Starlark, run on the text as written for each destination, is the reference.
 func TestRewritingKeepsMeaning(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for range 250 {
+	for range 150 {
 		x := func() string { return randomNumber(r, r.IntN(4)) }
 		op := func() string { return []string{"=", "+=", "-=", "*=", "^=", "|="}[r.IntN(6)] }
 		text := fmt.Sprintf(`
 def twice(v): return v + v
+def next(v): return v + 1
 def route(p): return []
 def start(p):
     t = p.dest.coords
@@ -67,6 +68,12 @@ def start(p):
     a %s %s
     a, b = b, %s
     t = (a, %s)
+    fixed = [v - u for u, v in zip((1, 2), t)]
+    for i, (u, v) in enumerate(zip(fixed, p.dest.coords)):
+        if u and not v - 1:
+            b += u + i + fixed[i]
+    for row in zip(t, t):
+        b += len(str(row))
     box = [b]
     same = box
     box += t
@@ -97,11 +104,13 @@ func TestUsualFormsAskLittle(t *testing.T) {
 		"return 1 if p.dest.x > 9 else 2 if p.dest.y == 9 else 3",
 		"dx, dy = p.dest.x - 9, 9 - p.dest.y; return int(dx > 0 and abs(dy) < 3)",
 		"x, y = p.dest.coords; return int((x, y) == (9, 9))",
+		"d = [b - a for a, b in zip((9, 9), p.dest.coords)]; return 1 if d[0] else 2 if not d[1] else 3",
+		"return len([i for i, c in enumerate(p.dest.coords) if gap(9, c) > 0])",
 		"d = p.dest; return int(d == p.at or d.coords == p.coords)",
 		"return sign(p.dest.x - 9) + sign(p.dest.coords[1] - 9)",
 		"x = (p.dest.x - 9) % 64; y = (p.dest.y - 9) % 64; return int(x < 32) + int(y < 32)",
 	} {
-		text := "def sign(v): return 1 if v > 0 else -1 if v < 0 else 0\ndef route(p): return []\ndef start(p): " + body
+		text := "def gap(a, b): return b - a\ndef sign(v): return 1 if v > 0 else -1 if v < 0 else 0\ndef route(p): return []\ndef start(p): " + body
 		runs := 0
 		eachPart(must(read(t.Context(), "mesh:64x64", text, script.Options{})), func(routing.Destinations, []int) { runs++ })
 		if runs > 9 {

@@ -11,7 +11,7 @@ import (
 // to a hook that knows of lazy values or forced.
 type rewriter struct {
 	*survey
-	inEntry bool // in route or start
+	in *syntax.DefStmt // nil at the top level
 }
 
 // rewrite changes file in place, and names the functions that nothing in it uses.
@@ -54,19 +54,20 @@ func (r rewriter) block(stmts []syntax.Stmt) []syntax.Stmt {
 			continue
 		case *syntax.DefStmt:
 			r.defaults(s.Params)
-			s.Body = rewriter{r.survey, s.Name.Name == "route" || s.Name.Name == "start"}.block(s.Body)
+			s.Body = rewriter{r.survey, s}.block(s.Body)
 		case *syntax.ExprStmt:
 			s.X = r.known(s.X)
 		case *syntax.IfStmt:
-			s.Cond, s.True, s.False = r.known(s.Cond), r.block(s.True), r.block(s.False)
+			s.Cond, s.True, s.False = r.condition(s.Cond), r.block(s.True), r.block(s.False)
 		case *syntax.ForStmt:
-			r.target(s.Vars)
-			s.X, s.Body = r.known(s.X), r.block(s.Body)
+			s.X, s.Body = r.loop(s.Vars, s.X), r.block(s.Body)
 		case *syntax.WhileStmt:
 			// Starlark keeps lines only for what can fail, and an endless loop must have one.
 			s.Cond, s.Body = hook(hookForce, s.While, r.known(s.Cond)), r.block(s.Body)
 		case *syntax.ReturnStmt:
-			if s.Result = r.known(s.Result); r.inEntry && s.Result != nil {
+			if r.lazyResult[r.in] {
+				s.Result, _ = r.expr(s.Result)
+			} else if s.Result = r.known(s.Result); r.in != nil && isEntry(r.in) && s.Result != nil {
 				s.Result = hook(hookReturn, s.Return, s.Result, number(int64(s.Return.Line), s.Return))
 			}
 		}
@@ -79,9 +80,12 @@ func (r rewriter) assign(s *syntax.AssignStmt) []syntax.Stmt {
 	at := s.OpPos
 	if s.Op == syntax.EQ {
 		r.target(s.LHS)
-		if names := variables(s.LHS); names == nil || slices.ContainsFunc(names, func(name string) bool { return !r.lazy[name] }) {
+		switch {
+		case !r.marked(s.LHS):
 			s.RHS = r.known(s.RHS)
-		} else {
+		case r.isFixedList(s):
+			s.RHS = r.fixedList(s.RHS, at)
+		default:
 			s.RHS, _ = r.expr(s.RHS)
 		}
 		return []syntax.Stmt{s}
@@ -114,6 +118,63 @@ func (r rewriter) assign(s *syntax.AssignStmt) []syntax.Stmt {
 	r.target(s.LHS)
 	s.RHS = r.known(s.RHS)
 	return []syntax.Stmt{s}
+}
+
+// fixedList rewrites a list or its comprehension to give a tuple, whose items may be lazy.
+func (r rewriter) fixedList(e syntax.Expr, at syntax.Position) syntax.Expr {
+	switch e := e.(type) {
+	case *syntax.ListExpr:
+		for i, item := range e.List {
+			e.List[i], _ = r.expr(item)
+		}
+	case *syntax.Comprehension:
+		e.Body, _ = r.expr(e.Body)
+		r.clauses(e)
+	}
+	return hook(hookTuple, at, e)
+}
+
+// loop rewrites the head of "for vars in items", and gives the new items.
+func (r rewriter) loop(vars, items syntax.Expr) syntax.Expr {
+	if r.target(vars); !r.marked(vars) {
+		return r.known(items)
+	}
+	return r.lazyItems(items)
+}
+
+func (r rewriter) lazyItems(e syntax.Expr) syntax.Expr {
+	call := r.pairing(e)
+	if call == nil {
+		e, _ = r.expr(e)
+		return e
+	}
+	args := []syntax.Expr{call.Fn}
+	for _, arg := range call.Args {
+		args = append(args, r.lazyItems(arg))
+	}
+	return hook(hookPair, call.Lparen, args...)
+}
+
+// condition rewrites e where only its truth matters.
+func (r rewriter) condition(e syntax.Expr) syntax.Expr {
+	switch e := unparen(e).(type) {
+	case *syntax.BinaryExpr:
+		if e.Op == syntax.AND || e.Op == syntax.OR {
+			e.X, e.Y = r.condition(e.X), r.condition(e.Y)
+			return e
+		}
+	case *syntax.UnaryExpr:
+		if e.Op == syntax.NOT {
+			e.X = r.condition(e.X)
+			return e
+		}
+	}
+	at := syntax.Start(e)
+	e, lazy := r.expr(e)
+	if lazy {
+		return hook(hookTruth, at, e)
+	}
+	return e
 }
 
 // target rewrites the expressions inside something that is assigned to.
@@ -205,7 +266,7 @@ func (r rewriter) expr(e syntax.Expr) (_ syntax.Expr, lazy bool) {
 		e.X, e.Lo, e.Hi, e.Step = r.known(e.X), r.known(e.Lo), r.known(e.Hi), r.known(e.Step)
 		return hook(hookCopied, e.Lbrack, e), false
 	case *syntax.CondExpr:
-		e.Cond, e.True, e.False = r.known(e.Cond), r.known(e.True), r.known(e.False)
+		e.Cond, e.True, e.False = r.condition(e.Cond), r.known(e.True), r.known(e.False)
 	case *syntax.ListExpr:
 		r.allKnown(e.List)
 	case *syntax.DictExpr:
@@ -216,7 +277,8 @@ func (r rewriter) expr(e syntax.Expr) (_ syntax.Expr, lazy bool) {
 		r.defaults(e.Params)
 		e.Body = r.known(e.Body)
 	case *syntax.Comprehension:
-		r.comprehension(e)
+		e.Body = r.known(e.Body)
+		r.clauses(e)
 	}
 	return e, lazy
 }
@@ -227,15 +289,13 @@ func (r rewriter) allKnown(list []syntax.Expr) {
 	}
 }
 
-func (r rewriter) comprehension(e *syntax.Comprehension) {
-	e.Body = r.known(e.Body)
+func (r rewriter) clauses(e *syntax.Comprehension) {
 	for _, clause := range e.Clauses {
 		switch clause := clause.(type) {
 		case *syntax.ForClause:
-			r.target(clause.Vars)
-			clause.X = r.known(clause.X)
+			clause.X = r.loop(clause.Vars, clause.X)
 		case *syntax.IfClause:
-			clause.Cond = r.known(clause.Cond)
+			clause.Cond = r.condition(clause.Cond)
 		}
 	}
 }
@@ -259,9 +319,9 @@ func (r rewriter) call(e *syntax.CallExpr) (syntax.Expr, bool) {
 			spread.X = hook(hookCopied, spread.OpPos, r.known(spread.X))
 		}
 	}
-	own := r.callee(e) != nil
-	if e.Fn = r.known(e.Fn); own {
-		return e, false
+	own := r.callee(e)
+	if e.Fn = r.known(e.Fn); own != nil {
+		return e, r.lazyResult[own]
 	}
 	return hook(hookCall, e.Lparen, append([]syntax.Expr{e.Fn}, e.Args...)...), false
 }

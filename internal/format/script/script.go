@@ -20,11 +20,14 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
+	"github.com/cdg/cdg/internal/format/script/hush"
 	"github.com/cdg/cdg/internal/format/table/wiring"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/suggest"
 	"github.com/cdg/cdg/routing"
 )
+
+func init() { hush.End() }
 
 // MaxBytes is the size of the largest script.
 const MaxBytes = 1 << 20

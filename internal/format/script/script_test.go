@@ -175,7 +175,7 @@ func TestFaults(t *testing.T) {
 		route + "return p.dest in ['a']":                "a router never equals a value of type string",
 		"seen = []\n" + route + "seen.append(1)":        "s.star:3: append: cannot append to frozen list",
 		route + "return []\ndef start(p): pass":         "s.star:3: the result of start is None",
-		route + "while True: pass":                      "s.star:2: the script ran past its limit of 2,000,000 steps",
+		route + "while True: pass":                      "s.star:2: the script ran past its limit of 1,000,000 steps",
 		route + "while True: p.any([0, 1])":             "the choices of p.any multiply",
 		"x = [0] * 1000000000":                          "s.star:1: this works on more than the limit",
 		"x = list(range(1 << 40))":                      "more than the limit",

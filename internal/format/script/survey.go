@@ -11,12 +11,17 @@ import (
 // name stands for every variable that has it.
 type survey struct {
 	bound, mentioned map[string]int
+	peeked, called   map[string]int             // mentions that only look at the items, and that call
 	functions        map[string]*syntax.DefStmt // those of the top level whose name means nothing else
 	lazy             map[string]bool            // the variables that may hold a lazy value
+	lazyResult       map[*syntax.DefStmt]bool   // the functions that may return one
 }
 
 func newSurvey(file *syntax.File) (*survey, error) {
-	s := &survey{map[string]int{}, map[string]int{}, map[string]*syntax.DefStmt{}, map[string]bool{}}
+	s := &survey{
+		bound: map[string]int{}, mentioned: map[string]int{}, peeked: map[string]int{}, called: map[string]int{},
+		functions: map[string]*syntax.DefStmt{}, lazy: map[string]bool{}, lazyResult: map[*syntax.DefStmt]bool{},
+	}
 	var (
 		err  error
 		path []syntax.Node
@@ -49,8 +54,8 @@ func newSurvey(file *syntax.File) (*survey, error) {
 		}
 	}
 	// A variable that these passes miss costs only speed: what is stored in it is forced.
-	for pass, known := 0, -1; pass < 8 && len(s.lazy) > known; pass++ {
-		known = len(s.lazy)
+	for pass, known := 0, -1; pass < 8 && len(s.lazy)+len(s.lazyResult) > known; pass++ {
+		known = len(s.lazy) + len(s.lazyResult)
 		syntax.Walk(file, s.spread)
 	}
 	return s, nil
@@ -65,8 +70,18 @@ func (s *survey) count(n syntax.Node) {
 		targets = append(targets, n.LHS)
 	case *syntax.ForStmt:
 		targets = append(targets, n.Vars)
+		s.peeked[nameOf(n.X)]++
 	case *syntax.ForClause:
 		targets = append(targets, n.Vars)
+		s.peeked[nameOf(n.X)]++
+	case *syntax.IndexExpr:
+		s.peeked[nameOf(n.X)]++
+	case *syntax.CallExpr:
+		if s.called[nameOf(n.Fn)]++; nameOf(n.Fn) == "zip" || nameOf(n.Fn) == "enumerate" {
+			for _, arg := range n.Args {
+				s.peeked[nameOf(arg)]++
+			}
+		}
 	case *syntax.DefStmt:
 		targets = append(slices.Clone(n.Params), n.Name)
 	case *syntax.LambdaExpr:
@@ -86,10 +101,21 @@ func (s *survey) count(n syntax.Node) {
 func (s *survey) spread(n syntax.Node) bool {
 	switch n := n.(type) {
 	case *syntax.AssignStmt:
-		if s.mayBeLazy(n.RHS) {
-			for _, name := range variables(n.LHS) {
-				s.lazy[name] = true
-			}
+		s.mark(n.LHS, s.mayBeLazy(n.RHS) || s.isFixedList(n) && s.hasLazyItems(n.RHS))
+	case *syntax.ForStmt:
+		s.mark(n.Vars, s.hasLazyItems(n.X))
+	case *syntax.ForClause:
+		s.mark(n.Vars, s.hasLazyItems(n.X))
+	case *syntax.DefStmt:
+		// Only a function whose every caller is in sight may return a lazy value.
+		name := n.Name.Name
+		if s.functions[name] == n && !isEntry(n) && s.mentioned[name] == 1+s.called[name] {
+			syntax.Walk(n, func(inner syntax.Node) bool {
+				if ret, ok := inner.(*syntax.ReturnStmt); ok && s.mayBeLazy(ret.Result) {
+					s.lazyResult[n] = true
+				}
+				return true
+			})
 		}
 	case *syntax.CallExpr:
 		for i, arg := range n.Args {
@@ -99,6 +125,63 @@ func (s *survey) spread(n syntax.Node) bool {
 		}
 	}
 	return true
+}
+
+func isEntry(def *syntax.DefStmt) bool { return def.Name.Name == "route" || def.Name.Name == "start" }
+
+func nameOf(e syntax.Expr) string {
+	if name, ok := e.(*syntax.Ident); ok {
+		return name.Name
+	}
+	return ""
+}
+
+func (s *survey) mark(target syntax.Expr, lazy bool) {
+	for _, name := range variables(target) {
+		if lazy {
+			s.lazy[name] = true
+		}
+	}
+}
+
+// marked reports whether target sets only variables that may hold a lazy value.
+func (s *survey) marked(target syntax.Expr) bool {
+	names := variables(target)
+	return names != nil && !slices.ContainsFunc(names, func(name string) bool { return !s.lazy[name] })
+}
+
+// isFixedList reports whether a makes a list that is only ever looked into, so that a tuple can stand for it.
+func (s *survey) isFixedList(a *syntax.AssignStmt) bool {
+	comprehension, _ := a.RHS.(*syntax.Comprehension)
+	_, literal := a.RHS.(*syntax.ListExpr)
+	name := nameOf(a.LHS)
+	return (literal || comprehension != nil && !comprehension.Curly) && a.Op == syntax.EQ &&
+		s.bound[name] == 1 && s.mentioned[name] == 1+s.peeked[name] && s.bound["zip"]+s.bound["enumerate"] == 0
+}
+
+// pairing is e if it calls zip or enumerate, or else nil.
+func (s *survey) pairing(e syntax.Expr) *syntax.CallExpr {
+	call, ok := e.(*syntax.CallExpr)
+	if !ok || slices.ContainsFunc(call.Args, func(arg syntax.Expr) bool { return !positional(arg) }) {
+		return nil
+	}
+	if name := nameOf(call.Fn); (name == "zip" || name == "enumerate") && s.bound[name] == 0 {
+		return call
+	}
+	return nil
+}
+
+func (s *survey) hasLazyItems(e syntax.Expr) bool {
+	if call := s.pairing(e); call != nil {
+		return slices.ContainsFunc(call.Args, s.hasLazyItems)
+	}
+	switch e := e.(type) {
+	case *syntax.ListExpr:
+		return slices.ContainsFunc(e.List, s.mayBeLazy)
+	case *syntax.Comprehension:
+		return s.mayBeLazy(e.Body)
+	}
+	return s.mayBeLazy(e)
 }
 
 func (s *survey) mayBeLazy(e syntax.Expr) bool {
@@ -116,7 +199,7 @@ func (s *survey) mayBeLazy(e syntax.Expr) bool {
 	case *syntax.TupleExpr:
 		return slices.ContainsFunc(e.List, s.mayBeLazy)
 	case *syntax.CallExpr:
-		return s.isAbs(e) && s.mayBeLazy(e.Args[0])
+		return s.lazyResult[s.callee(e)] || s.isAbs(e) && s.mayBeLazy(e.Args[0])
 	}
 	return false
 }
@@ -170,19 +253,20 @@ func (s *survey) parameter(e *syntax.CallExpr, i int) string {
 	return name
 }
 
-// variables names what an assignment sets, if that is one variable or a flat tuple of them.
+// variables names what an assignment sets, if that is nothing but variables.
 func variables(target syntax.Expr) []string {
-	targets := []syntax.Expr{unparen(target)}
-	if tuple, ok := targets[0].(*syntax.TupleExpr); ok {
-		targets = tuple.List
-	}
 	var names []string
-	for _, target := range targets {
-		name, ok := target.(*syntax.Ident)
-		if !ok {
-			return nil
+	switch target := unparen(target).(type) {
+	case *syntax.Ident:
+		return []string{target.Name}
+	case *syntax.TupleExpr:
+		for _, part := range target.List {
+			more := variables(part)
+			if more == nil {
+				return nil
+			}
+			names = append(names, more...)
 		}
-		names = append(names, name.Name)
 	}
 	return names
 }
