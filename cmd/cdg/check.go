@@ -20,7 +20,7 @@ import (
 )
 
 type checkCommand struct {
-	Designs    []string    `arg:"" name:"design" help:"A topology such as mesh:8x8, a design file (.yaml), a table (.csv, or - for standard input), a path list (.paths), a folder of InfiniBand dumps or a folder of design files."`
+	Designs    []string    `arg:"" optional:"" name:"design" help:"A topology such as mesh:8x8, a design file (.yaml), a table (.csv, or - for standard input), a path list (.paths), a graph file, a BookSim configuration, an InfiniBand topology, a folder of InfiniBand dumps or a folder of design files."`
 	ListCycles count       `placeholder:"N" help:"List the N shortest cycles, with the flow behind each edge."`
 	Evidence   string      `placeholder:"FILE" help:"Write the proofs and examples as JSON, for cdg verify."`
 	Draw       string      `placeholder:"FILE" help:"Draw the network with the finding on it, as .svg, .dot, .png or .pdf."`
@@ -40,6 +40,7 @@ func (*checkCommand) Help() string {
 	cdg check mesh:8x8 --forbid NW --forbid SW
 	cdg check routes.csv --switching cut-through --format json
 	cdg check designs/ --format github --report junit=cdg.xml
+	cdg check -s opensm-subnet.lst -f opensm.fdbs
 	cdg check new.yaml --baseline old.yaml
 
 A design file may state the verdicts it expects, limits and a simulation; the exit code then says whether it met them.
@@ -62,6 +63,12 @@ type checkRun struct {
 }
 
 func (c *checkCommand) Run(ctx context.Context, con *console) error {
+	if len(c.Designs) == 0 {
+		if c.Design.Subnet == "" {
+			return errors.New("no design was named; give a topology such as mesh:4x4, a file, or a fabric's topology with -s\nsee cdg check --help")
+		}
+		c.Designs = []string{c.Design.Subnet}
+	}
 	run := &checkRun{checkCommand: c, con: con, report: report.NewCheck(), standing: analyze.Safe}
 	designs, others := run.list()
 	if err := run.prepare(ctx, len(designs)); err != nil {

@@ -17,7 +17,7 @@ import (
 )
 
 type drawCommand struct {
-	Arg    string      `arg:"" name:"design" help:"Any design that check takes."`
+	Arg    string      `arg:"" optional:"" name:"design" help:"Any design that check takes."`
 	View   string      `default:"network" placeholder:"VIEW" help:"network (default), cdg, cycle or turns."`
 	Output string      `short:"o" placeholder:"FILE" help:"Write a .svg, .dot, .png or .pdf file. By default, DOT goes to standard output."`
 	Proof  proofFlags  `embed:""`

@@ -12,8 +12,8 @@ import (
 )
 
 type exportCommand struct {
-	Arg    string      `arg:"" name:"design" help:"Any design that check takes."`
-	Output string      `short:"o" placeholder:"FILE" help:"Write the table to a .csv file; or a .yaml design with the table beside it, which keeps endpoints, traffic, flow control and the simulator's keys."`
+	Arg    string      `arg:"" optional:"" name:"design" help:"Any design that check takes."`
+	Output string      `short:"o" placeholder:"FILE" help:"Write the table to a .csv file; or a .yaml design with the table beside it, which keeps endpoints, traffic, flow control and the keys for sim and check."`
 	Design designFlags `embed:"" group:"design"`
 }
 
@@ -33,7 +33,7 @@ func (c *exportCommand) Run(ctx context.Context, con *console) error {
 	case c.Output == "" || c.Output == "-":
 		return export.Table(ctx, con.out(), d)
 	case ext == ".yaml" || ext == ".yml":
-		return export.Design(ctx, c.Output, d, file.Sim)
+		return export.Design(ctx, c.Output, d, file)
 	case ext == ".csv" || ext == "":
 		return output.Write(c.Output, d.Sources, func(w io.Writer) error { return export.Table(ctx, w, d) })
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ import (
 
 // designFlags are the simple keys of a design file.
 type designFlags struct {
-	Routing   string   `placeholder:"SPEC|FILE" help:"A routing from cdg list, a .csv table or a .paths list. A bare topology gets minimal."`
+	Routing   string   `placeholder:"SPEC|FILE" help:"A routing from cdg list, a .csv table, a .paths list or a .star script. A bare topology gets minimal."`
 	VCs       count    `name:"vcs" placeholder:"N" help:"VCs on each link. By default, what the routing needs."`
 	Switching string   `placeholder:"KIND" help:"wormhole (default), cut-through, store-and-forward, circuit, pipelined-circuit or bufferless."`
 	Wait      string   `placeholder:"any|one" help:"A blocked packet waits for any offered channel (default), or commits to one."`
@@ -28,6 +29,14 @@ type designFlags struct {
 	Traffic   string   `placeholder:"PATTERN|FILE" help:"Who may send to whom. By default, all pairs."`
 	Forbid    []string `placeholder:"TURN" sep:"none" help:"Prohibit a turn: EN, three nodes or two links. May be repeated."`
 	Match     string   `placeholder:"first|all" help:"What table rows with different conditions mean when both match a packet."`
+
+	Subnet      string `group:"InfiniBand (keys of a design file too):" short:"s" placeholder:"FILE" help:"The topology: opensm-subnet.lst, or the output of ibnetdiscover. With it, the design may be left out."`
+	Tables      string `group:"InfiniBand (keys of a design file too):" short:"f" placeholder:"FILE|DIR" help:"The unicast tables: opensm.fdbs, opensm-lfts.dump, or the output of ibroute or dump_fts."`
+	Multicast   string `group:"InfiniBand (keys of a design file too):" short:"m" placeholder:"FILE" help:"The multicast tables. With entries, nothing is called safe."`
+	PathSLs     string `group:"InfiniBand (keys of a design file too):" short:"c" name:"path-sls" placeholder:"FILE" help:"The SL of each path, by node or by port. By default, SL 0."`
+	SL2VL       string `group:"InfiniBand (keys of a design file too):" short:"d" name:"sl2vl" placeholder:"FILE" help:"The SL-to-VL maps. By default, each SL has the VL of its number."`
+	LMC         *int   `group:"InfiniBand (keys of a design file too):" short:"l" name:"lmc" placeholder:"N" help:"Each host port has 2^N LIDs. By default, what ibnetdiscover says, or 0."`
+	SwitchPaths *bool  `group:"InfiniBand (keys of a design file too):" short:"a" negatable:"" help:"Include the paths from and to switches."`
 
 	Pattern string `group:"sim" placeholder:"PATTERN|FILE" help:"uniform, transpose, bitcomp, bitrev, shuffle, tornado, neighbour, hotspot[:ENDPOINT] or a file of flows."`
 	Load    string `group:"sim" placeholder:"FLITS" help:"The flits that each source offers in a cycle, above 0 and at most 1."`
@@ -39,6 +48,7 @@ func (f *designFlags) settings(con *console) load.Settings {
 	return load.Settings{
 		Routing: f.Routing, VCs: int(f.VCs), Switching: f.Switching, Wait: f.Wait, Reuse: f.Reuse,
 		Bubble: f.Bubble, Traffic: f.Traffic, Forbid: f.Forbid, Match: f.Match, Priority: f.Priority, Stdin: con.stdin,
+		Subnet: f.Subnet, Tables: f.Tables, Multicast: f.Multicast, PathSLs: f.PathSLs, SL2VL: f.SL2VL, LMC: f.LMC, SwitchPaths: f.SwitchPaths,
 	}
 }
 
@@ -68,7 +78,7 @@ func build(ctx context.Context, con *console, arg string, file *designfile.File)
 	if err != nil {
 		return nil, nil, err
 	}
-	d.Name, d.Sources = arg, append(d.Sources, plan.Sources...)
+	d.Name, d.Sources = cmp.Or(arg, file.Topology.Value), append(d.Sources, plan.Sources...)
 	return d, plan, nil
 }
 
@@ -81,6 +91,11 @@ func noteSimulation(d *routing.Design, file *designfile.File) {
 
 // args gives the words that name the same design to another command.
 func (f *designFlags) args(arg string) []string {
+	arg = cmp.Or(arg, f.Subnet)
+	subnet := f.Subnet
+	if subnet == arg {
+		subnet = ""
+	}
 	if len(arg) > 1 && strings.HasPrefix(arg, "-") {
 		arg = "./" + arg
 	}
@@ -94,6 +109,17 @@ func (f *designFlags) args(arg string) []string {
 				args = append(args, flag, value)
 			}
 		}
+	}
+	add("-s", subnet)
+	add("-f", f.Tables)
+	add("-m", f.Multicast)
+	add("-c", f.PathSLs)
+	add("-d", f.SL2VL)
+	if f.LMC != nil {
+		add("-l", strconv.Itoa(*f.LMC))
+	}
+	if f.SwitchPaths != nil {
+		args = append(args, map[bool]string{true: "-a", false: "--no-switch-paths"}[*f.SwitchPaths])
 	}
 	add("--routing", f.Routing)
 	if f.VCs > 0 {
@@ -111,6 +137,17 @@ func (f *designFlags) args(arg string) []string {
 	add("--priority", f.Priority)
 	sim := f.simulation()
 	return append(args, sim.Flags()...)
+}
+
+// Validate lets -s stand in for the design, which comes before the file.
+func (c *verifyCommand) Validate() error {
+	if c.File == "" && c.Design.Subnet != "" {
+		c.Subject, c.File = c.Design.Subnet, c.Subject
+	}
+	if c.File == "" {
+		return errors.New("expected a design and the file of its evidence")
+	}
+	return nil
 }
 
 // count is a decimal number from 1 up; 0 means that the flag was not given.

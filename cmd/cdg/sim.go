@@ -23,7 +23,7 @@ import (
 )
 
 type simCommand struct {
-	Arg       string      `arg:"" name:"design" help:"Any design that check takes."`
+	Arg       string      `arg:"" optional:"" name:"design" help:"Any design that check takes."`
 	Replay    string      `placeholder:"EVIDENCE" help:"Drive the deadlock in a file of cdg check --evidence into place, and show that nothing moves."`
 	PerSource bool        `help:"List the figures of every source."`
 	Draw      string      `placeholder:"FILE" help:"Draw where packets waited, and any fault: .svg, .dot, .png or .pdf."`

@@ -12,8 +12,8 @@ import (
 )
 
 type verifyCommand struct {
-	Subject string      `arg:"" name:"design" help:"The design, as it was given to cdg check."`
-	File    string      `arg:"" name:"file" help:"The file that cdg check --evidence wrote, or - for standard input."`
+	Subject string      `arg:"" optional:"" name:"design" help:"The design, as it was given to cdg check."`
+	File    string      `arg:"" optional:"" name:"file" help:"The file that cdg check --evidence wrote, or - for standard input."`
 	Output  formatFlags `embed:""`
 	Design  designFlags `embed:"" group:"design"`
 }

@@ -80,13 +80,9 @@ func (b *builder) settings(context.Context) error {
 		return f.At(f.Routing.Line, whole(f, fmt.Errorf("routing %s needs a topology; add a line such as \"topology: mesh:4x4\"", f.Routing.Value)))
 	case routes == designKind, routes == graphKind, routes == otherKind:
 		return f.At(f.Routing.Line, fmt.Errorf("routing %s is not a table (.csv, .tsv), a path list (.paths) or a script (.star)", f.Routing.Value))
-	case routes != folderKind:
-	case f.Topology.Given() && !sameFile(f.Topology.Value, f.Routing.Value):
-		return f.At(f.Routing.Line, fmt.Errorf("routing %s cannot apply: InfiniBand tables route only the fabric in their own folder", f.Routing.Value))
-	case f.VCs.Value != 0:
-		return f.At(f.VCs.Line, errors.New("vcs cannot apply: the dumps of an InfiniBand fabric fix its lanes"))
-	case f.Endpoints != nil:
-		return whole(f, errors.New("endpoints cannot apply: the dumps of an InfiniBand fabric fix its hosts"))
+	}
+	if err := b.fabricSettings(); err != nil {
+		return err
 	}
 	return b.readFlow(&routing.FlowControl{})
 }
@@ -94,16 +90,16 @@ func (b *builder) settings(context.Context) error {
 func (b *builder) topology(ctx context.Context) (err error) {
 	t := b.f.Topology
 	switch k := kindOf(t.Ref); {
-	case !t.Given(), kindOf(b.f.Routing) == folderKind:
+	case !t.Given(), ofFabric(b.f.Routing):
 		return nil
 	case t.InPlace():
 		b.d.Network, b.ownVCs, err = inPlace(b.f)
 	case k == specKind:
 		b.d.Network, err = topology.New(t.Value)
-	case k == folderKind:
+	case k == folderKind, k == dumpKind:
 		var fabric *routing.Design
-		if fabric, err = b.readFabric(ctx, t.Value); err == nil {
-			b.d.Network, b.d.Flow = fabric.Network, fabric.Flow
+		if fabric, err = b.readFabric(ctx); err == nil {
+			b.d = fabric
 		}
 	case k == graphKind:
 		b.d.Network, err = b.readGraph(ctx, t.Value)
@@ -127,8 +123,8 @@ func (b *builder) routing(ctx context.Context) (err error) {
 	switch kindOf(f.Routing) {
 	case specKind:
 		b.d.Routing, b.d.Network, err = algorithm.New(ctx, f.Routing.Value, b.d.Network, vcs)
-	case folderKind:
-		b.d, err = b.readFabric(ctx, f.Routing.Value)
+	case folderKind, dumpKind:
+		b.d, err = b.readFabric(ctx)
 	case scriptKind:
 		err = b.script(ctx, vcs)
 	case booksimKind, anynetKind:
@@ -182,7 +178,7 @@ func (b *builder) routingFile(ctx context.Context, vcs int) (err error) {
 		}
 		return table.Read(ctx, name, text, table.Options{Network: net, VCs: vcs, Match: strings.ToLower(b.f.Match.Value)})
 	}
-	net, flow := b.d.Network, b.d.Flow
+	net, wired := b.d.Network, b.d
 	if net == nil && b.f.Endpoints != nil {
 		implied, err := read(nil)
 		if err != nil {
@@ -193,7 +189,8 @@ func (b *builder) routingFile(ctx context.Context, vcs int) (err error) {
 		}
 	}
 	if b.d, err = read(net); err == nil {
-		b.d.Flow = flow
+		b.d.Flow, b.d.Notes = wired.Flow, slices.Concat(wired.Notes, b.d.Notes)
+		b.d.Assumes, b.d.NotChecked = slices.Concat(wired.Assumes, b.d.Assumes), slices.Concat(wired.NotChecked, b.d.NotChecked)
 	}
 	return err
 }

@@ -35,6 +35,10 @@ type Settings struct {
 	Forbid    []string
 	Bubble    *bool
 	Stdin     io.Reader
+
+	Subnet, Tables, Multicast, PathSLs, SL2VL string
+	LMC                                       *int
+	SwitchPaths                               *bool
 }
 
 // Stdin is the name of the table on standard input.
@@ -86,8 +90,11 @@ func Describe(arg string, s Settings) (*designfile.File, error) {
 
 // DescribeWith is Describe with settings for the simulator too.
 func DescribeWith(arg string, s Settings, sim designfile.Simulation) (*designfile.File, error) {
+	if s.Subnet != "" && (arg == "" || arg == s.Subnet) {
+		return s.complete(s.Subnet, &designfile.File{}, sim)
+	}
 	if strings.TrimSpace(arg) == "" {
-		return nil, errors.New("no design was named; give a topology such as mesh:4x4, or a file")
+		return nil, errors.New("no design was named; give a topology such as mesh:4x4, a file, or a fabric's topology with -s")
 	}
 	topologies := specNames(topology.List())
 	ref, err := resolve(designfile.Text{Value: arg}, "", topologies)
@@ -103,7 +110,9 @@ func DescribeWith(arg string, s Settings, sim designfile.Simulation) (*designfil
 		f.Topology.Ref, f.Routing.Value = ref, "minimal"
 	case folderKind:
 		f.Topology.Ref, f.Routing = ref, ref
-	case graphKind, dumpKind:
+	case dumpKind:
+		f.Topology.Ref = ref
+	case graphKind:
 		if s.Routing == "" {
 			return nil, input.At(arg, 0, errors.New("this is a topology, and gives no routing; name one, such as --routing up-down, or a table"))
 		}
@@ -127,14 +136,26 @@ func DescribeWith(arg string, s Settings, sim designfile.Simulation) (*designfil
 		return nil, input.At(arg, 0, errors.New("cannot tell what kind of file this is; name it .yaml for a design, .csv or .tsv for a table, .paths for a path list, "+
 			"or .dot, .graphml, .gml or .edges for a graph"))
 	}
+	return s.complete(arg, f, sim)
+}
+
+// complete lays the settings over f, which arg gave, and finds its paths.
+func (s Settings) complete(arg string, f *designfile.File, sim designfile.Simulation) (*designfile.File, error) {
 	if err := s.apply(f); err != nil {
 		return nil, err
 	}
-	if f.Routing.Value == "" {
-		return nil, input.At(arg, 0, errors.New("the design gives no routing; add a line such as \"routing: minimal\" or \"routing: table.csv\""))
-	}
+	s.applyFabric(f)
 	f.Sim.Override(sim)
-	return f, resolveAll(f)
+	if err := resolveAll(f); err != nil {
+		return f, err
+	}
+	switch err := resolveFabric(f); {
+	case err != nil, f.Routing.Value != "":
+		return f, err
+	case f.Path == "":
+		return f, input.At(arg, 0, errors.New("this dump alone gives no routing; name a topology dump as the design, and its tables with -f or a routing such as --routing up-down"))
+	}
+	return f, input.At(arg, 0, errors.New("the design gives no routing; add a line such as \"routing: minimal\" or \"routing: table.csv\""))
 }
 
 func (s Settings) apply(f *designfile.File) error {

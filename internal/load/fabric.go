@@ -2,18 +2,34 @@ package load
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/format/infiniband"
+	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/routing"
 )
 
-func isFabric(path string, info fs.FileInfo) bool { return info.IsDir() && infiniband.IsFolder(path) }
+func isDump(path string) bool { return infiniband.IsDump(path) }
+
+func isFabric(path string, info fs.FileInfo) bool {
+	if !info.IsDir() {
+		return false
+	}
+	topology, tables := infiniband.Holds(path)
+	return topology || tables
+}
+
+func ofFabric(ref designfile.Ref) bool {
+	k := kindOf(ref)
+	return k == folderKind || k == dumpKind
+}
 
 func sameFile(a, b string) bool {
 	first, errA := os.Stat(a)
@@ -21,43 +37,128 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-// readFabric reads an InfiniBand folder. Every dump in it counts as an input, read or not.
-func (b *builder) readFabric(ctx context.Context, dir string) (*routing.Design, error) {
-	d, facts, err := infiniband.Read(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	b.facts = facts
-	dumps, err := dumpsIn(dir)
-	b.sources = append(b.sources, d.Sources...)
-	for _, path := range dumps {
-		if !slices.Contains(b.sources, path) {
-			b.sources = append(b.sources, path)
-		}
-	}
-	return d, err
-}
-
-func dumpsIn(dir string) (paths []string, err error) {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		name := strings.ToLower(entry.Name())
-		if strings.HasPrefix(name, "opensm") || slices.Contains([]string{".lst", ".fdbs", ".dump"}, filepath.Ext(name)) {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return paths, err
-}
-
-func isDump(string) bool { return false }
-
 // Fabric is Build for a design whose topology is an InfiniBand fabric, with its
 // facts. For any other design it builds nothing, and all three results are nil.
 func Fabric(ctx context.Context, f *designfile.File) (*routing.Design, *infiniband.Facts, error) {
-	if kindOf(f.Routing) != folderKind && kindOf(f.Topology.Ref) != folderKind {
+	if !ofFabric(f.Routing) && !ofFabric(f.Topology.Ref) {
 		return nil, nil, nil
 	}
 	b := builder{f: f}
 	d, err := b.build(ctx)
 	return d, b.facts, err
+}
+
+// applyFabric sets the keys of a fabric that s gives.
+func (s Settings) applyFabric(f *designfile.File) {
+	keys := &f.Fabric
+	if s.Routing != "" {
+		// They belonged to the tables that were replaced.
+		keys.Tables, keys.Multicast, keys.PathSLs, keys.SL2VL = designfile.Ref{}, designfile.Ref{}, designfile.Ref{}, designfile.Ref{}
+	}
+	for i, value := range []string{s.Subnet, s.Tables, s.Multicast, s.PathSLs, s.SL2VL} {
+		if value != "" {
+			*keys.Refs()[i] = designfile.Ref{Text: designfile.Text{Value: value}}
+		}
+	}
+	if s.LMC != nil {
+		keys.LMC = designfile.Text{Value: strconv.Itoa(*s.LMC)}
+	}
+	if s.SwitchPaths != nil {
+		keys.SwitchPaths = s.SwitchPaths
+	}
+}
+
+// resolveFabric finds the files of a fabric's keys. Unless there is a folder for
+// them to amend, the subnet becomes the topology and the tables the routing.
+func resolveFabric(f *designfile.File) error {
+	keys := &f.Fabric
+	for _, ref := range keys.Refs() {
+		if ref.Value == "" {
+			continue
+		}
+		dir := ""
+		if ref.Line > 0 && !filepath.IsAbs(ref.Value) {
+			dir, _ = filepath.Split(f.Path)
+		}
+		ref.Value, ref.IsPath = dir+filepath.FromSlash(ref.Value), true
+		if _, err := os.Stat(ref.Value); errors.Is(err, fs.ErrNotExist) {
+			return f.At(ref.Line, fmt.Errorf("%s: the file does not exist%s", ref.Value, similarFile(ref.Value)))
+		}
+	}
+	for _, move := range []struct {
+		from, to *designfile.Ref
+		given    bool
+		expected string
+	}{
+		{&keys.Subnet, &f.Topology.Ref, f.Topology.Given(), "topology; expected opensm-subnet.lst or the output of ibnetdiscover"},
+		{&keys.Tables, &f.Routing, f.Routing.Value != "", "tables; expected opensm.fdbs, opensm-lfts.dump or the output of ibroute or dump_fts"},
+	} {
+		switch {
+		case move.from.Value == "", move.given && kindOf(*move.to) != dumpKind:
+		case !ofFabric(*move.from):
+			return f.At(move.from.Line, input.At(move.from.Value, 0, errors.New("this is no ordinary file with InfiniBand "+move.expected)))
+		default:
+			*move.to, *move.from = *move.from, designfile.Ref{}
+		}
+	}
+	return nil
+}
+
+// fabricSettings refuses what cannot apply to a fabric, and a fabric's keys on anything else.
+func (b *builder) fabricSettings() error {
+	f := b.f
+	routed, wired := ofFabric(f.Routing), ofFabric(f.Topology.Ref)
+	for _, key := range f.Fabric.Given() {
+		if !routed && !wired {
+			return whole(f, fmt.Errorf("%s cannot apply: it is for an InfiniBand fabric, and the design is not one", key))
+		} else if !routed && !slices.Contains([]string{"subnet", "lmc", "switch-paths"}, key) {
+			return whole(f, fmt.Errorf("%s cannot apply: it goes with a fabric's own tables, and the routing is %s", key, f.Routing.Value))
+		}
+	}
+	switch {
+	case !routed:
+	case f.Topology.Given() && !wired:
+		return f.At(f.Routing.Line, fmt.Errorf("routing %s cannot apply: InfiniBand tables route only the fabric that they were dumped from", f.Routing.Value))
+	case !wired && kindOf(f.Routing) == dumpKind:
+		return f.At(f.Routing.Line, fmt.Errorf("routing %s needs the fabric's topology; name it under topology, or with --subnet", f.Routing.Value))
+	case f.VCs.Value != 0:
+		return f.At(f.VCs.Line, errors.New("vcs cannot apply: the dumps of an InfiniBand fabric fix its lanes"))
+	case f.Endpoints != nil:
+		return whole(f, errors.New("endpoints cannot apply: the dumps of an InfiniBand fabric fix its hosts"))
+	}
+	return nil
+}
+
+// readFabric reads the fabric that the design names: with its tables if they are the routing.
+func (b *builder) readFabric(ctx context.Context) (d *routing.Design, err error) {
+	f, keys := b.f, b.f.Fabric
+	files := infiniband.Files{
+		Topology: keys.Subnet.Value, Tables: keys.Tables.Value, Multicast: keys.Multicast.Value, PathSLs: keys.PathSLs.Value, SL2VL: keys.SL2VL.Value,
+		SwitchPaths: keys.SwitchPaths != nil && *keys.SwitchPaths,
+	}
+	if keys.LMC.Value != "" {
+		lmc, err := strconv.Atoi(keys.LMC.Value)
+		if files.LMC = &lmc; err != nil || lmc < 0 || lmc > infiniband.MaxLMC {
+			return nil, f.At(keys.LMC.Line, fmt.Errorf("lmc must be a whole number from 0 to %d, not %q", infiniband.MaxLMC, keys.LMC.Value))
+		}
+	}
+	top, routes := f.Topology.Value, f.Routing.Value
+	if kindOf(f.Topology.Ref) == folderKind {
+		files.Folder = top
+	} else if files.Topology == "" {
+		files.Topology = top
+	}
+	read := infiniband.Read
+	switch {
+	case !ofFabric(f.Routing):
+		read = infiniband.ReadTopology
+	case files.Folder == "" && kindOf(f.Routing) == folderKind:
+		files.Folder = routes
+	case files.Tables == "" && !sameFile(top, routes):
+		files.Tables = routes
+	}
+	if d, b.facts, err = read(ctx, files); err == nil {
+		b.sources = append(b.sources, d.Sources...)
+	}
+	return d, err
 }

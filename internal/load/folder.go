@@ -25,7 +25,9 @@ func List(arg string) (l Listing, err error) {
 	if err != nil || !info.IsDir() || arg == Stdin {
 		return Listing{Designs: []string{arg}}, nil //nolint:nilerr // Describe says what is wrong with it
 	}
-	if err := l.walk(arg); isFabric(arg, info) {
+	// A dump beside design files may be just their topology.
+	topology, tables := infiniband.Holds(arg)
+	if err := l.walk(arg); topology && tables || (topology || tables) && l.Designs == nil {
 		return Listing{Designs: []string{arg}, Others: l.Designs}, nil
 	} else if err != nil {
 		return l, err
@@ -55,7 +57,7 @@ func (l *Listing) walk(dir string) error {
 		switch kind := kindOfName(path); {
 		case strings.HasPrefix(entry.Name(), "."):
 		case entry.IsDir():
-			if infiniband.IsFolder(path) {
+			if topology, tables := infiniband.Holds(path); topology && tables {
 				l.Others = append(l.Others, path)
 			}
 			err = errors.Join(err, l.walk(path))
@@ -79,11 +81,13 @@ func Inputs(arg string, f *designfile.File) (paths []string) {
 	names := []string{arg}
 	if f != nil {
 		names = append(names, f.Topology.Value, f.Routing.Value, f.Traffic.Value, f.Sim.Pattern.Value)
+		for _, ref := range f.Fabric.Refs() {
+			names = append(names, ref.Value)
+		}
 	}
 	for _, name := range names {
 		if info, err := os.Stat(name); err == nil && info.IsDir() {
-			dumps, _ := dumpsIn(name) // an unreadable folder has its error from Build
-			paths = append(paths, dumps...)
+			paths = append(paths, infiniband.Dumps(name)...)
 		} else if err == nil {
 			paths = append(paths, name)
 		}

@@ -117,6 +117,7 @@ type Delivery struct {
 	Finding
 	Pairs  int64   `json:"pairs"`
 	Broken int64   `json:"broken"`
+	Causes []Cause `json:"causes,omitempty"`
 	Faults []Fault `json:"faults,omitempty"`
 }
 
@@ -150,6 +151,10 @@ func NewDesign(ctx context.Context, r *analyze.Result, ask Request) (*Design, er
 		Notes: append([]string{}, r.Design.Notes...), Assumes: r.Assumes, NotChecked: r.NotChecked, args: ask.Args,
 	}
 	d.FewestVCs, d.VCs = n.VCRange()
+	var err error
+	if d.Delivery.Causes, err = countCauses(ctx, r); err != nil {
+		return nil, err
+	}
 	for i, cycle := range r.Cycles {
 		d.Cycles[i] = n.channels(cycle)
 	}

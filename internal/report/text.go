@@ -256,6 +256,9 @@ func (d *Design) faultsText(p *term.Page) {
 	if shown == nil {
 		return
 	}
+	if causes := d.Delivery.Causes; len(causes) > 1 {
+		p.Line("  Broken pairs: %s.", words.Join(words.Each(causes, Cause.String), "and"))
+	}
 	flowTable(p, []string{"packet", "fault"}, flows, func(i int) []string { return []string{shown[i].explain()} })
 	if len(shown) < len(d.Delivery.Faults) {
 		p.Line("  and at more routers; --format json lists them")

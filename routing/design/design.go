@@ -3,6 +3,7 @@
 package design
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -13,7 +14,7 @@ import (
 // Settings are the keys of a design file, given from outside. A zero field is not
 // given; any other wins over the file's key. Paths start from the working directory.
 type Settings struct {
-	Routing   string // a spec, a table or a path list
+	Routing   string // a spec, a table, a path list or a script
 	VCs       int    // on each link
 	Switching string
 	Wait      string
@@ -24,11 +25,17 @@ type Settings struct {
 	Forbid    []string // turns, each by direction, by three nodes or by two links
 	Bubble    *bool
 	Stdin     io.Reader // holds the table called "-"
+
+	// These name the dumps of an InfiniBand fabric, and win over those in its folder.
+	Subnet, Tables, Multicast, PathSLs, SL2VL string
+	LMC                                       *int  // each host port has 2^LMC LIDs
+	SwitchPaths                               *bool // include the paths from and to switches
 }
 
 // Load reads the design that arg names: a topology spec such as "mesh:4x4", a
 // design file (.yaml, .yml), a table (.csv, .tsv, or "-" for s.Stdin), a path
-// list (.paths), or a folder of InfiniBand dumps. A spec is routed by "minimal"
+// list (.paths), a graph file, a BookSim configuration, or an InfiniBand dump or a
+// folder of them. It may be empty if s names a subnet. A spec is routed by "minimal"
 // unless s says otherwise. A setting that cannot apply is an error.
 func Load(ctx context.Context, arg string, s Settings) (*routing.Design, error) {
 	f, err := load.Describe(arg, load.Settings(s))
@@ -39,6 +46,6 @@ func Load(ctx context.Context, arg string, s Settings) (*routing.Design, error) 
 	if err != nil {
 		return nil, err
 	}
-	d.Name = arg
+	d.Name = cmp.Or(arg, s.Subnet)
 	return d, nil
 }

@@ -24,6 +24,7 @@ type File struct {
 	Topology                      Topology
 	Endpoints                     []Endpoint
 	Routing                       Ref
+	Fabric                        Fabric
 	VCs                           Number
 	Switching, Wait, Reuse, Match Text
 	Bubble                        *bool
@@ -120,6 +121,7 @@ func (f *File) keys() []key {
 		{"topology", f.Topology.read, f.Topology.yaml},
 		listKey("endpoints", &f.Endpoints, readEndpoint, Endpoint.yaml),
 		textKey("routing", &f.Routing.Text),
+	}, f.Fabric.keys(), []key{
 		textKey("match", &f.Match),
 		numberKey("vcs", &f.VCs),
 		textKey("switching", &f.Switching),

@@ -12,7 +12,7 @@ import (
 // Write prints f as YAML, for a file in the folder dir.
 func (f *File) Write(w io.Writer, dir string) error {
 	moved := *f
-	for _, ref := range []*Ref{&moved.Topology.Ref, &moved.Routing, &moved.Traffic.Ref, &moved.Sim.Pattern.Ref} {
+	for _, ref := range append(moved.Fabric.Refs(), &moved.Topology.Ref, &moved.Routing, &moved.Traffic.Ref, &moved.Sim.Pattern.Ref) {
 		if ref.IsPath {
 			var err error
 			if ref.Value, err = pathFrom(dir, ref.Value); err != nil {

@@ -2,11 +2,9 @@ package infiniband
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +12,7 @@ import (
 	"github.com/cdg/cdg/internal/format/table/wiring"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -28,63 +27,32 @@ type router struct {
 	device *device
 	name   string
 	table  *forwarding // nil if the dump has none
-	ports  []uint8     // by address; noPort for no route, toOwner for the right host
-	exits  []exit      // by port
+	ports  []uint8     // by address; NoPort for no route, toOwner for the right host
+	exits  []exit      // by port, with one that leads nowhere at the end
+
+	lanes *laneMap
+	// The analysis is cheaper the less the routing asks, so these record whether the
+	// lane can depend on the input port, and on which of its endpoints sent the packet.
+	byInput, bySource bool
+	usualIn           uint8 // the port that stands for those that need not be told apart
 }
 
-// toOwner stands for the port of whichever host owns the address, so that a
-// switch delivers to all its hosts at once. Port 0 itself leads to no host.
-const toOwner = 0
+func (r *router) exit(port uint8) exit { return r.exits[min(int(port), len(r.exits)-1)] }
 
-// fabric is a topology with its tables.
+// fabric is what the dumps say, in the numbering of the design.
 type fabric struct {
+	top      *topology
+	owners   []*port // by LID
+	lmcKnown bool
+	sls      *pathLevels // nil for SL 0
+	maps     *laneMaps   // nil for each SL on its own VL
+
+	wiring  routing.Wiring
 	routers []router
-	hosts   []*port // by endpoint, and so by address
-	file    string  // of the tables
-}
-
-func assemble(ctx context.Context, name string, top *topology, tables []*forwarding) (*routing.Design, error) {
-	return (&fabric{file: tables[0].file}).design(ctx, name, top, tables)
-}
-
-func (f *fabric) facts(n *routing.Network) *Facts {
-	x := &Facts{Cables: make([]Cable, n.Links())}
-	for _, r := range f.routers {
-		s := Switch{GUID: uint64(r.device.guid), LID: uint16(sortedPorts(r.device)[0].lid), Description: r.device.description, Ports: r.device.portCount}
-		if r.table != nil {
-			s.Table = r.table.ports
-		}
-		x.Switches = append(x.Switches, s)
-		for out, e := range r.exits {
-			if e.link != routing.NoLink {
-				x.Cables[e.link] = Cable{uint8(out), r.device.ports[uint8(out)].peer.number}
-			}
-		}
-	}
-	for _, p := range f.hosts {
-		x.Hosts = append(x.Hosts, Host{NodeGUID: uint64(p.device.guid), PortGUID: uint64(p.guid), Description: p.device.description, Port: p.number, SwitchPort: p.peer.number})
-		x.LIDs = append(x.LIDs, uint16(p.lid))
-	}
-	return x
-}
-
-func (f *fabric) design(ctx context.Context, name string, top *topology, tables []*forwarding) (*routing.Design, error) {
-	n, err := f.wire(name, top)
-	if err != nil {
-		return nil, input.At(top.file, 0, err)
-	}
-	doubts, err := f.load(ctx, top, tables)
-	if err != nil {
-		return nil, err
-	}
-	return &routing.Design{
-		Name: name, Network: n, Doubts: doubts,
-		Routing:    routing.Routing{Name: "table", Route: f.route, Origin: f.origin},
-		Flow:       routing.FlowControl{Switching: routing.CutThrough},
-		Notes:      []string{fmt.Sprintf("read %s and %s", filepath.Base(top.file), filepath.Base(f.file))},
-		Assumes:    []string{"one virtual lane", "LMC 0"},
-		NotChecked: []string{"traffic from and to switches"},
-	}, nil
+	hosts   []*port            // by endpoint
+	owner   []routing.Endpoint // by address
+	starts  [][]levels         // by endpoint and address; nil for SL 0
+	facts   Facts
 }
 
 // deviceNames names each device by its description, with its GUID where that is not enough.
@@ -102,144 +70,112 @@ func deviceNames(top *topology) map[*device]string {
 	return names
 }
 
-func sortedPorts(d *device) []*port {
-	return slices.SortedFunc(maps.Values(d.ports), func(a, b *port) int { return cmp.Compare(a.number, b.number) })
+// cabled lists the ports of d that have a cable.
+func cabled(d *device) []*port {
+	return slices.DeleteFunc(slices.Clone(d.ports), func(p *port) bool { return p == nil || p.peer == nil })
 }
 
-// wire builds the network, in order of names, so that the order of the dump does not matter.
-func (f *fabric) wire(name string, top *topology) (*routing.Network, error) {
-	names := deviceNames(top)
-	w, nodeOf := routing.Wiring{Name: name}, map[*device]routing.Node{}
-	for _, d := range slices.SortedFunc(maps.Values(top.devices), func(a, b *device) int {
-		return cmp.Or(wiring.Compare(names[a], names[b]), cmp.Compare(a.guid, b.guid))
-	}) {
-		if !d.isSwitch {
-			f.hosts = append(f.hosts, sortedPorts(d)...)
+// place numbers the parts in order of names, so that the order of the dump does not matter.
+func (r *reader) place() error {
+	names, nodeOf := deviceNames(r.top), map[*device]routing.Node{}
+	type named struct {
+		name string
+		*device
+	}
+	var devices []named
+	for d := range maps.Values(r.top.devices) {
+		devices = append(devices, named{names[d], d})
+	}
+	slices.SortFunc(devices, func(a, b named) int { return cmp.Or(wiring.Compare(a.name, b.name), cmp.Compare(a.guid, b.guid)) })
+	var switches []*port
+	var idle []string
+	for _, d := range devices {
+		if d.isSwitch {
+			nodeOf[d.device], switches = routing.Node(len(r.routers)), append(switches, d.ports[0])
+			r.wiring.Nodes = append(r.wiring.Nodes, d.name)
+			r.routers = append(r.routers, router{device: d.device, name: d.name, exits: slices.Repeat([]exit{{routing.NoLink, routing.NoEndpoint}}, len(d.ports)+1)})
 			continue
 		}
-		nodeOf[d] = routing.Node(len(w.Nodes))
-		w.Nodes = append(w.Nodes, names[d])
-		f.routers = append(f.routers, router{device: d, name: names[d], exits: slices.Repeat([]exit{{routing.NoLink, routing.NoEndpoint}}, noPort+1)})
-	}
-	if len(f.hosts) < 2 {
-		return nil, errors.New("the fabric has fewer than two host ports, so there is no traffic to check")
-	}
-	for v, r := range f.routers {
-		for _, p := range sortedPorts(r.device) {
-			if p.peer.device.isSwitch && !p.down {
-				r.exits[p.number].link = routing.Link(len(w.Wires))
-				w.Wires = append(w.Wires, routing.Wire{From: routing.Node(v), To: nodeOf[p.peer.device], Port: strconv.Itoa(int(p.number))})
+		for _, p := range cabled(d.device) {
+			if p.lid == 0 {
+				idle = append(idle, d.name)
+			} else {
+				r.hosts = append(r.hosts, p)
 			}
 		}
 	}
-	for e, p := range f.hosts {
-		host := routing.Host{Name: names[p.device], At: nodeOf[p.peer.device]}
-		if len(p.device.ports) > 1 {
-			host.Name += ":" + strconv.Itoa(int(p.number))
-		}
-		host.Addresses = []string{fmt.Sprintf("%s (LID %d)", host.Name, p.lid)}
-		if w.Hosts = append(w.Hosts, host); !p.down {
-			f.routers[host.At].exits[p.peer.number].host = routing.Endpoint(e)
-		}
+	if idle != nil {
+		r.notes = append(r.notes, fmt.Sprintf("left out %s with no LID: %s", words.Count(len(idle), "host port"), suggest.List(idle, 5)))
+		r.notChecked = append(r.notChecked, "hosts with no LID")
 	}
-	return routing.NewNetwork(w)
-}
-
-// load gives each switch its table. It refuses tables of another fabric, and doubts incomplete ones.
-func (f *fabric) load(ctx context.Context, top *topology, tables []*forwarding) (doubts []string, err error) {
-	byGUID := map[guid]*router{}
-	for i := range f.routers {
-		byGUID[f.routers[i].device.guid] = &f.routers[i]
+	if r.SwitchPaths {
+		r.hosts = append(r.hosts, switches...)
+	} else {
+		r.notChecked = append(r.notChecked, "traffic from and to switches (-a adds it)")
 	}
-	owners, highest := make([]*device, maxUnicastLID+1), lid(0)
-	for address, p := range top.owners {
-		owners[address], highest = p.device, max(highest, address)
+	if len(r.hosts) < 2 {
+		return input.At(r.top.file, 0, errors.New("the fabric has fewer than two host ports with a LID, so there is no traffic to check"))
 	}
-	for _, t := range tables {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		r := byGUID[t.guid]
-		switch {
-		case r == nil:
-			return nil, input.At(t.file, t.line, fmt.Errorf("%s has no switch %v; %s", filepath.Base(top.file), t.guid, sameSweep))
-		case r.table != nil:
-			return nil, input.At(t.file, t.line, fmt.Errorf("switch %q has a table on line %d already; keep one dump in the file", r.name, r.table.line))
-		}
-		r.table = t
-		if err := r.check(owners); err != nil {
-			return nil, err
-		}
-	}
-	var missing []string
-	nowhere := slices.Repeat([]uint8{noPort}, len(f.hosts))
-	for i := range f.routers {
-		r := &f.routers[i]
-		if r.ports = nowhere; r.table == nil {
-			missing = append(missing, r.name)
-			continue
-		}
-		r.ports = make([]uint8, len(f.hosts))
-		for a, host := range f.hosts {
-			switch out := r.table.port(host.lid); {
-			case r.exits[out].host == routing.Endpoint(a):
-				r.ports[a] = toOwner
-			case out == 0:
-				r.ports[a] = noPort
-			default:
-				r.ports[a] = out
-			}
-		}
-	}
-	file := filepath.Base(f.file)
-	if missing != nil {
-		doubts = append(doubts, fmt.Sprintf("%s may be cut off: it has no table for %s", file, suggest.List(missing, 5)))
-	}
-	if last := tables[len(tables)-1]; len(last.ports) <= int(highest) {
-		doubts = append(doubts, fmt.Sprintf("%s may be cut off: its last table, of %s, stops before LID %d", file, byGUID[last.guid].name, highest))
-	}
-	return doubts, nil
-}
-
-const sameSweep = "take the topology and the tables from the same sweep of the same fabric"
-
-// check refuses a table that does not fit the switch, or the LIDs that devices own.
-func (r *router) check(owners []*device) error {
-	for address, out := range r.table.ports {
-		var err error
-		switch owner := owners[address]; {
-		case out == noPort:
-			continue
-		case owner == nil:
-			err = fmt.Errorf("LID %d is routed, but no port has it; either the LMC is above 0, and only fabrics with LMC 0 can be checked, or the files do not match: %s", address, sameSweep)
-		case owner == r.device && out != 0:
-			err = fmt.Errorf("switch %q sends its own LID %d out of port %d; %s", r.name, address, out, sameSweep)
-		case out > r.device.portCount && r.device.ports[out] == nil:
-			err = fmt.Errorf("switch %q has %d ports, so no port %d; %s", r.name, r.device.portCount, out, sameSweep)
-		default:
-			continue
-		}
-		return input.At(r.table.file, r.table.lineOf(lid(address)), err)
-	}
+	r.placeLinks(nodeOf)
+	r.placeHosts(names, nodeOf)
 	return nil
 }
 
-func (f *fabric) route(p *routing.Packet) {
-	r := &f.routers[p.At()]
-	switch out := routing.Lookup(p, r.ports); {
-	case out == toOwner:
-		p.Deliver()
-	case r.exits[out].host != routing.NoEndpoint:
-		p.DeliverTo(r.exits[out].host)
-	default:
-		p.Go(r.exits[out].link, 0)
+func (f *fabric) placeLinks(nodeOf map[*device]routing.Node) {
+	for v, r := range f.routers {
+		for _, p := range cabled(r.device) {
+			if p.peer.device.isSwitch && !p.down {
+				r.exits[p.number].link = routing.Link(len(f.wiring.Wires))
+				f.wiring.Wires = append(f.wiring.Wires, routing.Wire{From: routing.Node(v), To: nodeOf[p.peer.device], Port: strconv.Itoa(int(p.number))})
+				f.facts.Cables = append(f.facts.Cables, Cable{Out: p.number, In: p.peer.number})
+			}
+		}
 	}
 }
 
-func (f *fabric) origin(at routing.Position) []routing.Line {
-	t := f.routers[at.At].table
-	if t == nil {
-		return []routing.Line{{File: f.file}}
+func (f *fabric) placeHosts(names map[*device]string, nodeOf map[*device]routing.Node) {
+	for e, p := range f.hosts {
+		d, socket := p.device, cmp.Or(p.peer, p)
+		host := routing.Host{Name: names[d], At: nodeOf[socket.device]}
+		if !d.isSwitch && len(cabled(d)) > 1 {
+			host.Name += ":" + strconv.Itoa(int(p.number))
+		}
+		for i := range 1 << p.lmc {
+			host.Addresses = append(host.Addresses, host.Name+" (LID "+strconv.Itoa(int(p.lid)+i)+")")
+			f.facts.LIDs, f.owner = append(f.facts.LIDs, uint16(int(p.lid)+i)), append(f.owner, routing.Endpoint(e))
+		}
+		if f.wiring.Hosts = append(f.wiring.Hosts, host); !p.down {
+			f.routers[host.At].exits[socket.number].host = routing.Endpoint(e)
+		}
+		f.facts.Hosts = append(f.facts.Hosts, Host{
+			NodeGUID: uint64(d.guid), PortGUID: uint64(p.guid), Description: d.description, Port: p.number, SwitchPort: socket.number, IsSwitch: d.isSwitch,
+		})
 	}
-	return []routing.Line{{File: t.file, Number: t.lineOf(f.hosts[at.Dest].lid)}}
+}
+
+// design builds the network with so many lanes on each link, and gives it what was learnt in reading.
+func (r *reader) design(lanes int) (*routing.Design, *Facts, error) {
+	r.wiring.Name = cmp.Or(r.Folder, r.Topology)
+	for i := range r.wiring.Wires {
+		r.wiring.Wires[i].VCs = lanes
+	}
+	n, err := routing.NewNetwork(r.wiring)
+	if err != nil {
+		return nil, nil, input.At(r.top.file, 0, err)
+	}
+	for _, s := range r.routers {
+		d := s.device
+		facts := Switch{GUID: uint64(d.guid), LID: uint16(d.ports[0].lid), Description: d.description, Ports: max(d.portCount, uint8(len(d.ports)-1)), lanes: s.lanes}
+		if s.table != nil {
+			facts.Table = s.table.ports
+		}
+		r.facts.Switches = append(r.facts.Switches, facts)
+	}
+	r.facts.HasSLs, r.facts.HasLanes = r.sls != nil, r.maps != nil
+	slices.Sort(r.sources)
+	return &routing.Design{
+		Name: r.wiring.Name, Network: n, Flow: routing.FlowControl{Switching: routing.CutThrough},
+		Notes:   slices.Concat([]string{"read " + strings.Join(r.read, ", ")}, r.notes),
+		Assumes: r.assumes, NotChecked: r.notChecked, Doubts: r.doubts, Sources: slices.Compact(r.sources),
+	}, &r.facts, nil
 }

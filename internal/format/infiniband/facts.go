@@ -66,7 +66,7 @@ func (r laneRow) lane(sl int) int { return int(r >> (60 - 4*(sl&15)) & 15) }
 type laneMap struct {
 	side  int // ports, with port 0
 	rows  []laneRow
-	lines []int32 // 0 where the file has no row
+	given []bool // whether the file has the row
 }
 
 func (m *laneMap) row(in, out uint8) laneRow {

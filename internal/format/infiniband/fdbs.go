@@ -1,94 +1,130 @@
 package infiniband
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
-	"strconv"
 
 	"github.com/cdg/cdg/internal/input"
 )
 
-// readUnicastDump reads opensm.fdbs. Its rows, which can number tens of millions, cost no allocation.
-func readUnicastDump(ctx context.Context, file string, r io.Reader) ([]*forwarding, error) {
-	heading := regexp.MustCompile(`(?i)dump_ucast_routes:\s*Switch\s+0x([0-9a-f]{1,16})\s*$`)
-	filler := regexp.MustCompile(`(?i)^(LID\s*:\s*Port\b|PLFT_NUM:\s*0\s*$)`)
-	var tables []*forwarding
-	var current *forwarding
-	err := eachLine(ctx, file, r, func(line []byte, number int) error {
-		if len(line) > 1 && line[0] == '0' && line[1]|0x20 == 'x' {
-			address, port, err := parseRow(line[2:])
-			if err != nil {
-				return err
-			}
-			if current == nil {
-				return errors.New("this row comes before the first switch's heading, so the start of the file is missing; dump the fabric again")
-			}
-			return current.add(address, port, number)
-		}
-		match := heading.FindSubmatch(line)
-		switch {
-		case match != nil:
-			id, _ := strconv.ParseUint(string(match[1]), 16, 64) // the pattern has vouched for it
-			next := &forwarding{guid: guid(id), file: file, line: number}
-			if current != nil {
-				next.ports = make([]uint8, 0, min(len(current.ports), 8*(number-current.line)))
-			}
-			current, tables = next, append(tables, next)
-		case filler.Match(line):
-		case bytes.HasPrefix(line, []byte("PLFT_NUM")):
-			return errors.New("the switch has several private tables; only fabrics with one table on each switch can be checked")
-		case current != nil:
-			return errNotARow
-		}
-		if len(tables) > maxUnicastLID {
-			return errors.New("the file has more tables than a subnet has LIDs")
-		}
-		return nil
-	})
-	if err == nil && len(tables) == 0 {
-		err = input.At(file, 0, errors.New(`the file has no table, which would start "dump_ucast_routes: Switch 0x..."; run OpenSM with -D 0x43 to dump them`))
+var (
+	fdbsHeading = pattern(`dump_ucast_routes:~*Switch~+0x([0-9a-f]{1,16})~*$`)
+	lftHeading  = pattern(`^Unicast~+lids~*\[\w+-(?:0x([0-9a-f]{1,4})|(\d{1,5}))\]~*of~+switch~.*?\bguid~+0x([0-9a-f]{1,16})~*\(`)
+	tableTitles = pattern(`^(LID[\s;,:]+(Port|Out)\b|Port~+Info\b|ibwarn:)|\biberror:`)
+	tableEnd    = pattern(`^\d+~+(valid~+)?lids~+dumped`)
+	privateLine = pattern(`^PLFT_NUM:?~*(\d{1,5})`)
+
+	errNotARow = errors.New("the line is cut off, or is neither a switch's heading nor a row with a LID and a port, such as 0x0001 : 002 : 01 : yes")
+)
+
+// readTables reads unicast tables: opensm.fdbs, opensm-lfts.dump, or the output of ibroute or dump_fts.
+func readTables(ctx context.Context, path string) (tables []*forwarding, err error) {
+	starts := func(line []byte) bool { return !startsHex(line) && parseHeading(line) != nil }
+	pieces, err := readPieces(ctx, path, starts, parseTables)
+	if err != nil {
+		return nil, err
 	}
-	return tables, err
+	for _, p := range pieces {
+		for _, t := range p.value {
+			t.file, t.line, t.shift = path, t.line+p.before, p.before
+			if len(tables) > 0 {
+				tables[len(tables)-1].last = false
+			}
+			tables = append(tables, t)
+		}
+	}
+	if tables == nil {
+		return nil, input.At(path, 0, errors.New(`the file has no table, which would start "dump_ucast_routes: Switch 0x..." or "Unicast lids"; `+howToDump))
+	}
+	return tables, nil
 }
 
-var errNotARow = errors.New("the line is cut off, or is neither a switch's heading nor a row in the form 0x0001 : 002 : 01 : yes")
+const howToDump = "run dump_fts, or OpenSM with -D 0x43"
 
-// parseRow reads "hex : decimal : ..." or "hex : UNREACHABLE".
+func parseHeading(line []byte) *forwarding {
+	if m := lftHeading().FindSubmatch(line); m != nil {
+		return &forwarding{guid: hexOf(m[3]), highest: int(hexOf(m[1])) + decimalOf(m[2])}
+	}
+	if m := fdbsHeading().FindSubmatch(line); m != nil {
+		return &forwarding{guid: hexOf(m[1]), highest: -1}
+	}
+	return nil
+}
+
+// parseTables reads whole tables. Their rows, which can number tens of millions, cost no allocation.
+func parseTables(l *lines) (tables []*forwarding, err error) {
+	var current *forwarding
+	skipping, lastRow, held := false, 0, 0
+	for l.next() {
+		if startsHex(l.text) {
+			address, port, err := parseRow(l.text)
+			switch {
+			case err != nil:
+			case current == nil || current.closed:
+				err = errors.New("this row is under no switch's heading, so a part of the file is missing; dump the fabric again")
+			case !skipping:
+				err = current.add(address, port, l.number)
+			}
+			if lastRow = l.number; err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if next := parseHeading(l.text); next != nil {
+			if next.line = l.number; current != nil {
+				held += len(current.ports)
+				next.ports = make([]uint8, 0, min(len(current.ports), 8*(l.number-current.line)))
+			}
+			if held > 1<<28+64*l.number {
+				return nil, errors.New("the tables are nearly empty, and too many to be those of a subnet")
+			}
+			current, tables, skipping, lastRow = next, append(tables, next), false, l.number
+			continue
+		}
+		switch private := privateLine().FindSubmatch(l.text); {
+		case current == nil, tableTitles().Match(l.text):
+		case tableEnd().Match(l.text):
+			current.closed = true
+		case private != nil:
+			skipping = decimalOf(private[1]) != 0
+			current.private = current.private || skipping
+		default:
+			return nil, errNotARow
+		}
+	}
+	if current != nil {
+		current.last = !current.closed && lastRow == l.number
+	}
+	return tables, nil
+}
+
+// parseRow reads a LID and its port, or UNREACHABLE.
 func parseRow(text []byte) (lid, uint8, error) {
-	address, text, ok := leadingNumber(text, 16)
-	if !ok || len(text) == 0 || text[0] != ':' {
+	// Nearly every row of a large dump is "0x0001 : 002 ", and is read without a loop.
+	if len(text) > 13 && string(text[6:9]) == " : " && text[12] == ' ' {
+		a, b, c, d := hexDigit(text[2]), hexDigit(text[3]), hexDigit(text[4]), hexDigit(text[5])
+		x, y, z := text[9]-'0', text[10]-'0', text[11]-'0'
+		if a < 0xC && b|c|d < 16 && x < 2 && y < 10 && z < 10 {
+			return lid(a)<<12 | lid(b)<<8 | lid(c)<<4 | lid(d), x*100 + y*10 + z, nil
+		}
+	}
+	address, text, ok := hexField(text[2:])
+	if !ok {
 		return 0, 0, errNotARow
 	}
-	port, text, ok := leadingNumber(skipBlanks(text[1:]), 10)
+	text = skipColon(text)
+	port, rest, ok := decimalField(text)
+	if _, unreachable := cutWord(text, "UNREACHABLE"); unreachable {
+		port = NoPort
+	} else if !ok || len(rest) == 0 && len(text) < 3 { // it may have lost digits
+		return 0, 0, errNotARow
+	}
 	switch {
-	case !ok && bytes.EqualFold(bytes.TrimSpace(text), []byte("UNREACHABLE")):
-		port = noPort
-	case !ok || len(text) == 0 || text[0] != ':': // without the colon, the port may have lost digits
-		return 0, 0, errNotARow
-	case port > noPort:
+	case port > NoPort:
 		return 0, 0, fmt.Errorf("there is no port %d; ports run from 0 to 254", port)
-	}
-	if address > maxUnicastLID {
+	case address > maxUnicastLID:
 		return 0, 0, fmt.Errorf("LID 0x%X is not a unicast address; those end at 0xBFFF", address)
 	}
 	return lid(address), uint8(port), nil
-}
-
-// leadingNumber reads a number of at most 8 digits and the blanks after it.
-func leadingNumber(text []byte, base uint32) (v uint32, rest []byte, ok bool) {
-	i := 0
-	for ; i < len(text) && i < 8; i++ {
-		digit := uint32(text[i] - '0')
-		if digit > 9 {
-			if digit = uint32((text[i]|0x20)-'a') + 10; digit >= base {
-				break
-			}
-		}
-		v = v*base + digit
-	}
-	return v, skipBlanks(text[i:]), i > 0
 }

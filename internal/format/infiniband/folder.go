@@ -1,18 +1,17 @@
-// Package infiniband reads the dumps of an InfiniBand subnet manager.
+// Package infiniband reads the dumps of an InfiniBand fabric.
 //
-// A reader for each kind of file gives a topology or a set of forwarding tables,
-// in terms of GUIDs and LIDs; assemble then checks them against each other and
-// builds the design. A dump that is incomplete, or has signs of routes that the
-// tables do not describe, is refused or gives the design a doubt.
+// A parser for each form of dump gives a topology, forwarding tables, path SLs or
+// SL-to-VL maps, in terms of GUIDs and LIDs. These are checked against each other
+// and become a design, in which a packet's header state is its SL and a VC is a VL.
+// A dump that is incomplete, or has signs of routes that the tables do not
+// describe, is refused or gives the design a doubt.
 package infiniband
 
 import (
-	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,133 +21,315 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
-const (
-	topologyName = "opensm-subnet.lst"
-	tablesName   = "opensm.fdbs"
-	maxLineBytes = 1 << 20
-)
-
-// IsFolder reports whether dir is a folder with a topology or a table dump in it.
-func IsFolder(dir string) bool {
-	names, _ := listFiles(dir)
-	return len(candidates(names, topologyName))+len(candidates(names, tablesName)) > 0
+// Files names the dumps of a fabric. A file that is named wins over those of its kind in Folder.
+type Files struct {
+	Folder                    string
+	Topology, Tables          string // a file, or a folder
+	Multicast, PathSLs, SL2VL string
+	LMC                       *int
+	// SwitchPaths adds the paths from and to switches.
+	SwitchPaths bool
 }
 
-// ReadFolder builds the design of the fabric dumped in dir, for traffic between hosts on one lane.
-func ReadFolder(ctx context.Context, dir string) (*routing.Design, error) {
-	d, _, err := Read(ctx, dir)
-	return d, err
-}
-
-// Read is ReadFolder with the facts.
-func Read(ctx context.Context, dir string) (*routing.Design, *Facts, error) {
-	names, err := listFiles(dir)
+// Read builds the design of a fabric as its tables route it.
+func Read(ctx context.Context, files Files) (*routing.Design, *Facts, error) {
+	r, err := newReader(files)
 	if err != nil {
 		return nil, nil, err
 	}
-	lst, err := choose(dir, names, topologyName)
-	if err != nil {
+	var sets [][]*forwarding
+	var tablesErr error
+	done := make(chan struct{})
+	early, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		defer close(done)
+		sets, tablesErr = r.readTables(early)
+	}()
+	if err = r.topology(ctx); err != nil {
+		stop()
+	}
+	<-done
+	if err := cmp.Or(err, tablesErr); err != nil {
 		return nil, nil, err
 	}
-	fdbs, err := choose(dir, names, tablesName)
-	if err != nil {
-		return nil, nil, err
-	}
-	doubts, err := survey(ctx, dir, names)
-	if err != nil {
-		return nil, nil, err
-	}
-	top, err := readFile(ctx, lst, readSubnetList)
-	if err != nil {
-		return nil, nil, err
-	}
-	tables, err := readFile(ctx, fdbs, readUnicastDump)
-	if err != nil {
-		return nil, nil, err
-	}
-	f := &fabric{file: fdbs}
-	d, err := f.design(ctx, dir, top, tables)
-	if err != nil {
-		return nil, nil, err
-	}
-	d.Doubts = append(d.Doubts, doubts...)
-	return d, f.facts(d.Network), nil
-}
-
-// listFiles names the ordinary files in dir, hidden ones aside.
-func listFiles(dir string) (names []string, err error) {
-	entries, err := os.ReadDir(dir)
-	for _, e := range entries {
-		// A dangling link stays in the list, so that reading it says what is wrong.
-		if info, err := os.Stat(filepath.Join(dir, e.Name())); (err != nil || info.Mode().IsRegular()) && e.Name()[0] != '.' {
-			names = append(names, e.Name())
+	for _, step := range []func(context.Context) error{
+		func(ctx context.Context) error { return r.tables(ctx, sets) }, r.levels, r.lanes, r.omissions,
+	} {
+		if err := step(ctx); err != nil {
+			return nil, nil, err
 		}
 	}
-	return names, fileError(dir, err)
+	return r.routed(ctx)
 }
 
-// candidates is the file with the usual name or, failing that, those with its extension.
-func candidates(names []string, usual string) []string {
-	if slices.Contains(names, usual) {
-		return []string{usual}
+// ReadTopology builds the design of a fabric's cables and hosts, with no routing.
+func ReadTopology(ctx context.Context, files Files) (*routing.Design, *Facts, error) {
+	r, err := newReader(files)
+	if err == nil {
+		err = r.topology(ctx)
 	}
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return !strings.EqualFold(filepath.Ext(name), filepath.Ext(usual))
-	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return r.design(1)
 }
 
-func choose(dir string, names []string, usual string) (path string, err error) {
-	switch found := candidates(names, usual); len(found) {
-	case 0:
-		return "", input.At(dir, 0, fmt.Errorf("the folder has no %s; OpenSM writes it when run with -D 0x43", usual))
-	case 1:
-		return filepath.Join(dir, found[0]), nil
+// reader gathers a fabric from its files.
+type reader struct {
+	Files
+	fabric
+	dumps []dump // in the folder
+
+	read                               []string // what was used, in words
+	notes, assumes, notChecked, doubts []string
+	sources                            []string
+	tableFaults                        []error // of the tables that were not used
+}
+
+func newReader(files Files) (r *reader, err error) {
+	r = &reader{Files: files}
+	if r.Folder != "" {
+		if r.dumps, err = survey(r.Folder); err == nil {
+			err = refusePacked(r.Folder)
+		}
+	}
+	for _, d := range r.dumps {
+		r.sources = append(r.sources, d.path)
+	}
+	return r, err
+}
+
+// find gives the dumps for a role: the one that was named, or else those in the folder.
+func (r *reader) find(role role, named string) ([]dump, error) {
+	if named == "" {
+		return role.among(r.dumps), nil
+	}
+	info, err := os.Stat(named)
+	if err != nil {
+		return nil, fileError(named, err)
+	}
+	var dumps []dump
+	switch {
+	case info.IsDir():
+		if dumps, err = survey(named); err != nil {
+			return nil, err
+		}
+	case info.Mode().IsRegular():
+		dumps = []dump{{named, formOf(named)}}
 	default:
-		return "", input.At(dir, 0, fmt.Errorf("the folder has %s; keep one, or name it %s", strings.Join(found, " and "), usual))
+		return nil, input.At(named, 0, errors.New("a dump must be an ordinary file; save it to one"))
 	}
+	if dumps = role.among(dumps); len(dumps) == 0 {
+		return nil, input.At(named, 0, fmt.Errorf("this holds no %s; expected %s", role.name, role.forms))
+	}
+	return dumps, nil
 }
 
-func fileError(path string, err error) error {
-	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inPath.Err
-	}
-	return input.At(path, 0, err)
+func (r *reader) lacks(role role, mend string) error {
+	return input.At(cmp.Or(r.Folder, r.Topology), 0, fmt.Errorf("the fabric has no %s, such as %s; %s", role.name, role.forms, mend))
 }
 
-func readFile[T any](ctx context.Context, path string, read func(context.Context, string, io.Reader) (T, error)) (result T, err error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return result, fileError(path, err)
+func (r *reader) use(role role, paths ...string) {
+	what := filepath.Base(paths[0])
+	if len(paths) > 1 {
+		what += fmt.Sprintf(" and %d more files", len(paths)-1)
 	}
-	defer func() { _ = f.Close() }()
-	return read(ctx, path, input.Decode(bufio.NewReaderSize(f, 1<<16)))
+	r.read, r.sources = append(r.read, role.name+" from "+what), append(r.sources, paths...)
 }
 
-// eachLine visits the lines that are neither blank nor comments, without their
-// indent, and places any error. A line lasts only until visit returns.
-func eachLine(ctx context.Context, file string, r io.Reader, visit func(line []byte, number int) error) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 1<<16), maxLineBytes)
-	number := 0
-	for lines.Scan() {
-		if number++; number%4096 == 1 && ctx.Err() != nil {
-			return ctx.Err()
+// candidate is what one of several dumps for a role says.
+type candidate[T any] struct {
+	path      string
+	value     T
+	exactness int
+	err       error
+}
+
+// choose takes the most exact of the candidates, and reports how the others differ from it.
+func choose[T any](r *reader, role role, flag string, all []candidate[T], differs func(best, other T) string) (best T, err error) {
+	slices.SortStableFunc(all, func(a, b candidate[T]) int { return b.exactness - a.exactness })
+	first := all[0]
+	if first.err != nil {
+		return best, first.err
+	}
+	for _, other := range all[1:] {
+		if other.err != nil {
+			r.doubtUnused(other.err)
+			continue
 		}
-		if line := skipBlanks(lines.Bytes()); len(line) > 0 && line[0] != '#' {
-			if err := visit(line, number); err != nil {
-				return input.At(file, number, err)
+		what := differs(first.value, other.value)
+		if what != "" && other.exactness == first.exactness {
+			return best, input.At(other.path, 0, fmt.Errorf("this file and %s disagree on %s; keep one, or name one with %s", filepath.Base(first.path), what, flag))
+		}
+		r.noteDifference(first.path, other.path, what)
+	}
+	r.use(role, first.path)
+	return first.value, nil
+}
+
+func (r *reader) noteDifference(used, other, what string) {
+	if what != "" {
+		r.notes = append(r.notes, fmt.Sprintf("the files disagree: %s, which was not used, differs from %s on %s", filepath.Base(other), filepath.Base(used), what))
+	}
+}
+
+func (r *reader) doubtUnused(err error) {
+	r.doubts = append(r.doubts, fmt.Sprintf("a dump that was not used is damaged, or is of another sweep (%v)", err))
+}
+
+func (r *reader) topology(ctx context.Context) error {
+	dumps, err := r.find(topologyRole, r.Topology)
+	if err != nil {
+		return err
+	} else if len(dumps) == 0 {
+		return r.lacks(topologyRole, "add one, or name it with --subnet")
+	}
+	var all []candidate[*topology]
+	for _, d := range dumps {
+		c := candidate[*topology]{path: d.path, exactness: -1}
+		parse := map[form]func(*topology, *lines) error{subnetList: parseSubnetList, discovery: parseDiscovery}[d.form]
+		if c.value, c.err = readTopology(ctx, d.path, parse); c.err == nil {
+			c.exactness = c.value.exactness()
+		}
+		all = append(all, c)
+	}
+	if r.top, err = choose(r, topologyRole, "--subnet", all, (*topology).differs); err != nil {
+		return err
+	}
+	lmc := r.LMC
+	for _, d := range r.dumps {
+		if d.form != configuration || lmc != nil || r.top.hasLMC {
+			continue
+		}
+		if m, err := firstMatch(ctx, d.path, lmcSetting()); err != nil {
+			return err
+		} else if m != nil {
+			lmc, r.read = new(decimalOf([]byte(m[1]))), append(r.read, "LMC from "+filepath.Base(d.path))
+		}
+	}
+	if r.lmcKnown = lmc != nil || r.top.hasLMC; !r.lmcKnown {
+		r.assumes = append(r.assumes, "LMC 0")
+	}
+	if r.owners, err = r.top.owners(lmc); err != nil {
+		return err
+	}
+	return r.place()
+}
+
+// readTables gives the tables of each form, the most exact first. It runs beside topology, and keeps to its own fields.
+func (r *reader) readTables(ctx context.Context) (sets [][]*forwarding, err error) {
+	dumps, err := r.find(tablesRole, r.Tables)
+	if err != nil {
+		return nil, err
+	}
+	if len(dumps) == 0 {
+		dumps = r.tablesBelow()
+	}
+	if len(dumps) == 0 {
+		return nil, r.lacks(tablesRole, howToDump+", or name them with --tables, or choose a routing with --routing")
+	}
+	for form := tablesRole.last; form >= tablesRole.first; form-- {
+		var set []*forwarding
+		for _, d := range (role{first: form, last: form}).among(dumps) {
+			tables, err := readTables(ctx, d.path)
+			if err != nil && sets == nil {
+				return nil, err
+			} else if err != nil {
+				r.tableFaults = append(r.tableFaults, err)
+			}
+			set = append(set, tables...)
+		}
+		if set != nil {
+			sets = append(sets, set)
+		}
+	}
+	return sets, nil
+}
+
+// tablesBelow finds a file for each switch in the subfolders that hold no fabric of their own.
+func (r *reader) tablesBelow() (dumps []dump) {
+	entries, _ := os.ReadDir(r.Folder) // survey has read it
+	for _, e := range entries {
+		if e.IsDir() && e.Name()[0] != '.' {
+			if below, _ := survey(filepath.Join(r.Folder, e.Name())); len(topologyRole.among(below)) == 0 {
+				dumps = append(dumps, tablesRole.among(below)...)
 			}
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return input.At(file, number+1, errors.New("the line is longer than 1 MB; this is not a text dump"))
-	}
-	return fileError(file, lines.Err())
+	return dumps
 }
 
-func skipBlanks(text []byte) []byte {
-	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t' || text[0] == '\r') {
-		text = text[1:]
+func (r *reader) levels(ctx context.Context) error {
+	dumps, err := r.find(levelsRole, r.PathSLs)
+	if len(dumps) == 0 {
+		return err
 	}
-	return text
+	var all []candidate[*pathLevels]
+	for _, d := range dumps {
+		c := candidate[*pathLevels]{path: d.path, exactness: -1}
+		if c.value, c.err = readLevels(ctx, d.path, r.top, len(r.owners)); c.err == nil {
+			c.exactness = map[bool]int{true: 1}[c.value.byPort]
+		}
+		all = append(all, c)
+	}
+	r.sls, err = choose(r, levelsRole, "--path-sls", all, func(a, b *pathLevels) string {
+		if what := a.differs(b, r.top); what != "" || a.byPort != b.byPort {
+			return what
+		}
+		return b.differs(a, r.top)
+	})
+	return err
+}
+
+func (r *reader) lanes(ctx context.Context) error {
+	dumps, err := r.find(lanesRole, r.SL2VL)
+	if len(dumps) == 0 {
+		return err
+	}
+	var all []candidate[*laneMaps]
+	for _, d := range dumps {
+		c := candidate[*laneMaps]{path: d.path, exactness: int(d.form)}
+		c.value, c.err = readLanes(ctx, d.path, r.top)
+		all = append(all, c)
+	}
+	r.maps, err = choose(r, lanesRole, "--sl2vl", all, func(a, b *laneMaps) string { return a.differs(b, r.top) })
+	return err
+}
+
+// omissions looks for routes that the design does not model.
+func (r *reader) omissions(ctx context.Context) error {
+	dumps := r.dumps
+	if r.Multicast != "" {
+		dumps = slices.DeleteFunc(slices.Clone(dumps), func(d dump) bool { return d.form == multicastDump })
+		form := formOf(r.Multicast)
+		if form != multicastDump && form != unknownForm { // one with no groups is empty
+			return input.At(r.Multicast, 0, fmt.Errorf("this holds no %s; expected %s", multicastRole.name, multicastRole.forms))
+		}
+		dumps, r.sources = append(dumps, dump{r.Multicast, multicastDump}), append(r.sources, r.Multicast)
+	}
+	if len(multicastRole.among(dumps)) == 0 {
+		r.notChecked = append(r.notChecked, "multicast")
+	}
+	// ibdiagnet gives all the files of a sweep one stem.
+	for _, ext := range []string{".far", ".ar", ".plft", ".vl2vl"} {
+		d := dump{strings.TrimSuffix(r.Tables, filepath.Ext(r.Tables)) + ext, unmodelled}
+		if _, err := os.Stat(d.path); err == nil && r.Tables != "" && !slices.Contains(dumps, d) {
+			dumps = append(dumps, d)
+		}
+	}
+	for _, d := range dumps {
+		sign, doubt := multicastRow, "has multicast routes, which are not checked"
+		if d.form == unmodelled {
+			sign, doubt = pattern(`.`), "describes adaptive routing, private tables or VL-to-VL maps, which are not checked"
+		} else if d.form != multicastDump {
+			continue
+		}
+		if found, err := firstMatch(ctx, d.path, sign()); err != nil {
+			return err
+		} else if found != nil {
+			r.doubts = append(r.doubts, filepath.Base(d.path)+" "+doubt)
+		}
+	}
+	return nil
 }

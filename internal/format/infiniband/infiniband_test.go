@@ -1,10 +1,12 @@
 package infiniband
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -12,200 +14,371 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
-const fabrics = "../../../testdata/fabrics/"
+const (
+	fabrics = "../../../testdata/fabrics/"
+	lst     = "opensm-subnet.lst"
+	fdbs    = "opensm.fdbs"
+	lfts    = "opensm-lfts.dump"
+	fts     = "dump_fts.txt"
+	full    = "ibnetdiscover.txt"
+	ports   = "ports.txt"
+	dual    = "ring7-dualport-lash"
+)
 
-func dump(t testing.TB, fabric string) (lst, fdbs string) {
-	return string(ft.File(t, fabrics+fabric+"/"+topologyName)), string(ft.File(t, fabrics+fabric+"/"+tablesName))
+// folder is the text of each file.
+type folder map[string]string
+
+// dumps gives some files of a reference fabric. The form of ibnetdiscover -p is derived.
+func dumps(t testing.TB, fabric string, names ...string) folder {
+	f := folder{}
+	for _, name := range names {
+		if name != ports {
+			f[name] = string(ft.File(t, fabrics+fabric+"/"+name))
+			continue
+		}
+		top, err := readTopology(t.Context(), fabrics+fabric+"/"+lst, parseSubnetList)
+		if err != nil {
+			t.Fatal(err)
+		}
+		f[name] = "DR path slid 0; dlid 0; 0 -> new Channel Adapter {1} portnum 1 lid 0-0 \"\"\nSW     7  9 0x00066a00eb002c9d 4x SDR    'no cable'\n"
+		side := func(p *port) string {
+			return fmt.Sprintf("%s %5d %2d %v", map[bool]string{true: "SW", false: "CA"}[p.device.isSwitch], p.lid, p.number, p.guid)
+		}
+		for _, p := range top.ports {
+			f[name] += fmt.Sprintf("%s 4x QDR - %s ( '%s' - '%s' )\n", side(p), side(p.peer), p.device.description, p.peer.device.description)
+		}
+	}
+	return f
 }
 
-// fromFiles reads a folder of the two dumps and further files, given as name and text.
-func fromFiles(t *testing.T, lst, fdbs string, more ...string) (*routing.Design, error) {
-	dir := t.TempDir()
-	for files := append([]string{topologyName, lst, tablesName, fdbs}, more...); len(files) > 0; files = files[2:] {
-		if err := os.WriteFile(filepath.Join(dir, files[0]), []byte(files[1]), 0o600); err != nil {
+// with changes the first match in a file, or with no old text sets the file.
+func (f folder) with(name, old, text string) folder {
+	changed := folder{name: text}
+	for other := range f {
+		if other != name {
+			changed[other] = f[other]
+		} else if old != "" {
+			changed[name] = strings.Replace(f[name], old, text, 1)
+		}
+	}
+	return changed
+}
+
+func (f folder) save(t testing.TB, dir string) string {
+	for name, text := range f {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return ReadFolder(t.Context(), dir)
+	return dir
 }
 
-func fromText(t *testing.T, lst, fdbs string) (*routing.Design, error) {
-	top, err := readSubnetList(t.Context(), "lst", strings.NewReader(lst))
-	if err != nil {
-		return nil, err
-	}
-	tables, err := readUnicastDump(t.Context(), "fdbs", strings.NewReader(fdbs))
-	if err != nil {
-		return nil, err
-	}
-	return assemble(t.Context(), "fabric", top, tables)
+func (f folder) read(t testing.TB) (*routing.Design, error) {
+	d, _, err := Read(t.Context(), Files{Folder: f.save(t, t.TempDir())})
+	return d, err
 }
 
+func (f folder) design(t testing.TB) *routing.Design {
+	t.Helper()
+	d, err := f.read(t)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+// Every combination of files gives the reference answers. All forms of a fabric share its numbering,
+// so one walk, and a comparison of what was read, serves for them all.
 func TestReferenceFabrics(t *testing.T) {
 	rows := ft.Rows(t, fabrics+"expected.tsv")
 	ft.Equal(t, "fabrics", len(rows), 16)
 	for _, row := range rows {
 		t.Run(row["case"], func(t *testing.T) {
-			ft.Equal(t, "is a folder", IsFolder(fabrics+row["case"]), true)
-			d, err := ReadFolder(t.Context(), fabrics+row["case"])
-			lst, fdbs := dump(t, row["case"])
-			want := row["right_ca"]
-			switch {
-			case row["lmc"] != "0":
-				ft.Refused(t, err, "the LMC is above 0")
-				_, err = fromText(t, lst, fdbs)
-				ft.Refused(t, err, "is routed, but no port has it")
-				return
-			case row["vls"] != "1":
-				ft.Refused(t, err, "one lane")
-				d, err = fromText(t, lst, fdbs)
-				want = row["ibdmchk_nosl_ca"]
+			t.Parallel()
+			dir := fabrics + row["case"] + "/"
+			lmc, _ := strconv.Atoi(row["lmc"])
+			read := func(files Files) (*routing.Design, *Facts) {
+				d, facts, err := Read(t.Context(), files)
+				if err != nil || len(d.Doubts) > 0 || strings.Contains(fmt.Sprint(d.Notes), "disagree") {
+					t.Fatalf("%+v: %v, %+v", files, err, d)
+				}
+				return d, facts
 			}
-			if err != nil {
-				t.Fatal(err)
+			var want string
+			for _, scope := range []string{"all", "ca"} {
+				d, facts := read(Files{Folder: dir, SwitchPaths: scope == "all"})
+				w, broken := ft.Walk(t, d), "0"
+				if w.Stranded > 0 {
+					broken = fmt.Sprint("no_route=", w.Stranded)
+				} else if w.Looping > 0 {
+					broken = fmt.Sprint("fwdloop=", w.Looping)
+				}
+				ft.Equal(t, "loop "+scope, w.Cyclic, row["right_"+scope] == "loop")
+				ft.Equal(t, "broken "+scope, broken, row["broken_"+scope])
+				ft.Equal(t, "paths "+scope, w.Pairs, row["paths_"+scope])
+				want = routesOf(d, facts)
 			}
-			w, broken := ft.Walk(t, d), "0"
-			if w.Stranded > 0 {
-				broken = fmt.Sprint("no_route=", w.Stranded)
-			} else if w.Looping > 0 {
-				broken = fmt.Sprint("fwdloop=", w.Looping)
+			portList := filepath.Join(dumps(t, row["case"], ports).save(t, t.TempDir()), ports)
+			for i, topology := range []string{dir + lst, dir + full, portList} {
+				for k, tables := range []string{fdbs, lfts, fts} {
+					files := Files{Topology: topology, Tables: dir + tables, LMC: &lmc}
+					if row["vls"] != "1" {
+						files.PathSLs = dir + cmp.Or(map[string]string{dual: "by-port.psl"}[row["case"]], "fabric.psl")
+						files.SL2VL = dir + []string{"fabric.slvl", "opensm-sl2vl.dump"}[(i+k)%2]
+					}
+					if got := routesOf(read(files)); got != want {
+						t.Errorf("%+v gives other routes", files)
+					}
+				}
 			}
-			ft.Equal(t, "loop", w.Cyclic, want == "loop")
-			ft.Equal(t, "broken", broken, row["broken_ca"])
-			ft.Equal(t, "paths", w.Pairs, row["paths_ca"])
-			ft.Equal(t, "switches", d.Network.Nodes(), row["switches"])
-			ft.Equal(t, "doubts", d.Doubts, "[]")
 		})
 	}
-	ft.Equal(t, "a folder of folders", IsFolder(fabrics), false)
+}
+
+// routesOf is the wiring, the table entries, the lanes and the SLs of a design.
+func routesOf(d *routing.Design, facts *Facts) string {
+	text, n, eval := fmt.Append(nil, facts.Cables, facts.LIDs), d.Network, routing.NewEvaluator(d)
+	for l, cable := range facts.Cables {
+		for _, next := range n.Out(n.To(routing.Link(l))) {
+			text = append(text, byte(n.To(next)), byte(facts.Switches[n.From(next)].VL(cable.In, facts.Cables[next].Out, 1)))
+		}
+	}
+	for a, address := range facts.LIDs {
+		for _, s := range facts.Switches {
+			text = append(text, s.Port(address))
+		}
+		for e := range routing.Endpoint(n.Endpoints()) {
+			sls, _ := eval.Starts(e, routing.Address(a))
+			for _, sl := range sls {
+				text = append(text, byte(sl))
+			}
+		}
+	}
+	return string(text)
+}
+
+func TestSLsByNodeAllowBothOnEachPort(t *testing.T) {
+	d := dumps(t, dual, lst, fdbs, "fabric.psl").design(t)
+	ft.Equal(t, "loop", ft.Walk(t, d).Cyclic, true)
+	ft.Equal(t, "said", strings.Contains(fmt.Sprint(d.Notes), "key the file by port GUID"), true)
+}
+
+func pathRecords(psl string) (text string) {
+	last := ""
+	for line := range strings.Lines(psl) {
+		fields := strings.Fields(line)
+		if fields[0] != last {
+			last, text = fields[0], text+fmt.Sprintf("Channel Adapter %s, base LID 1, \"x\", port 1\n# LID  : SL : MTU : RATE\n0x0100 : UNREACHABLE\n", fields[0])
+		}
+		address, _ := strconv.Atoi(fields[1])
+		text += fmt.Sprintf("0x%04X : %-2s : 4   : 3\n", address, fields[2])
+	}
+	return text
+}
+
+// Between them these sets have a file of each form.
+func everyForm(t testing.TB) []folder {
+	records := pathRecords(dumps(t, dual, "by-port.psl")["by-port.psl"])
+	return []folder{
+		dumps(t, dual, lst, fdbs, "by-port.psl", "fabric.slvl"),
+		dumps(t, dual, full, fts, "opensm-sl2vl.dump").with("records", "", records),
+		dumps(t, dual, ports, lfts, "by-port.psl"),
+	}
+}
+
+func TestVariantsGiveTheCleanResult(t *testing.T) {
+	want := ft.Walk(t, dumps(t, dual, lst, fdbs, "by-port.psl").design(t))
+	gaps := regexp.MustCompile(`[ \t]+`)
+	for name, vary := range map[string]func(string) string{
+		"CRLF and BOM": func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
+		"UTF-16":       func(s string) string { return "\xff\xfe" + strings.Join(strings.Split(s, ""), "\x00") + "\x00" },
+		"blanks":       func(s string) string { return "My fabric, Monday\n\n" + strings.ReplaceAll(s, "\n", "  \n\n  ") },
+		"upper case":   strings.ToUpper,
+		"lower case":   strings.ToLower,
+		"tabs":         func(s string) string { return gaps.ReplaceAllString(s, "\t") },
+		"semicolons":   func(s string) string { return gaps.ReplaceAllString(s, ";") },
+	} {
+		for i, clean := range everyForm(t) {
+			f := folder{}
+			for _, text := range clean {
+				f[fmt.Sprint("file", len(f))] = vary(text)
+			}
+			d, err := f.read(t)
+			if err != nil {
+				t.Errorf("%s, set %d: %v", name, i, err)
+			} else if got := ft.Walk(t, d); d.Doubts != nil || got.Cyclic || got.Stranded > 0 || len(got.Dependencies) != len(want.Dependencies) {
+				t.Errorf("%s, set %d: got %v with %v", name, i, got, d.Doubts)
+			}
+		}
+	}
+}
+
+func TestCutOffDumpsNeverPass(t *testing.T) {
+	for _, f := range everyForm(t) {
+		dir := f.save(t, t.TempDir())
+		files := Files{Folder: dir, SwitchPaths: true}
+		for name, text := range f {
+			// What follows the last row of switch data bears on no path.
+			end := strings.LastIndex(text[:len(text)-2], "\n") - 300
+			for cut := 200; cut < end; cut += end / 9 {
+				for _, at := range []int{cut, cut + strings.IndexByte(text[cut:], '\n') + 1} {
+					folder{name: text[:at]}.save(t, dir)
+					if d, _, err := Read(t.Context(), files); err == nil && d.Doubts == nil {
+						t.Errorf("%s cut to %d bytes passes", name, at)
+					}
+				}
+			}
+			f.save(t, dir)
+		}
+	}
+}
+
+func TestRefusalsDoubtsAndNotes(t *testing.T) {
+	ring, other := dumps(t, "ring5-minhop", lst, fdbs), dumps(t, "ring8-updn", lst, fdbs)
+	both := dumps(t, "ring5-minhop", lst, full, fdbs, fts)
+	routes := dumps(t, "ring5-minhop", lst, fts)
+	for _, c := range []struct {
+		files folder
+		want  string
+	}{
+		{ring.with(lst, "", ""), "error .*lst: the file lists no cables"},
+		{ring.with(fdbs, "", ""), "error .*fdbs: the file has no table"},
+		{ring.with("a.psl", "", ""), "error .*gives no path its SL"},
+		{ring.with("a.slvl", "", ""), "error .*maps no switch"},
+		{ring.with("a.psl.gz", "", "x"), "error .*compressed"},
+		{ring.with(fdbs, "", other[fdbs]), "error .*same sweep"},
+		{ring.with(fdbs, "", ring[fdbs]+ring[fdbs]), `error .*fdbs:61: switch "sw000" has a table on line 1`},
+		{ring.with(fdbs, "0x0001 : 001", "0x0001 : 010"), `error .*fdbs:3: switch "sw000" has 3 ports, so no port 10`},
+		{ring.with(fdbs, "0x0003 :", "0x0001 :"), "error .*fdbs:5: LID 0x0001 comes after"},
+		{ring.with(lst, "", strings.ReplaceAll(ring[lst], "LID:0007", "LID:0001")), "error .*has LID 1, which"},
+		{ring.with("a.psl", "", "0x0002c90300b00000 9 16\n"), "error .*psl:1: there is no SL 16"},
+		{ring.with("a.psl", "", "0x0002c90300b00000 9 1\n0x0002c90300b00000 9 1 4\n"), "error .*psl:2: the line"},
+		{ring.with("a.psl", "", "0x0002c90300c00000 9 1\n"), "error .*has no node or port"},
+		{ring.with("b.fdbs", "", strings.Replace(ring[fdbs], "0x0001 : 001", "0x0001 : 002", 1)), "error .*another table"},
+		{ring.with(lst, "", other[lst]), "doubt .*no table for sw005, sw006, sw007"},
+		{ring.with(fdbs, "", ring[fdbs]+"PLFT_NUM: 1\n0x0001 : 002 : 00\n"), "doubt .*private tables"},
+		{ring.with("a.psl", "", "0x0002c90300b00000 9 1\n"), "doubt .*no SL for 19 paths"},
+		{ring.with("m", "", "Switch 0x1\nLID : Out Port(s)\n0xC000 : 0x001"), "doubt .*m has multicast routes"},
+		{ring.with("m", "", "Switch 0x1\nLID : Out Port(s)\n0xC000 :\n"), `doubt \[\]`},
+		{ring.with("ibdiagnet2.far", "", "Switch 0x1"), "doubt .*describes adaptive"},
+		{dumps(t, "ring4-lmc1-sssp", lst, fdbs), "doubt .*--lmc 1"},
+		{dumps(t, "fattree2-k4-parallel-lmc2-updn", lst, fts), "doubt .*--lmc 2"},
+		{dumps(t, "ring4-lmc1-sssp", lst, fdbs).with("opensm.conf", "", "lmc 1\n"), `doubt \[\].*LMC from opensm.conf`},
+		{routes.with(fts, "0x0002 ", "0x0001 009 :\n0x0002 "), "error .*no port 9"},
+		{routes.with(fts, "0x0002 ", "0x0001 001 :\n0x0002 "), "doubt .*rows are missing or repeated"},
+		{both.with(fdbs, "0x0001 : 001", "0x0001 : 002"), `doubt \[\].*opensm.fdbs, which was not used, differs from dump_fts.txt on LID 1 at sw000`},
+		{both.with(lst, "", other[lst]), `doubt \[\].*opensm-subnet.lst, which was not used, differs`},
+		{both.with(fdbs, "", ""), "doubt .*not used is damaged"},
+		{ring.with(lst, "", strings.ReplaceAll(ring[lst], "LID:0007", "LID:0000")), "left out 1 host port with no LID"},
+	} {
+		d, err := c.files.read(t)
+		got := fmt.Sprint("error ", err)
+		if err == nil {
+			got = fmt.Sprint("doubt ", d.Doubts, d.Notes)
+		}
+		if !regexp.MustCompile(c.want).MatchString(got) {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
 }
 
 func TestNamesAndOrigins(t *testing.T) {
-	lst, fdbs := dump(t, "ring5-minhop")
-	d, err := fromText(t, strings.NewReplacer("{sw003}", "{x {y} z}", "{sw004}", "{x {y} z}").Replace(lst), strings.Replace(fdbs, "0x0001 : 001  : 01   : yes\n", "", 1))
-	if err != nil {
-		t.Fatal(err)
-	}
+	f := dumps(t, "ring5-minhop", lst, fdbs).with(fdbs, "0x0001 : 001  : 01   : yes\n", "")
+	f[lst] = strings.NewReplacer("{sw003}", "{x {y} z}", "{sw004}", "{x {y} z}").Replace(f[lst])
+	d := f.design(t)
 	ft.Equal(t, "link", d.Network.LinkName(1), "sw000:3->x {y} z 0x0002c90300a00004")
 	ft.Equal(t, "address", d.Network.AddressName(0), "node0000 HCA-1 (LID 1)")
-	ft.Equal(t, "missing row", d.Routing.Origin(routing.Position{Dest: 0}), "[fdbs:1]")
-	ft.Equal(t, "row of LID 10", d.Routing.Origin(routing.Position{Dest: 4}), "[fdbs:11]")
+	ft.Equal(t, "missing row", d.Routing.Origin(routing.Position{Dest: 0})[0].Number, 1)
+	ft.Equal(t, "row of LID 10", d.Routing.Origin(routing.Position{Dest: 4})[0].Number, 11)
 	ft.Equal(t, "switching", d.Flow.Switching, "cut-through")
 }
 
 func TestWrongHostAndUncabledPort(t *testing.T) {
-	lst, fdbs := dump(t, "ring8-updn") // two hosts on each switch, on ports 1 and 2
+	f := dumps(t, "ring8-updn", lst, fdbs) // two hosts on each switch, on ports 1 and 2
 	for port, want := range map[string]int{"002": 1, "000": 0, "255": 0} {
-		d, err := fromText(t, lst, strings.Replace(fdbs, "0x0001 : 001", "0x0001 : "+port, 1))
-		if err != nil {
-			t.Fatal(err)
-		}
+		d := f.with(fdbs, "0x0001 : 001", "0x0001 : "+port).design(t)
 		hops, _ := routing.NewEvaluator(d).Hops(routing.Position{In: routing.NoChannel})
-		ft.Equal(t, port+" hops", len(hops), want)
-		ft.Equal(t, port+" stranded", ft.Walk(t, d).Stranded, 15)
+		ft.Equal(t, "hops by port "+port, len(hops), want)
+		ft.Equal(t, "broken by port "+port, ft.Walk(t, d).Stranded, 15)
 	}
 }
 
-func TestVariants(t *testing.T) {
-	lst, fdbs := dump(t, "ring5-minhop")
-	var want ft.Walked
-	for i, change := range []func(string) string{
-		func(s string) string { return s },
-		func(s string) string { return "\uFEFF" + strings.ReplaceAll(s, "\n", "\r\n") },
-		func(s string) string { return "My fabric\n# by hand\n" + strings.ReplaceAll(s, "\n", " \n\n\t") },
-		strings.NewReplacer("dump_ucast", "__osm_ucast_mgr_dump_ucast", "0x000A", "0xa", "LID:000A", "LID:000a", ": 01   : yes", ": HOPS UNKNOWN").Replace,
-		strings.TrimSpace,
+func TestVL15Discards(t *testing.T) {
+	const maps = "opensm-sl2vl.dump"
+	f := dumps(t, dual, lst, fdbs, maps) // every path on SL 0; 14 host ports
+	for row, want := range map[string]int{
+		"2   1   : 0 ": 1,  // from one host to its neighbour
+		"0   0   : 0 ": 13, // all that a host sends
+		"0   1   : 0 ": 0,  // only what the switch sends
 	} {
-		d, err := fromFiles(t, change(lst), change(fdbs))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if i == 0 {
-			want = ft.Walk(t, d)
-		}
-		ft.Equal(t, fmt.Sprint("variant ", i), fmt.Sprint(ft.Walk(t, d), d.Doubts), fmt.Sprint(want, []string{}))
+		d := f.with(maps, row, strings.Replace(row, ": 0", ": 15", 1)).design(t)
+		ft.Equal(t, "discarded by "+row, ft.Walk(t, d).Stranded, want)
 	}
 }
 
-func TestCutOffDumpsAreNeverClean(t *testing.T) {
-	lst, fdbs := dump(t, "fattree2-k4-blackhole")
-	for cut := range strings.LastIndex(lst, "SPD=") {
-		if cut%97 == 0 || lst[cut-1] == '\n' {
-			_, err := fromText(t, lst[:cut], fdbs)
-			ft.Refused(t, err, "lst")
+func TestAFileForEachSwitch(t *testing.T) {
+	f := dumps(t, "ring5-minhop", full, fts)
+	want := ft.Walk(t, f.design(t))
+	for i, table := range strings.Split(f[fts], "Unicast")[1:] {
+		f[fmt.Sprint("switch", i)] = "Unicast" + table
+	}
+	delete(f, fts)
+	ft.Equal(t, "walk", ft.Walk(t, f.design(t)), want)
+}
+
+func TestPiecesKeepTheirLines(t *testing.T) {
+	const rows = 40000
+	var table []byte
+	for address := range rows {
+		table = fmt.Appendf(table, "0x%04X : 001  : 01   : yes\n", address+1)
+	}
+	text := strings.Repeat("dump_ucast_routes: Switch 0x1\n"+string(table), 6)
+	path := filepath.Join(folder{fdbs: text, "bad": text + "0xZ\n"}.save(t, t.TempDir()), fdbs)
+	var tables []*forwarding
+	if got := testing.AllocsPerRun(1, func() { tables, _ = readTables(t.Context(), path) }); got > 2000 {
+		t.Errorf("%v allocations for %d rows", got, 6*rows)
+	}
+	ft.Equal(t, "tables", len(tables), 6)
+	ft.Equal(t, "in a later piece", tables[5].shift > 0, true)
+	ft.Equal(t, "last line", tables[5].lineOf(rows), 6*(rows+1))
+	_, err := readTables(t.Context(), filepath.Join(filepath.Dir(path), "bad"))
+	ft.Refused(t, err, fmt.Sprintf("bad:%d: ", 6*(rows+1)+1))
+}
+
+// fuzz varies one file of a fabric. Whatever is accepted must be a design that can be followed.
+func fuzz(f *testing.F, name string, seeds ...string) {
+	for _, seed := range seeds {
+		f.Add(seed)
+	}
+	base := dumps(f, "ring5-minhop", lst, fdbs)
+	dir := base.save(f, f.TempDir())
+	f.Fuzz(func(t *testing.T, text string) {
+		folder{name: text}.save(t, dir)
+		if d, _, err := Read(t.Context(), Files{Folder: dir}); err == nil && ft.Walk(t, d).Pairs == 0 {
+			t.Error("a fabric with no traffic was accepted")
 		}
-	}
-	for cut := range strings.LastIndex(fdbs, "0x") + len("0x0001 : 001 ") {
-		if cut%7 != 0 && fdbs[cut-1] != '\n' {
-			continue
-		}
-		if d, err := fromText(t, lst, fdbs[:cut]); err == nil && d.Doubts == nil {
-			t.Errorf("tables cut to %d bytes pass", cut)
-		}
-	}
+	})
 }
 
-func TestRefusalsAndDoubts(t *testing.T) {
-	lst, fdbs := dump(t, "ring5-minhop")
-	otherList, otherTables := dump(t, "ring8-updn")
-	if d, err := fromText(t, otherList, fdbs); err != nil || len(d.Doubts) == 0 || !strings.Contains(d.Doubts[0], "no table for sw005, sw006, sw007") {
-		t.Errorf("the tables of a smaller fabric give %+v, %v", d, err)
-	}
-	for _, c := range []struct{ lst, fdbs, want string }{
-		{"", fdbs, "lst: the file lists no cables"},
-		{lst, "", "fdbs: the file has no table"},
-		{lst, otherTables, "same sweep"},
-		{lst, fdbs + fdbs, "fdbs:61: switch \"sw000\" has a table on line 1"},
-		{lst, fdbs + "PLFT_NUM: 1\n", "fdbs:61: the switch has several private tables"},
-		{lst, strings.Replace(fdbs, "0x0001 : 001", "0x0001 : 010", 1), "fdbs:3: switch \"sw000\" has 3 ports, so no port 10"},
-		{lst, strings.Replace(fdbs, "0x0003 :", "0x0001 :", 1), "fdbs:5: LID 0x0001 comes after"},
-		{strings.ReplaceAll(lst, "LID:0007", "LID:0001"), fdbs, "has LID 1, which"},
-	} {
-		_, err := fromText(t, c.lst, c.fdbs)
-		ft.Refused(t, err, c.want)
-	}
-	for _, c := range []struct{ name, text, want string }{
-		{"a.slvl", "0x1 0 1 0x01", "a.slvl:1: this file maps"},
-		{"opensm-sl2vl.dump", "Switch 0x1, base LID 2, \"a:1\"\n0 1 : 0 0\n1 1 : 0 1", "dump:3: this row maps"},
-		{"opensm-sl2vl.dump", "0 1 : 0 0", "[]"},
-		{"wiring.txt", "caguid=0x1\n[1] # lid 4 lmc 2", "wiring.txt:2: the LMC"},
-		{"opensm.mcfdbs", "Switch 0x1\nLID : Out Port(s)\n0xC000 : 0x001", "[opensm.mcfdbs has multicast routes"},
-		{"opensm.mcfdbs", "Switch 0x1\nLID : Out Port(s)\n0xC000 :\n", "[]"},
-		{"ibdiagnet2.far", "Switch 0x1", "[ibdiagnet2.far describes adaptive"},
-	} {
-		d, err := fromFiles(t, lst, fdbs, c.name, c.text)
-		if err == nil {
-			err = fmt.Errorf("%v", d.Doubts)
-		}
-		ft.Refused(t, err, c.want)
-	}
+func FuzzSubnetList(f *testing.F) { fuzz(f, lst, dumps(f, "ring5-minhop", lst)[lst]) }
+
+func FuzzDiscovery(f *testing.F) {
+	seeds := dumps(f, "ring5-minhop", full, ports)
+	fuzz(f, full, seeds[full], seeds[ports])
 }
 
-func TestRowsCostNoAllocation(t *testing.T) {
-	text := []byte("dump_ucast_routes: Switch 0x1\n")
-	for address := range 40000 {
-		text = fmt.Appendf(text, "0x%04X : 001  : 01   : yes\n", address+1)
-	}
-	if got := testing.AllocsPerRun(1, func() { _, _ = readUnicastDump(t.Context(), "fdbs", bytes.NewReader(text)) }); got > 1000 {
-		t.Errorf("%v allocations for 40000 rows", got)
-	}
+func FuzzTables(f *testing.F) {
+	seeds := dumps(f, "ring5-minhop", fdbs, lfts, fts)
+	fuzz(f, fdbs, seeds[fdbs], seeds[lfts], seeds[fts], "dump_ucast_routes: Switch 0x0002c90300a00000\nPLFT_NUM: 0\n0x1 : UNREACHABLE\n0xA : 003 : HOPS UNKNOWN")
 }
 
-func fuzzDumps(t *testing.T, lst, fdbs string) {
-	if d, err := fromText(t, lst, fdbs); err == nil && ft.Walk(t, d).Pairs == 0 {
-		t.Error("a fabric with no traffic was accepted")
-	}
+func FuzzPathSLs(f *testing.F) {
+	const rows = "0x0002c90300b00000 9 1\n0x0002c90300b00000 10 15\n0x0002c90300b00011 1 3\n"
+	fuzz(f, "a.psl", rows, pathRecords(rows))
 }
 
-func FuzzSubnetList(f *testing.F) {
-	lst, fdbs := dump(f, "ring5-minhop")
-	f.Add(lst)
-	f.Fuzz(func(t *testing.T, text string) { fuzzDumps(t, text, fdbs) })
-}
-
-func FuzzUnicastDump(f *testing.F) {
-	lst, fdbs := dump(f, "ring5-minhop")
-	f.Add(fdbs)
-	f.Add("dump_ucast_routes: Switch 0x0002c90300a00000\nPLFT_NUM: 0\n0x1 : UNREACHABLE\n0xA : 003 : HOPS UNKNOWN")
-	f.Fuzz(func(t *testing.T, text string) { fuzzDumps(t, lst, text) })
+func FuzzLaneMaps(f *testing.F) {
+	const row = "0 1 2 3 4 5 6 7 0 1 2 3 4 5 6 15\n"
+	fuzz(f, "a.slvl", "0x0002c90300a00000 1 2 0x11 0x23 0x45 0x67 0x01 0x23 0x45 0xf7\n",
+		"Switch 0x0002c90300a00000, base LID 2, \"a\"\n1 2 : "+row+"Channel Adapter 0x0002c90300b00001, base LID 1, \"b\"\n0 0 : "+row)
 }

@@ -2,97 +2,104 @@ package infiniband
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
-	"strconv"
-	"strings"
 )
-
-// readSubnetList reads opensm-subnet.lst, which has a line for each direction of each cable.
-func readSubnetList(ctx context.Context, file string, r io.Reader) (*topology, error) {
-	t := newTopology(file)
-	// A description is free text, braces included, so an end is found by what follows it.
-	closing := regexp.MustCompile(`(?i)^\}\s*LID:([0-9a-f]{1,4})\s+PN:([0-9a-f]{1,2})\s*\}`)
-	err := eachLine(ctx, file, r, func(line []byte, number int) error {
-		if len(t.ports) == 0 && !bytes.Contains(bytes.ToUpper(line), []byte("GUID:")) && line[0] != '{' {
-			return nil // a title
-		}
-		var ends [2]*port
-		rest := string(line)
-		for i := range ends {
-			var err error
-			if ends[i], rest, err = t.readEnd(rest, closing, number); err != nil {
-				return err
-			}
-		}
-		state := strings.ToUpper(rest)
-		if !strings.Contains(state, "LOG=") || !strings.Contains(state, "SPD=") || strings.Contains(state, "{") {
-			return errNotACable
-		}
-		return t.cable(ends[0], ends[1], strings.Contains(state, "LOG=DWN"))
-	})
-	if err != nil {
-		return nil, err
-	}
-	return t, t.complete()
-}
 
 var errNotACable = errors.New("the line is cut off, or is not a cable in the form { SW ... PN:01 } { CA ... PN:01 } PHY=4x LOG=ACT SPD=2.5")
 
-// readEnd reads "{ TYPE Key:hex ... {description} LID:hex PN:hex }".
-func (t *topology) readEnd(text string, closing *regexp.Regexp, line int) (p *port, rest string, err error) {
-	text, opened := strings.CutPrefix(strings.TrimSpace(text), "{")
-	head, text, _ := strings.Cut(text, "{")
-	fields := strings.Fields(strings.ToUpper(head))
-	var tail []string
-	length := 0
-	for ; length < len(text); length++ {
-		if text[length] == '}' {
-			if tail = closing.FindStringSubmatch(text[length:min(len(text), length+64)]); tail != nil {
-				break
+// parseSubnetList reads opensm-subnet.lst, which has a line for each direction of each cable.
+func parseSubnetList(t *topology, l *lines) error {
+	var state []byte
+	for l.next() {
+		if len(t.ports) == 0 && l.text[0] != '{' && !bytes.Contains(bytes.ToUpper(l.text), []byte("GUID:")) {
+			continue // a title
+		}
+		near, rest, err := parseEnd(l.text)
+		if err != nil {
+			return err
+		}
+		far, rest, err := parseEnd(rest)
+		if err != nil {
+			return err
+		}
+		state = append(state[:0], rest...)
+		for i, c := range state {
+			if 'a' <= c && c <= 'z' {
+				state[i] = c - 'a' + 'A'
 			}
 		}
+		if !bytes.Contains(state, []byte("LOG=")) || !bytes.Contains(state, []byte("SPD=")) || bytes.Contains(state, []byte("{")) {
+			return errNotACable
+		}
+		if _, err := t.cable(near, far, bytes.Contains(state, []byte("LOG=DWN")), l.number); err != nil {
+			return err
+		}
 	}
-	if !opened || len(fields) == 0 || tail == nil {
-		return nil, "", errNotACable
-	}
-	d := device{description: strings.TrimSpace(text[:length])}
-	switch kind := strings.TrimSuffix(fields[0], "-SM"); kind {
-	case "SW", "CA", "RT":
-		d.isSwitch = kind == "SW"
-	default:
-		return nil, "", fmt.Errorf("unknown node type %q (choose from SW, CA, Rt)", fields[0])
-	}
-	id, err := hexField(fields, "NodeGUID:", 64)
-	if err != nil {
-		return nil, "", err
-	}
-	ports, err := hexField(fields, "Ports:", 8)
-	if err != nil {
-		return nil, "", err
-	}
-	d.guid, d.portCount = guid(id), uint8(ports)
-	// The pattern has vouched for these two.
-	address, _ := strconv.ParseUint(tail[1], 16, 16)
-	number, _ := strconv.ParseUint(tail[2], 16, 8)
-	p, err = t.port(d, uint8(number), lid(address), line)
-	if id, _ := hexField(fields, "PortGUID:", 64); err == nil {
-		p.guid = guid(id)
-	}
-	return p, text[length+len(tail[0]):], err
+	return nil
 }
 
-func hexField(fields []string, key string, bits int) (uint64, error) {
-	upper := strings.ToUpper(key)
-	for _, f := range fields {
-		if digits, found := strings.CutPrefix(f, upper); found {
-			if v, err := strconv.ParseUint(digits, 16, bits); err == nil {
-				return v, nil
+// parseEnd reads "{ TYPE Key:hex ... {description} LID:hex PN:hex }".
+func parseEnd(text []byte) (e end, rest []byte, err error) {
+	text, opened := cutWord(skipGap(text), "{")
+	head, text, _ := bytes.Cut(skipGap(text), []byte("{"))
+	// A description is free text, braces included, so its end is found by what follows it.
+	for length := 0; rest == nil; length++ {
+		next := bytes.IndexByte(text[length:], '}')
+		if !opened || next < 0 {
+			return e, nil, errNotACable
+		}
+		length += next
+		e.description, rest = bytes.TrimSpace(text[:length]), e.parseTail(text[length+1:])
+	}
+	kind, head := cutField(head)
+	switch kind, _, _ = bytes.Cut(kind, []byte("-")); {
+	case bytes.EqualFold(kind, []byte("SW")):
+		e.isSwitch = true
+	case !bytes.EqualFold(kind, []byte("CA")) && !bytes.EqualFold(kind, []byte("Rt")):
+		return e, nil, fmt.Errorf("unknown node type %q (choose from SW, CA, Rt)", kind)
+	}
+	var values [3]uint64
+	for i, key := range [...]string{"Ports:", "NodeGUID:", "PortGUID:"} {
+		for found := false; !found; {
+			if len(head) == 0 {
+				return e, nil, fmt.Errorf("an end of the cable lacks %s with a hexadecimal number", key)
+			}
+			if values[i], head, found = keyedHex(head, key); !found {
+				_, head = cutField(head)
 			}
 		}
 	}
-	return 0, fmt.Errorf("an end of the cable lacks %s with a hexadecimal number", key)
+	e.portCount, e.node, e.guid = int(min(values[0], NoPort+1)), guid(values[1]), guid(values[2])
+	return e, rest, nil
+}
+
+// parseTail reads "LID:hex PN:hex }" and gives what follows, or nil if text is not that.
+func (e *end) parseTail(text []byte) []byte {
+	address, text, hasLID := keyedHex(text, "LID:")
+	number, text, hasPort := keyedHex(text, "PN:")
+	text, closed := cutWord(text, "}")
+	if !hasLID || !hasPort || !closed || max(address, number) > 0xFFFF {
+		return nil
+	}
+	e.lid, e.number = int(address), int(number)
+	return text
+}
+
+func keyedHex(text []byte, key string) (v uint64, rest []byte, ok bool) {
+	if rest, ok = cutWord(skipGap(text), key); ok {
+		v, rest, ok = hexField(rest)
+	}
+	if !ok {
+		return 0, text, false
+	}
+	return v, skipGap(rest), true
+}
+
+func cutField(text []byte) (field, rest []byte) {
+	i := 0
+	for i < len(text) && !isGap(text[i]) {
+		i++
+	}
+	return text[:i], skipGap(text[i:])
 }

@@ -1,83 +1,183 @@
 package infiniband
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cdg/cdg/internal/input"
 )
 
-// sign is a kind of file that can show that the unicast tables on one lane are not the whole story.
+// form is a kind of dump. Among tables and among lane maps, the more exact comes later.
+type form int
+
+const (
+	unknownForm form = iota
+	subnetList
+	discovery
+	routeDump  // opensm.fdbs
+	tableDump  // opensm-lfts.dump: what OpenSM meant to load
+	switchDump // ibroute and dump_fts: what the switches hold
+	levelList
+	packedLanes
+	laneDump // which has the hosts' maps too
+	multicastDump
+	unmodelled // adaptive routing, private tables and VL-to-VL maps
+	configuration
+)
+
 type sign struct {
-	name    *regexp.Regexp // of the file, in lower case
-	opening *regexp.Regexp // or in its first bytes
-	shows   func(line []byte) bool
-	refusal error  // if the verdict could be wrong either way
-	doubt   string // if a loop in the tables would still be a loop
+	form  form
+	match func() *regexp.Regexp
 }
 
-func signs() []sign {
-	re, always := regexp.MustCompile, func([]byte) bool { return true }
-	const oneLane = "only fabrics on one lane can be checked; to check the tables as if all traffic used one, move this file out of the folder"
-	return []sign{
-		{name: re(`\.psl\b|path-records`), shows: always, refusal: errors.New("this file gives paths their service levels, and " + oneLane)},
-		{name: re(`\.(slvl|vl2vl)\b`), shows: always, refusal: errors.New("this file maps traffic to virtual lanes, and " + oneLane)},
-		{name: re(`sl2vl`), opening: re(`(?m)^#in out :`), shows: mapsToOtherLanes, refusal: errors.New("this row maps traffic to virtual lanes other than 0, and " + oneLane)},
-		{
-			name: re(`netdiscover|^opensm\.conf$`), opening: re(`(?m)^(switch|ca)guid=`), shows: re(`(?i)\blmc\s+0*[1-9]`).Match,
-			refusal: errors.New("the LMC is above 0, so ports have several LIDs, each with its own routes; only fabrics with LMC 0 can be checked"),
-		},
-		{name: re(`\.mcfdbs\b`), shows: re(`(?i)^0x[0-9a-f]+\s*:\s*\S`).Match, doubt: "has multicast routes, which are not checked"},
-		{name: re(`\.(far|ar|plft)\b|(^|[-_.])ar[-_.]|adaptive`), shows: always, doubt: "describes adaptive routing or private tables, which are not checked"},
+// The first line that shows a form decides. Names serve for files whose layout
+// is not known, and for empty or garbled ones, which must not pass unnoticed.
+var (
+	contentSigns = []sign{
+		{subnetList, pattern(`^\{~*(SW|CA|Rt)\S*~.*NodeGUID:`)},
+		{discovery, pattern(`^(DR~+path~.*->|` + listedPort + `|Switch~+\d+~+` + quotedNode + `.*#.*\blid~|\[\d+\].*` + quotedNode + `.*#.*\blid~)`)},
+		{routeDump, fdbsHeading},
+		{tableDump, pattern(`^Unicast~+lids~*\[.*\bguid~+0x\w+~*\('.*'\)`)},
+		{switchDump, lftHeading},
+		{levelList, pattern(`^0x[0-9a-f]{5,16}~+\d+~+\d+~*$`)},
+		{levelList, recordHeading},
+		{packedLanes, pattern(`^0x[0-9a-f]{5,16}~+\d+~+\d+~+0x[0-9a-f]{2}~`)},
+		{laneDump, laneHeading},
+		{multicastDump, pattern(`^(M?LID~*:~*Out~+Port|Multicast~+mlids|0x[c-f][0-9a-f]{3}~*:~*0x)`)},
+		{unmodelled, pattern(`^(dump_ar\b|Groups~+Definition|PLFT_NUM:?~*[1-9])`)},
 	}
+	unmodelledName = pattern(`\.(far|ar|plft|vl2vl)\b|(^|[-_.])ar[-_.]|adaptive.*\.(dump|txt|conf)$`)
+	nameSigns      = []sign{
+		{subnetList, pattern(`\.lst$`)},
+		{discovery, pattern(`netdiscover.*\.(txt|out)$|netdiscover$`)},
+		{routeDump, pattern(`\.fdbs$`)},
+		{tableDump, pattern(`lfts\.dump$`)},
+		{switchDump, pattern(`^(dump_l?fts|ibroute).*\.(txt|out)$`)},
+		{levelList, pattern(`\.psl$|path-records`)},
+		{packedLanes, pattern(`\.slvl$`)},
+		{laneDump, pattern(`sl2vl\.dump$`)},
+		{multicastDump, pattern(`\.mcfdbs$`)},
+		{configuration, pattern(`^opensm\.conf$`)},
+	}
+	packedName   = pattern(`\.(lst|fdbs|mcfdbs|psl|slvl|dump)\.(gz|xz|bz2|zst|zip)$`)
+	multicastRow = pattern(`^0x[0-9a-f]+[\s;,:]+[^\s;,:]`)
+	lmcSetting   = pattern(`^lmc~+([0-7])~*$`)
+)
+
+// formOf recognises a file by its first lines or, failing that, by its name.
+func formOf(path string) form {
+	name := filepath.Base(path)
+	if f, err := os.Open(path); err == nil {
+		defer func() { _ = f.Close() }()
+		l := newLines(context.Background(), input.Decode(io.LimitReader(f, bufferBytes)))
+		for seen := 0; seen < 40 && l.next(); seen++ {
+			for _, s := range contentSigns {
+				if s.match().Match(l.text[:min(len(l.text), 1024)]) && (s.form != routeDump || !unmodelledName().MatchString(name)) {
+					return s.form
+				}
+			}
+		}
+	}
+	if unmodelledName().MatchString(name) {
+		return unmodelled
+	}
+	for _, s := range nameSigns {
+		if s.match().MatchString(name) {
+			return s.form
+		}
+	}
+	return unknownForm
 }
 
-func mapsToOtherLanes(line []byte) bool {
-	ports, lanes, found := bytes.Cut(line, []byte(":"))
-	return found && len(bytes.Trim(ports, "0123456789 \t")) == 0 && len(bytes.Trim(lanes, "0 \t\r")) > 0
+// dump is a file and its form.
+type dump struct {
+	path string
+	form form
 }
 
-// survey looks through the files of a folder for signs of routes that are not modelled.
-func survey(ctx context.Context, dir string, names []string) (doubts []string, err error) {
-	kinds := signs()
-	for _, name := range names {
-		path := filepath.Join(dir, name)
-		// A file that cannot be read matters only if its name says so, and then it fails below.
-		opening, _ := readFile(ctx, path, func(_ context.Context, _ string, r io.Reader) ([]byte, error) {
-			return io.ReadAll(io.LimitReader(r, 4096))
-		})
-		if slices.Contains([]string{".lst", ".fdbs"}, strings.ToLower(filepath.Ext(name))) {
+// role is the forms that serve one purpose.
+type role struct {
+	first, last form
+	name        string
+	forms       string
+}
+
+var (
+	topologyRole  = role{subnetList, discovery, "topology", "opensm-subnet.lst or the output of ibnetdiscover"}
+	tablesRole    = role{routeDump, switchDump, "tables", "opensm.fdbs, opensm-lfts.dump or the output of ibroute or dump_fts"}
+	levelsRole    = role{levelList, levelList, "path SLs", "rows of a source's GUID, a decimal LID and an SL"}
+	lanesRole     = role{packedLanes, laneDump, "SL-to-VL maps", "a .slvl file or opensm-sl2vl.dump"}
+	multicastRole = role{multicastDump, multicastDump, "multicast tables", "opensm.mcfdbs"}
+)
+
+func (r role) among(dumps []dump) []dump {
+	return slices.DeleteFunc(slices.Clone(dumps), func(d dump) bool { return d.form < r.first || d.form > r.last })
+}
+
+// survey lists the dumps in dir, in order of name and without hidden files.
+func survey(dir string) (dumps []dump, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, e := range entries {
+		path := filepath.Join(dir, e.Name())
+		// A dangling link stays in the list, so that reading it says what is wrong.
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() || e.Name()[0] == '.' {
 			continue
 		}
-		for _, s := range kinds {
-			if !s.name.MatchString(strings.ToLower(name)) && (s.opening == nil || !s.opening.Match(opening)) {
-				continue
-			}
-			found, err := readFile(ctx, path, s.search)
-			if err != nil {
-				return nil, err
-			}
-			if found {
-				doubts = append(doubts, fmt.Sprintf("%s %s", name, s.doubt))
-			}
+		if form := formOf(path); form != unknownForm {
+			dumps = append(dumps, dump{path, form})
 		}
 	}
-	return doubts, nil
+	return dumps, fileError(dir, err)
 }
 
-// search reports whether a file shows the sign, or refuses it at the line that does.
-func (s sign) search(ctx context.Context, file string, r io.Reader) (found bool, err error) {
-	err = eachLine(ctx, file, r, func(line []byte, _ int) error {
-		if found || !s.shows(line) {
-			return nil
+// refusePacked refuses a folder with a dump that cannot be read as it is, and might change the verdict.
+func refusePacked(dir string) error {
+	entries, _ := os.ReadDir(dir) // survey reports the failure
+	for _, e := range entries {
+		path := filepath.Join(dir, e.Name())
+		if _, err := os.Stat(strings.TrimSuffix(path, filepath.Ext(path))); err != nil && packedName().MatchString(e.Name()) {
+			return input.At(path, 0, errors.New("this dump is compressed; unpack it, or move it out of the folder"))
 		}
-		found = true
-		return s.refusal
+	}
+	return nil
+}
+
+// IsDump reports whether a file is a topology or unicast tables.
+func IsDump(path string) bool {
+	form := formOf(path)
+	return topologyRole.first <= form && form <= tablesRole.last
+}
+
+// Holds reports whether a folder has a topology, and whether it has unicast tables.
+func Holds(dir string) (topology, tables bool) {
+	dumps, _ := survey(dir) // an unreadable folder holds nothing
+	return len(topologyRole.among(dumps)) > 0, len(tablesRole.among(dumps)) > 0
+}
+
+// Dumps lists the files in a folder that are dumps of any kind.
+func Dumps(dir string) (paths []string) {
+	dumps, _ := survey(dir)
+	for _, d := range dumps {
+		paths = append(paths, d.path)
+	}
+	return paths
+}
+
+// firstMatch gives the groups of the first line of a file that passes match, or nil.
+func firstMatch(ctx context.Context, path string, match *regexp.Regexp) (groups []string, err error) {
+	err = readLines(ctx, path, func(l *lines) error {
+		for l.next() {
+			if groups == nil {
+				groups = match.FindStringSubmatch(string(l.text))
+			}
+		}
+		return nil
 	})
-	return found, err
+	return groups, err
 }

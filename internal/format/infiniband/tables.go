@@ -11,8 +11,15 @@ type forwarding struct {
 	guid  guid
 	file  string
 	line  int     // of its heading
-	ports []uint8 // by LID, up to the last that has a row; noPort for no route
+	ports []uint8 // by LID, up to the last that has a row; NoPort for no route
 	runs  []run   // in order of LID
+	shift int     // to add to the lines of runs
+
+	highest  int  // the last LID, by its heading; -1 if that does not say
+	closed   bool // by a line after its rows
+	last     bool // in its file, which ends on one of its rows
+	repeated int  // the line of a row that gives the LID before it another port
+	private  bool // the switch has further tables
 }
 
 // run is rows for consecutive LIDs on consecutive lines: a whole table, as a rule.
@@ -22,6 +29,13 @@ type run struct {
 }
 
 func (f *forwarding) add(address lid, port uint8, line int) error {
+	// ibroute has been seen to stick at one LID.
+	if last := len(f.ports) - 1; int(address) == last && f.highest >= 0 {
+		if f.ports[last] != port {
+			f.ports[last], f.repeated = port, line
+		}
+		return nil
+	}
 	if int(address) < len(f.ports) {
 		return fmt.Errorf("LID 0x%04X comes after LID 0x%04X; a switch's rows must ascend, so a heading is missing or a row is repeated", address, len(f.ports)-1)
 	}
@@ -31,7 +45,7 @@ func (f *forwarding) add(address lid, port uint8, line int) error {
 		f.runs = append(f.runs, run{address, 1, line})
 	}
 	for len(f.ports) < int(address) {
-		f.ports = append(f.ports, noPort)
+		f.ports = append(f.ports, NoPort)
 	}
 	f.ports = append(f.ports, port)
 	return nil
@@ -39,7 +53,7 @@ func (f *forwarding) add(address lid, port uint8, line int) error {
 
 func (f *forwarding) port(address lid) uint8 {
 	if int(address) >= len(f.ports) {
-		return noPort
+		return NoPort
 	}
 	return f.ports[address]
 }
@@ -53,5 +67,18 @@ func (f *forwarding) lineOf(address lid) int {
 	if i < 0 || int(address-f.runs[i].first) >= f.runs[i].count {
 		return f.line
 	}
-	return f.runs[i].line + int(address-f.runs[i].first)
+	return f.shift + f.runs[i].line + int(address-f.runs[i].first)
+}
+
+// short reports whether the rows stop early, with no line to say that they are all.
+func (f *forwarding) short() bool { return !f.closed && len(f.ports) <= f.highest }
+
+// differs gives the first LID that f and other route differently, or -1.
+func (f *forwarding) differs(other *forwarding) int {
+	for a := range max(len(f.ports), len(other.ports)) {
+		if f.port(lid(a)) != other.port(lid(a)) {
+			return a
+		}
+	}
+	return -1
 }

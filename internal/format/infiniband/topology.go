@@ -2,6 +2,7 @@ package infiniband
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -17,7 +18,8 @@ func (g guid) String() string { return fmt.Sprintf("0x%016x", uint64(g)) }
 
 const (
 	maxUnicastLID = 0xBFFF
-	noPort        = 255
+	// MaxLMC is the highest LMC: a port owns 2^LMC LIDs.
+	MaxLMC = 7
 )
 
 // device is a switch or, like a host adapter or a router, a node that only sends and receives.
@@ -25,16 +27,24 @@ type device struct {
 	guid        guid
 	description string
 	isSwitch    bool
-	portCount   uint8
-	ports       map[uint8]*port // those with a cable
+	portCount   uint8   // 0 if the file does not say
+	ports       []*port // by number; nil without a cable. Port 0 stands for a switch itself
 }
 
-// port is one end of a cable. The ports of a switch share its LID.
+func (d *device) port(number uint8) *port {
+	if int(number) >= len(d.ports) {
+		return nil
+	}
+	return d.ports[number]
+}
+
+// port is one end of a cable, or port 0 of a switch, which has the switch's LID.
 type port struct {
 	device *device
 	guid   guid
 	number uint8
-	lid    lid
+	lid    lid // 0 for a host that the subnet manager has not brought up
+	lmc    int
 	peer   *port
 	down   bool
 	listed bool // as the near end of a line
@@ -45,60 +55,104 @@ func (p *port) String() string {
 	return fmt.Sprintf("port %d of %q", p.number, cmp.Or(p.device.description, p.device.guid.String()))
 }
 
+// end is what a line says of one end of a cable.
+type end struct {
+	node, guid  guid
+	description []byte
+	isSwitch    bool
+	portCount   int
+	number, lid int
+}
+
 // topology is the devices and cables of a fabric, from whichever file.
 type topology struct {
 	file    string
 	devices map[guid]*device
-	ports   []*port       // in order of first sight
-	owners  map[lid]*port // for a switch, any of its ports
+	ports   []*port // with cables, in order of first sight
+	// hasLMC and portsOnly tell the forms of ibnetdiscover apart: the full one gives
+	// each port's LMC, and -p gives no node GUIDs, so each host port is a device.
+	hasLMC, portsOnly bool
 }
 
-func newTopology(file string) *topology {
-	return &topology{file: file, devices: map[guid]*device{}, owners: map[lid]*port{}}
+// readTopology reads a topology with the parser of its form.
+func readTopology(ctx context.Context, path string, parse func(*topology, *lines) error) (*topology, error) {
+	t := &topology{file: path, devices: map[guid]*device{}}
+	if err := readLines(ctx, path, func(l *lines) error { return parse(t, l) }); err != nil {
+		return nil, err
+	}
+	return t, t.complete()
+}
+
+// exactness ranks the forms by how much they say.
+func (t *topology) exactness() int {
+	switch {
+	case t.hasLMC:
+		return 2
+	case t.portsOnly:
+		return 0
+	}
+	return 1
 }
 
 // port finds or adds a port, and checks it against what earlier lines said.
-func (t *topology) port(seen device, number uint8, address lid, line int) (*port, error) {
-	d := t.devices[seen.guid]
+func (t *topology) port(e end, line int) (*port, error) {
+	d := t.devices[e.node]
 	if d == nil {
-		d, seen.ports = &seen, map[uint8]*port{}
+		d = &device{guid: e.node, description: string(e.description), isSwitch: e.isSwitch}
 		t.devices[d.guid] = d
 	}
-	p := d.ports[number]
-	if p == nil {
-		p = &port{device: d, number: number, lid: address, line: line}
-		d.ports[number], t.ports = p, append(t.ports, p)
-	}
-	owner := cmp.Or(t.owners[address], p)
-	t.owners[address] = owner
 	switch {
-	case d.isSwitch != seen.isSwitch:
+	case d.isSwitch != e.isSwitch:
 		return nil, fmt.Errorf("node %v is listed as a switch and as a host; two devices share a GUID", d.guid)
-	case number == 0 || number == noPort:
-		return nil, fmt.Errorf("%v cannot have a cable; ports run from 1 to 254", p)
-	case address == 0 || address > maxUnicastLID:
-		return nil, fmt.Errorf("%v has LID %d, which is not a unicast address; dump the fabric once the subnet manager has brought it up", p, address)
-	case p.lid != address:
-		return nil, fmt.Errorf("%v has LID %d here and LID %d on line %d; dump the fabric again", p, address, p.lid, p.line)
-	case owner != p && (owner.device != d || !d.isSwitch):
-		return nil, fmt.Errorf("%v has LID %d, which %v has on line %d; dump the fabric again", p, address, owner, owner.line)
+	case e.number == 0 || e.number >= NoPort || e.portCount > NoPort:
+		return nil, fmt.Errorf("port %d of %q cannot have a cable; ports run from 1 to 254", e.number, d.description)
+	case e.lid > maxUnicastLID || e.lid == 0 && e.isSwitch:
+		return nil, fmt.Errorf("%q has LID %d, which is not a unicast address; dump the fabric once the subnet manager has brought it up", d.description, e.lid)
+	}
+	d.portCount = max(d.portCount, uint8(e.portCount))
+	for len(d.ports) <= e.number {
+		d.ports = append(d.ports, nil)
+	}
+	p := d.ports[e.number]
+	if p == nil {
+		p = &port{device: d, guid: cmp.Or(e.guid, e.node), number: uint8(e.number), lid: lid(e.lid), line: line}
+		d.ports[e.number], t.ports = p, append(t.ports, p)
+	}
+	addressed := p
+	if d.isSwitch {
+		if d.ports[0] == nil {
+			d.ports[0] = &port{device: d, guid: p.guid, lid: p.lid, line: line}
+		}
+		addressed = d.ports[0]
+	}
+	if addressed.lid != lid(e.lid) {
+		return nil, fmt.Errorf("%v has LID %d here and LID %d on line %d; dump the fabric again", p, e.lid, addressed.lid, addressed.line)
 	}
 	return p, nil
 }
 
-func (t *topology) cable(near, far *port, down bool) error {
+// cable records a line that lists a cable from its near end, and gives that end.
+func (t *topology) cable(nearEnd, farEnd end, down bool, line int) (*port, error) {
+	near, err := t.port(nearEnd, line)
+	if err != nil {
+		return nil, err
+	}
+	far, err := t.port(farEnd, line)
+	if err != nil {
+		return nil, err
+	}
 	for _, ends := range [][2]*port{{near, far}, {far, near}} {
 		p, peer := ends[0], ends[1]
 		if p.peer != nil && p.peer != peer {
-			return fmt.Errorf("%v is cabled to %v here and to %v on line %d; dump the fabric again", p, peer, p.peer, p.line)
+			return nil, fmt.Errorf("%v is cabled to %v here and to %v on line %d; dump the fabric again", p, peer, p.peer, p.line)
 		}
 		p.peer, p.down = peer, p.down || down
 	}
 	if !near.device.isSwitch && !far.device.isSwitch {
-		return fmt.Errorf("%v is cabled straight to another host; only hosts on switches can be checked", near)
+		return nil, fmt.Errorf("%v is cabled straight to another host; only hosts on switches can be checked", near)
 	}
 	near.listed = true
-	return nil
+	return near, nil
 }
 
 // complete checks that each cable is listed from both ends, which a cut-off file fails.
@@ -112,4 +166,75 @@ func (t *topology) complete() error {
 		}
 	}
 	return nil
+}
+
+// addressed gives the port that holds the LID for p: p itself, or port 0 of its switch.
+func (p *port) addressed() *port {
+	if p.device.isSwitch {
+		return p.device.ports[0]
+	}
+	return p
+}
+
+// owners gives the port that has each LID, up to the highest. lmc, if not nil, is that of every host.
+func (t *topology) owners(lmc *int) ([]*port, error) {
+	var owners []*port
+	highest := 0
+	for _, p := range t.ports {
+		if !p.device.isSwitch && lmc != nil && !t.hasLMC {
+			p.lmc = *lmc
+		}
+		p = p.addressed()
+		first, count := int(p.lid), 1<<p.lmc
+		if highest = max(highest, p.lmc); first == 0 {
+			continue
+		}
+		if first%count != 0 {
+			return nil, input.At(t.file, p.line, fmt.Errorf("%v has LID %d, which cannot start a block of %d; the LMC is not %d", p, first, count, p.lmc))
+		}
+		for len(owners) < first+count {
+			owners = append(owners, nil)
+		}
+		for a := first; a < first+count; a++ {
+			if other := owners[a]; other != nil && other != p {
+				mend := "dump the fabric again"
+				if p.lmc+other.lmc > 0 {
+					mend = fmt.Sprintf("the LMC is not %d", max(p.lmc, other.lmc))
+				}
+				return nil, input.At(t.file, p.line, fmt.Errorf("%v has LID %d, which %v has on line %d; %s", p, a, other, other.line, mend))
+			}
+			owners[a] = p
+		}
+	}
+	if lmc != nil && *lmc != highest {
+		return nil, input.At(t.file, 0, fmt.Errorf("lmc is set to %d, and this file gives %d; leave the setting out", *lmc, highest))
+	}
+	return owners, nil
+}
+
+// differs names a cable that t and other do not have alike, or is empty.
+func (t *topology) differs(other *topology) string {
+	type plug struct {
+		guid   guid
+		number uint8
+		lid    lid
+	}
+	name := func(p *port) plug {
+		if p.device.isSwitch {
+			return plug{p.device.guid, p.number, p.lid}
+		}
+		return plug{p.guid, p.number, p.lid}
+	}
+	for _, pair := range [][2]*topology{{t, other}, {other, t}} {
+		cables := map[[2]plug]bool{}
+		for _, p := range pair[1].ports {
+			cables[[2]plug{name(p), name(p.peer)}] = !p.down
+		}
+		for _, p := range pair[0].ports {
+			if !p.down && !cables[[2]plug{name(p), name(p.peer)}] {
+				return "the cable or the LIDs at " + p.String()
+			}
+		}
+	}
+	return ""
 }

@@ -1,0 +1,35 @@
+package designfile
+
+// Fabric is the keys that name the dumps of an InfiniBand fabric one by one.
+type Fabric struct {
+	Subnet, Tables, Multicast, PathSLs, SL2VL Ref
+	LMC                                       Text
+	SwitchPaths                               *bool
+}
+
+// Refs gives the keys that name files.
+func (f *Fabric) Refs() []*Ref {
+	return []*Ref{&f.Subnet, &f.Tables, &f.Multicast, &f.PathSLs, &f.SL2VL}
+}
+
+// Given names the keys that have a value.
+func (f *Fabric) Given() (names []string) {
+	for _, k := range f.keys() {
+		if k.write() != "" {
+			names = append(names, k.name)
+		}
+	}
+	return names
+}
+
+func (f *Fabric) keys() []key {
+	return []key{
+		textKey("subnet", &f.Subnet.Text),
+		textKey("tables", &f.Tables.Text),
+		textKey("multicast", &f.Multicast.Text),
+		textKey("path-sls", &f.PathSLs.Text),
+		textKey("sl2vl", &f.SL2VL.Text),
+		textKey("lmc", &f.LMC),
+		boolKey("switch-paths", &f.SwitchPaths),
+	}
+}

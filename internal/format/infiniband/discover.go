@@ -1,0 +1,102 @@
+package infiniband
+
+import (
+	"bytes"
+	"errors"
+)
+
+// The lines of ibnetdiscover. A port number may be followed by its number on the chassis.
+const (
+	portInBrackets = `\[(\d{1,3})\](?:\[ext \d+\])?(?:~*\(([0-9a-f]{1,16})\))?`
+	quotedNode     = `"([SHR])-([0-9a-f]{1,16})"`
+	listedPort     = `(SW|CA|RT)~+(\d{1,5})~+(\d{1,3})~+0x([0-9a-f]{16})`
+)
+
+var (
+	nodeLine   = pattern(`^(?:Switch|Ca|Rt)~+(\d{1,3})~+` + quotedNode + `[^#]*#~*"(.*)"(.*)$`)
+	switchLIDs = pattern(`port~+0~+lid~+(\d{1,5})~+lmc~+([0-7])\b`)
+	cableLine  = pattern(`^` + portInBrackets + `~*` + quotedNode + portInBrackets + `[^#]*#~*(?:lid~+(\d{1,5})~+lmc~+([0-7])~+)?"(.*)"~*lid~+(\d{1,5})~+[^\s;,]`)
+	asideLine  = pattern(`^([a-z]+=|DR~+path|ibwarn|Chassis|Non-Chassis|Hostname:)`)
+
+	portLine    = pattern(`^` + listedPort + `(?:[^'(]*~-~+` + listedPort + `~*\(~*'(.*)'~+-~+'(.*)'~*\)|[^'(-]*'.*')~*$`)
+	portOpening = pattern(`^` + listedPort)
+)
+
+// parseDiscovery reads the output of ibnetdiscover, in full or as the port list of -p.
+func parseDiscovery(t *topology, l *lines) error {
+	var node *end // whose record this is
+	lmc := 0
+	for l.next() {
+		var err error
+		switch first := l.text[0] | 0x20; {
+		case l.text[0] == '[':
+			err = t.parseCable(l, node, lmc)
+		case asideLine().Match(l.text):
+		case portOpening().Match(l.text):
+			t.portsOnly = true
+			err = t.parsePort(l)
+		case (first == 's' || first == 'c' || first == 'r') && bytes.Contains(l.text, []byte(`"`)), t.hasLMC, t.portsOnly:
+			t.hasLMC = true
+			node, lmc, err = parseNode(l.text)
+		}
+		if err != nil {
+			return err
+		}
+		if t.hasLMC && t.portsOnly {
+			return errors.New("the file mixes the output of ibnetdiscover with that of ibnetdiscover -p; keep one")
+		}
+	}
+	return nil
+}
+
+func isSwitch(letters []byte) bool { return letters[0]|0x20 == 's' }
+
+func parseNode(line []byte) (node *end, lmc int, err error) {
+	m := nodeLine().FindSubmatch(line)
+	if m == nil {
+		return nil, 0, errors.New(`the line is cut off, or is not one that ibnetdiscover writes, such as Switch 36 "S-0002c9..." # "name" base port 0 lid 3 lmc 0`)
+	}
+	node = &end{node: hexOf(m[3]), description: bytes.Clone(bytes.TrimSpace(m[4])), isSwitch: isSwitch(m[2]), portCount: decimalOf(m[1])}
+	if node.isSwitch {
+		if m = switchLIDs().FindSubmatch(m[5]); m == nil {
+			return nil, 0, errors.New(`the switch has no "port 0 lid N lmc N" after its name; keep the comments that ibnetdiscover writes`)
+		}
+		node.lid, lmc = decimalOf(m[1]), decimalOf(m[2])
+	}
+	return node, lmc, nil
+}
+
+func (t *topology) parseCable(l *lines, node *end, lmc int) error {
+	m := cableLine().FindSubmatch(l.text)
+	switch {
+	case node == nil:
+		return errors.New("this cable comes before the first node, so the start of the file is missing; dump the fabric again")
+	case m == nil, !node.isSwitch && m[7] == nil:
+		return errors.New(`the line is cut off, or is not a cable in the form [1] "S-0002c9..."[3] # "name" lid 6 4xQDR; keep the comments that ibnetdiscover writes`)
+	}
+	near := *node
+	if near.number, near.guid = decimalOf(m[1]), hexOf(m[2]); !near.isSwitch {
+		near.lid, lmc = decimalOf(m[7]), decimalOf(m[8])
+	}
+	far := end{node: hexOf(m[4]), guid: hexOf(m[6]), description: bytes.TrimSpace(m[9]), isSwitch: isSwitch(m[3]), number: decimalOf(m[5]), lid: decimalOf(m[10])}
+	p, err := t.cable(near, far, false, l.number)
+	if err == nil {
+		p.addressed().lmc = lmc
+	}
+	return err
+}
+
+func (t *topology) parsePort(l *lines) error {
+	m := portLine().FindSubmatch(l.text)
+	if m == nil {
+		return errors.New("the line is cut off, or is not a port in the form SW 3 1 0x... 4x QDR - CA 7 1 0x... ( 'name' - 'name' )")
+	}
+	if m[5] == nil {
+		return nil // no cable
+	}
+	side := func(fields [][]byte, description []byte) end {
+		return end{node: hexOf(fields[3]), description: bytes.TrimSpace(description), isSwitch: isSwitch(fields[0]), lid: decimalOf(fields[1]), number: decimalOf(fields[2])}
+	}
+	_, err := t.cable(side(m[1:], m[9]), side(m[5:], m[10]), false, l.number)
+	return err
+}

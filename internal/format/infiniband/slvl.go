@@ -1,0 +1,141 @@
+package infiniband
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/cdg/cdg/internal/input"
+)
+
+// laneMaps is a file of SL-to-VL maps.
+type laneMaps struct {
+	file     string
+	switches map[*device]*laneMap
+	hosts    map[*port]laneRow
+}
+
+var (
+	laneHeading  = pattern(`^(?:Switch|Channel~Adapter|Router)~+0x([0-9a-f]{1,16})~+base~+LID~+\d`)
+	errNotALanes = errors.New("the line is cut off, or is not an SL-to-VL row: a GUID, two ports and eight bytes such as 0x01, or two ports, a colon and 16 VLs")
+)
+
+// readLanes reads SL-to-VL maps, in ibdmchk's form or as opensm-sl2vl.dump.
+func readLanes(ctx context.Context, path string, top *topology) (*laneMaps, error) {
+	m := &laneMaps{file: path, switches: map[*device]*laneMap{}, hosts: map[*port]laneRow{}}
+	if err := readLines(ctx, path, func(l *lines) error { return m.parse(l, top) }); err != nil {
+		return nil, err
+	}
+	if len(m.switches) == 0 {
+		return nil, input.At(path, 0, errors.New("the file maps no switch's SLs to VLs; write it again, or leave it out to put each SL on the VL of its number"))
+	}
+	return m, nil
+}
+
+func (m *laneMaps) parse(l *lines, top *topology) error {
+	ports := map[guid]*port{}
+	for _, p := range top.ports {
+		ports[top.nodeOf(p)] = p.addressed()
+	}
+	for _, p := range top.ports {
+		ports[p.addressed().guid] = p.addressed()
+	}
+	var owner *port
+	for l.next() {
+		text, packed := l.text, startsHex(l.text)
+		var id uint64
+		switch {
+		case packed:
+			var ok bool
+			if id, text, ok = hexField(text[2:]); !ok {
+				return errNotALanes
+			}
+		case text[0]-'0' < 10 && owner != nil:
+			id = uint64(owner.guid)
+		default:
+			heading := laneHeading().FindSubmatch(text)
+			if _, _, _, isRow := parseLanes(text, false); heading == nil && (owner != nil || isRow) {
+				return errNotALanes
+			} else if heading == nil {
+				continue // a title
+			}
+			id, text = uint64(hexOf(heading[1])), nil
+		}
+		if owner = ports[guid(id)]; owner == nil {
+			return fmt.Errorf("%s has no node or port %v; %s", filepath.Base(top.file), guid(id), sameSweep)
+		}
+		if text == nil {
+			continue
+		}
+		in, out, row, ok := parseLanes(text, packed)
+		if !ok {
+			return errNotALanes
+		}
+		if err := m.add(owner, in, out, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// parseLanes reads two ports and their VLs, which are packed two to a byte or are decimal.
+func parseLanes(text []byte, packed bool) (in, out int, row laneRow, ok bool) {
+	in, text, hasIn := decimalField(skipGap(text))
+	out, text, hasOut := decimalField(skipGap(text))
+	ok = hasIn && hasOut
+	for sl := 0; sl < ServiceLevels && ok; sl++ {
+		if text = skipColon(text); !packed {
+			var lane int
+			lane, text, ok = decimalField(text)
+			row, ok = row<<4|laneRow(lane&15), ok && lane <= ManagementVL
+		} else if ok = startsHex(text); ok {
+			var pair uint64
+			length := len(text)
+			pair, text, ok = hexField(text[2:])
+			row, ok = row<<8|laneRow(pair), ok && length-len(text) == len("0x01")
+			sl++
+		}
+	}
+	text = skipGap(text)
+	return in, out, row, ok && (len(text) == 0 || text[0] == '#')
+}
+
+func (m *laneMaps) add(owner *port, in, out int, row laneRow) error {
+	d := owner.device
+	if !d.isSwitch {
+		m.hosts[owner] = row
+		return nil
+	}
+	table := m.switches[d]
+	if table == nil {
+		side := len(d.ports)
+		table = &laneMap{side: side, rows: make([]laneRow, side*side), given: make([]bool, side*side)}
+		for i := range table.rows {
+			table.rows[i] = sameLanes
+		}
+		m.switches[d] = table
+	}
+	if max(in, out) >= table.side {
+		return nil // a port with no cable
+	}
+	i := in*table.side + out
+	if table.given[i] && table.rows[i] != row {
+		return fmt.Errorf("switch %q has another row from port %d to port %d above; keep one dump in the file", d.description, in, out)
+	}
+	table.rows[i], table.given[i] = row, true
+	return nil
+}
+
+// differs names a row that m and other both have, and not alike, or is empty.
+func (m *laneMaps) differs(other *laneMaps, top *topology) string {
+	for _, p := range top.ports {
+		ours, theirs := m.switches[p.device], other.switches[p.device]
+		for in := 0; ours != nil && theirs != nil && in < ours.side; in++ {
+			if i := in*ours.side + int(p.number); ours.given[i] && theirs.given[i] && ours.rows[i] != theirs.rows[i] {
+				return fmt.Sprintf("the lanes from port %d to %v", in, p)
+			}
+		}
+	}
+	return ""
+}
