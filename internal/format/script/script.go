@@ -27,7 +27,7 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
-func init() { hush.End() }
+func init() { hush.End() } //nolint:gochecknoinits // Starlark is initialised by now
 
 // MaxBytes is the size of the largest script.
 const MaxBytes = 1 << 20

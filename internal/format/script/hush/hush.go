@@ -21,7 +21,7 @@ func (f filter) Write(line []byte) (int, error) {
 	return f.to.Write(line)
 }
 
-func init() { log.SetOutput(filter{log.Writer()}) }
+func init() { log.SetOutput(filter{log.Writer()}) } //nolint:gochecknoinits // the warning comes before main
 
 // End gives the standard logger its own output back.
 func End() {
