@@ -16,7 +16,7 @@ type Cost struct {
 	VCs          int `json:"vcs"`
 	AddedVCs     int `json:"added_vcs"`
 	AddedBuffers int `json:"added_buffers"`
-	// Routes is nil if the design had a livelock, and so routes of any length.
+	// Routes is nil if the design had routes that never end, or never arrive.
 	Routes *RouteCost `json:"routes"`
 }
 
@@ -44,7 +44,7 @@ func CostOf(ctx context.Context, before, after *analyze.Result) (Cost, error) {
 	_, had := was.VCRange()
 	_, has := is.VCRange()
 	cost := Cost{VCs: has, AddedVCs: has - had, AddedBuffers: is.Channels() - was.Channels()}
-	if before.Livelock.Verdict != analyze.Safe {
+	if before.Livelock.Verdict != analyze.Safe || before.Delivery.Verdict != analyze.Safe {
 		return cost, nil
 	}
 	c, err := measure.Compare(ctx, before.Graph.States(), after.Graph.States())

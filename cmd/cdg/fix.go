@@ -12,6 +12,8 @@ import (
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/repair"
 	"github.com/cdg/cdg/internal/draw"
+	"github.com/cdg/cdg/internal/experiment"
+	"github.com/cdg/cdg/internal/fix/fabric"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/load"
@@ -21,10 +23,10 @@ import (
 )
 
 type fixCommand struct {
-	Arg      string      `arg:"" name:"design" help:"Any design that check takes."`
-	By       []string    `placeholder:"turns|vcs|escape" help:"The kinds of repair to try. By default, all."`
+	Arg      string      `arg:"" optional:"" name:"design" help:"Any design that check takes."`
+	By       []string    `placeholder:"KIND" help:"The kinds of repair to try: turns, vcs or escape; on an InfiniBand fabric, tables or sls. By default, all."`
 	MaxVCs   count       `name:"max-vcs" placeholder:"N" help:"The most VCs that a link may end up with."`
-	Product  string      `name:"output" short:"o" placeholder:"FILE" help:"Write the best fix as a .yaml design."`
+	Product  string      `name:"output" short:"o" placeholder:"FILE" help:"Write the best fix as a .yaml design; for a fabric, as tables (.dump, .fdbs), path SLs (.psl) or a folder."`
 	Draw     string      `placeholder:"FILE" help:"Draw the design before and after the best fix: .svg, .dot, .png or .pdf."`
 	Simulate bool        `help:"Also simulate the throughput before and after each fix: at saturation, unless a load is given."`
 	Proof    proofFlags  `embed:""`
@@ -40,6 +42,7 @@ func (*fixCommand) Help() string {
 	cdg fix mesh:8x8 --by turns -o fixed.yaml
 	cdg fix torus:8x8 --routing dor --by vcs --max-vcs 2
 	cdg fix mesh:4x4 --simulate --pattern transpose
+	cdg fix dumps/ -o opensm-lfts.dump
 
 Exit codes: 0 a fix was found or none is needed, 1 none was found, 2 bad input or usage.`
 }
@@ -59,6 +62,17 @@ func (c *fixCommand) options() (o repair.Options, flags []string) {
 	return o, append(flags, runs.Flags()...)
 }
 
+// fixJob is a run of fix, once its design is built.
+type fixJob struct {
+	design  *routing.Design
+	plan    *experiment.Plan
+	options repair.Options
+	ask     report.FixRequest
+	picture func(*repair.Result) output.File
+}
+
+func (j *fixJob) fault(err error) error { return input.At(j.design.Name, 0, err) }
+
 func (c *fixCommand) Run(ctx context.Context, con *console) error {
 	if _, err := c.Output.files(textAndJSON(&report.Repairs{})); err != nil {
 		return err
@@ -71,6 +85,48 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	job := &fixJob{picture: func(r *repair.Result) output.File { return writePicture.File(c.Draw, draw.Fix(r)) }}
+	job.ask.Args, job.ask.Example = c.Design.args(c.Arg), "fixed.yaml"
+	job.options, job.ask.Flags = c.options()
+	onFabric, err := c.readFabric(ctx, file, job)
+	if err == nil && onFabric == nil {
+		if err = c.fitsDesign(file); err == nil {
+			job.design, job.plan, err = build(ctx, con, c.Arg, file)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if c.Simulate && len(job.plan.Configs) > 1 {
+		return errors.New("--simulate takes one load and one seed; cdg sim compares several")
+	}
+	noteSimulation(job.design, file)
+	if onFabric != nil {
+		return c.runOnFabric(ctx, con, job, *onFabric, file.Fabric)
+	}
+	result, err := repair.Find(ctx, job.design, job.options)
+	if err != nil {
+		return job.fault(err)
+	}
+	if c.Product == "" || unrepaired(result) {
+		return c.finish(ctx, con, job, result)
+	}
+	if len(result.Fixes) > 0 {
+		file.Changes = append(file.Changes, result.Fixes[0].Changes()...)
+	}
+	// The verdicts that were expected are those of the design before its fix.
+	file.Expect = designfile.Expect{}
+	job.ask.Written, job.ask.Recheck = c.Product, []string{c.Product}
+	return c.finish(ctx, con, job, result, output.File{Path: c.Product, Write: func(w io.Writer) error { return file.Write(w, filepath.Dir(c.Product)) }})
+}
+
+// fitsDesign refuses the flags that a design other than a fabric cannot meet.
+func (c *fixCommand) fitsDesign(file *designfile.File) error {
+	for _, by := range c.By {
+		if kind := repair.Kind(strings.ToLower(by)); kind == fabric.Tables || kind == fabric.SLs {
+			return fmt.Errorf("--by %s cannot apply: it is for an InfiniBand fabric under its own tables; choose from turns, vcs, escape", by)
+		}
+	}
 	switch ext := strings.ToLower(filepath.Ext(c.Product)); {
 	case c.Product == "":
 	case ext != ".yaml" && ext != ".yml":
@@ -78,50 +134,32 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 	case file.Routing.Value == load.Stdin:
 		return fmt.Errorf("-o %s: the fix would refer to a table on standard input; save the table to a file first", c.Product)
 	}
-	d, plan, err := build(ctx, con, c.Arg, file)
-	if err != nil {
-		return err
-	}
-	if c.Simulate && len(plan.Configs) > 1 {
-		return errors.New("--simulate takes one load and one seed; cdg sim compares several")
-	}
-	noteSimulation(d, file)
-	options, flags := c.options()
-	result, err := repair.Find(ctx, d, options)
-	if err != nil {
-		return input.At(c.Arg, 0, err)
-	}
-	failed := result.Before.Verdict != analyze.Safe && len(result.Fixes) == 0
-	ask := report.FixRequest{Request: report.Request{Args: c.Design.args(c.Arg)}, Flags: flags}
-	var products []output.File
-	if c.Product != "" && !failed {
-		if len(result.Fixes) > 0 {
-			file.Changes = append(file.Changes, result.Fixes[0].Changes()...)
-		}
-		// The verdicts that were expected are those of the design before its fix.
-		file.Expect = designfile.Expect{}
-		ask.Written = c.Product
-		products = append(products, output.File{Path: c.Product, Write: func(w io.Writer) error { return file.Write(w, filepath.Dir(c.Product)) }})
-	}
+	return nil
+}
+
+func unrepaired(r *repair.Result) bool { return r.Before.Verdict != analyze.Safe && len(r.Fixes) == 0 }
+
+// finish writes the products, the picture and the report.
+func (c *fixCommand) finish(ctx context.Context, con *console, job *fixJob, result *repair.Result, products ...output.File) error {
 	if c.Draw != "" {
-		products = append(products, writePicture.File(c.Draw, draw.Fix(result)))
+		products = append(products, job.picture(result))
 	}
-	found, err := report.NewRepairs(ctx, result, ask)
+	found, err := report.NewRepairs(ctx, result, job.ask)
 	if err != nil {
 		return err
 	}
 	if c.Simulate && result.Before.Delivery.Verdict != analyze.Unsafe {
-		designs := []*routing.Design{d}
+		designs := []*routing.Design{job.design}
 		for _, fix := range result.Fixes {
 			designs = append(designs, fix.After.Design)
 		}
-		runs, err := plan.Throughput(ctx, designs)
+		runs, err := job.plan.Throughput(ctx, designs)
 		if err != nil {
-			return input.At(c.Arg, 0, err)
+			return job.fault(err)
 		}
-		found.AddThroughput(plan.Pattern, runs)
+		found.AddThroughput(job.plan.Pattern, runs)
 	}
-	if err := c.Output.emit(con, textAndJSON(found), d.Sources, products...); err != nil || !failed {
+	if err := c.Output.emit(con, textAndJSON(found), job.design.Sources, products...); err != nil || !unrepaired(result) {
 		return err
 	}
 	return exitUnsafe

@@ -46,9 +46,11 @@ type Fix struct {
 // FixRequest is what the user asked of the fix command.
 type FixRequest struct {
 	Request
-	// Flags are those that chose the repairs, and Written is the value of -o.
-	Flags   []string
-	Written string
+	// Flags are those that chose the repairs.
+	Flags []string
+	// Written is what -o wrote, and Recheck the arguments that check it. Example is a value to suggest for -o.
+	Written, Example string
+	Recheck          []string
 }
 
 // NewRepairs puts r in the user's words.
@@ -60,9 +62,9 @@ func NewRepairs(ctx context.Context, r *repair.Result, ask FixRequest) (*Repairs
 	out := &Repairs{Schema: Schema, Design: d, Fixes: NewFixes(r), Refusals: append([]repair.Refusal{}, r.Refusals...), Written: ask.Written}
 	switch {
 	case ask.Written != "":
-		out.Next = term.Command("cdg", "check", ask.Written)
+		out.Next = term.Command(append([]string{"cdg", "check"}, ask.Recheck...)...)
 	case len(r.Fixes) > 0:
-		out.Next = d.command("fix", slices.Concat(ask.Flags, []string{"-o", "fixed.yaml"})...)
+		out.Next = d.command("fix", slices.Concat(ask.Flags, []string{"-o", ask.Example})...)
 	case d.Verdict != analyze.Safe && d.Delivery.Verdict == analyze.Safe && len(ask.Flags) > 0:
 		out.Next = d.command("fix") + ", which tries every kind of repair with no limit"
 	case d.Verdict != analyze.Safe && d.Delivery.Verdict == analyze.Safe:

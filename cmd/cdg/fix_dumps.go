@@ -1,0 +1,65 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strconv"
+
+	"github.com/cdg/cdg/internal/experiment"
+	"github.com/cdg/cdg/internal/fix/fabric"
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/format/infiniband"
+	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/routing"
+)
+
+// readFabric builds the design of job if it is a fabric under its own tables. Otherwise it gives nil.
+func (c *fixCommand) readFabric(ctx context.Context, file *designfile.File, job *fixJob) (*fabric.Fabric, error) {
+	if info, err := os.Stat(file.Routing.Value); err != nil || !file.Routing.IsPath || !info.IsDir() && (!info.Mode().IsRegular() || !infiniband.IsDump(file.Routing.Value)) {
+		return nil, nil //nolint:nilerr // a routing that is no file is no dump
+	}
+	if file.Traffic.Value != "" || len(file.Traffic.Flows)+len(file.Forbid)+len(file.Changes) > 0 {
+		return nil, errors.New("traffic, forbid and changes cannot apply: the fix of a fabric is its own tables or SLs, for all pairs")
+	}
+	d, facts, err := load.Fabric(ctx, file)
+	if err != nil || d == nil {
+		return nil, err
+	}
+	if job.plan, err = experiment.New(ctx, file, d); err != nil {
+		return nil, err
+	}
+	keys := file.Fabric
+	parts := infiniband.PartsOf(infiniband.Files{
+		Topology: cmp.Or(keys.Subnet.Value, file.Topology.Value), Tables: cmp.Or(keys.Tables.Value, file.Routing.Value),
+		Multicast: keys.Multicast.Value, PathSLs: keys.PathSLs.Value, SL2VL: keys.SL2VL.Value,
+	}, d.Sources)
+	job.design, d.Name, d.Sources = d, cmp.Or(c.Arg, file.Topology.Value), append(d.Sources, job.plan.Sources...)
+	reread := func(ctx context.Context, dir, tables string) (*routing.Design, *infiniband.Facts, error) {
+		moved := *file
+		moved.Topology.Ref = designfile.Ref{Text: designfile.Text{Value: dir}, IsPath: true}
+		moved.Routing, moved.Fabric = moved.Topology.Ref, designfile.Fabric{LMC: keys.LMC, SwitchPaths: keys.SwitchPaths}
+		moved.Fabric.Tables.Value = tables
+		return load.Fabric(ctx, &moved)
+	}
+	return &fabric.Fabric{Design: d, Facts: facts, Parts: parts, Reread: reread}, nil
+}
+
+// recheck gives the arguments that check the fabric with what was written.
+func (c *fixCommand) recheck(keys designfile.Fabric, p fabricProduct) []string {
+	flags, arg := c.Design, c.Arg
+	switch {
+	case p.folder != "":
+		flags.Routing, flags.Subnet, flags.Tables, flags.Multicast, flags.PathSLs, flags.SL2VL = "", "", "", "", "", ""
+		arg, flags.SwitchPaths = p.folder, keys.SwitchPaths
+		if lmc, err := strconv.Atoi(keys.LMC.Value); err == nil {
+			flags.LMC = &lmc
+		}
+	case p.by == fabric.Tables:
+		flags.Routing, flags.Tables = "", p.files[0].path
+	default:
+		flags.PathSLs, flags.SL2VL = p.files[0].path, p.files[1].path
+	}
+	return flags.args(arg)
+}

@@ -1,0 +1,155 @@
+package infiniband
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// Writer prints a fabric in the forms that OpenSM and ibdmchk read.
+type Writer struct {
+	Network *routing.Network
+	Facts   *Facts
+}
+
+// highestLID is the last LID that anything owns.
+func (f Writer) highestLID() (highest uint16) {
+	for _, address := range f.Facts.LIDs {
+		highest = max(highest, address)
+	}
+	for _, s := range f.Facts.Switches {
+		highest = max(highest, s.LID, uint16(max(1, len(s.Table))-1))
+	}
+	return highest
+}
+
+// eachSwitch writes the text that add appends for each switch.
+func (f Writer) eachSwitch(ctx context.Context, w io.Writer, add func([]byte, *Switch) []byte) error {
+	var text []byte
+	for i := range f.Facts.Switches {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		text = add(text[:0], &f.Facts.Switches[i])
+		if _, err := w.Write(text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// appendEntry appends a LID and its port, with between them what the format has there.
+func appendEntry(text []byte, address uint16, between string, out uint8) []byte {
+	const digits = "0123456789abcdef"
+	text = append(text, '0', 'x', digits[address>>12], digits[address>>8&15], digits[address>>4&15], digits[address&15])
+	if text = append(text, between...); out == NoPort {
+		return text
+	}
+	return append(text, '0'+out/100, '0'+out/10%10, '0'+out%10)
+}
+
+// LFTs writes the tables as opensm-lfts.dump. OpenSM's file engine goes by the
+// port GUID in a row's comment, so the tables outlast a change of LIDs.
+func (f Writer) LFTs(ctx context.Context, w io.Writer) error {
+	highest := f.highestLID()
+	owners := make([]string, highest+1)
+	for a, address := range f.Facts.LIDs {
+		h := f.Facts.Hosts[f.Network.Owner(routing.Address(a))]
+		owners[address] = fmt.Sprintf(" # Channel Adapter portguid 0x%016x: '%s'", h.PortGUID, h.Description)
+	}
+	for _, s := range f.Facts.Switches {
+		owners[s.LID] = fmt.Sprintf(" # Switch portguid 0x%016x: '%s'", s.GUID, s.Description)
+	}
+	return f.eachSwitch(ctx, w, func(text []byte, s *Switch) []byte {
+		text = fmt.Appendf(text, "Unicast lids [0-%d] of switch Lid %d guid 0x%016x ('%s'):\n", highest, s.LID, s.GUID, s.Description)
+		for address := uint16(1); address <= highest; address++ {
+			if out := s.Port(address); out != NoPort {
+				text = append(append(appendEntry(text, address, " ", out), owners[address]...), '\n')
+			}
+		}
+		return fmt.Appendf(text, "%d lids dumped\n", highest)
+	})
+}
+
+// FDBs writes the tables as opensm.fdbs.
+func (f Writer) FDBs(ctx context.Context, w io.Writer) error {
+	highest := f.highestLID()
+	return f.eachSwitch(ctx, w, func(text []byte, s *Switch) []byte {
+		text = fmt.Appendf(text, "dump_ucast_routes: Switch 0x%016x\nLID    : Port : Hops : Optimal\n", s.GUID)
+		for address := uint16(1); address <= highest; address++ {
+			if text = appendEntry(text, address, " : ", s.Port(address)); s.Port(address) == NoPort {
+				text = append(text, "UNREACHABLE\n"...)
+			} else {
+				text = append(text, "  : HOPS UNKNOWN\n"...)
+			}
+		}
+		return text
+	})
+}
+
+// PathSLs writes a .psl file, with a line for each node and LID. The ports of a
+// node must agree on sl. Paths that the design leaves out, those of switches, get SL 0.
+func (f Writer) PathSLs(ctx context.Context, w io.Writer, sl func(routing.Endpoint, routing.Address) uint8) error {
+	const absent, leftOut = -2, -1
+	addresses := make([]routing.Address, f.highestLID()+1)
+	for i := range addresses {
+		addresses[i] = absent
+	}
+	sources, endpoints := []uint64{}, map[uint64]routing.Endpoint{}
+	add := func(node uint64, e routing.Endpoint) {
+		if _, known := endpoints[node]; !known {
+			sources, endpoints[node] = append(sources, node), e
+		}
+	}
+	for e, h := range f.Facts.Hosts {
+		add(h.NodeGUID, routing.Endpoint(e))
+	}
+	for _, s := range f.Facts.Switches {
+		add(s.GUID, routing.NoEndpoint)
+		addresses[s.LID] = leftOut
+	}
+	for a, address := range f.Facts.LIDs {
+		addresses[address] = routing.Address(a)
+	}
+	var text []byte
+	for _, node := range sources {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		name, e := fmt.Sprintf("0x%016x ", node), endpoints[node]
+		text = text[:0]
+		for address, a := range addresses {
+			level := uint8(0)
+			if a == absent {
+				continue
+			} else if a != leftOut && e != routing.NoEndpoint {
+				level = sl(e, a)
+			}
+			text = append(strconv.AppendInt(append(text, name...), int64(address), 10), ' ')
+			text = append(strconv.AppendInt(text, int64(level), 10), '\n')
+		}
+		if _, err := w.Write(text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SLToVL writes a .slvl file in which every switch maps SL n to VL n, round and round the given lanes.
+func (f Writer) SLToVL(ctx context.Context, w io.Writer, lanes int) error {
+	var row []byte
+	for sl := 0; sl < ServiceLevels; sl += 2 {
+		row = fmt.Appendf(row, " 0x%x%x", sl%lanes, (sl+1)%lanes)
+	}
+	return f.eachSwitch(ctx, w, func(text []byte, s *Switch) []byte {
+		for out := 1; out <= int(s.Ports); out++ {
+			for in := range int(s.Ports) + 1 {
+				text = fmt.Appendf(text, "0x%016x %d %d%s\n", s.GUID, in, out, row)
+			}
+		}
+		return text
+	})
+}
