@@ -20,8 +20,9 @@ import (
 func TablePath(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".csv" }
 
 // Design writes a design file at path and its table beside it, both or neither.
-// They check to the same counts and verdicts as d, and the design file has the keys of sim.
-func Design(ctx context.Context, path string, d *routing.Design, sim designfile.Simulation) error {
+// They check to the same counts and verdicts as d, and the design file has the
+// keys of from that are for the simulator and the gate.
+func Design(ctx context.Context, path string, d *routing.Design, from *designfile.File) error {
 	if ext := strings.ToLower(filepath.Ext(path)); ext != ".yaml" && ext != ".yml" {
 		return fmt.Errorf("cannot write a design to %s: its name must end in .yaml", path)
 	}
@@ -34,18 +35,20 @@ func Design(ctx context.Context, path string, d *routing.Design, sim designfile.
 	if err != nil {
 		return err
 	}
-	f, err := describe(d)
+	f, err := describe(d, from.Sim.Pattern.Value != "")
 	if err != nil {
 		return err
 	}
-	f.Routing.Value, f.Routing.IsPath, f.Sim = TablePath(path), true, sim
+	f.Routing.Value, f.Routing.IsPath, f.Sim = TablePath(path), true, from.Sim
+	f.Expect, f.Limits, f.Simulate = from.Expect, from.Limits, from.Simulate
 	return output.WriteAll(d.Sources,
 		output.File{Path: path, Write: func(w io.Writer) error { return f.Write(w, filepath.Dir(path)) }},
 		output.File{Path: TablePath(path), Write: func(w io.Writer) error { return t.write(ctx, w) }})
 }
 
-// describe gives all of d but its routing.
-func describe(d *routing.Design) (*designfile.File, error) {
+// describe gives all of d but its routing. A pattern, like bubble flow control, may need
+// the coordinates that only a spec gives; links then all get the most VCs, used or not.
+func describe(d *routing.Design, pattern bool) (*designfile.File, error) {
 	n, f := d.Network, &designfile.File{}
 	about := fmt.Sprintf("Exported from %s, %s routing", d.Name, d.Routing.Name)
 	f.Description.Value = strings.Join(slices.Concat([]string{about}, d.Notes, d.Assumes), "; ")
@@ -59,11 +62,13 @@ func describe(d *routing.Design) (*designfile.File, error) {
 
 	w := n.Wiring()
 	fewest, most := n.VCRange()
-	if fewest == most {
+	built := builtIn(w)
+	alike := fewest == most || built != nil && n.Grid() != nil && (pattern || d.Flow.Bubble)
+	if alike {
 		f.VCs.Value = most
 	}
 	var implied []routing.Host
-	if built := builtIn(w); built != nil && fewest == most {
+	if built != nil && alike {
 		f.Topology.Value, implied = w.Name, built.Hosts
 	} else if d.Flow.Bubble {
 		return nil, errors.New("cannot export bubble flow control on this network: only a topology spec says where the rings are")

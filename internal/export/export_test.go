@@ -93,7 +93,7 @@ func sameBehaviour(t *testing.T, d, copied *routing.Design) {
 func roundTrip(t *testing.T, d *routing.Design) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "x.yaml")
-	must(t, export.Design(t.Context(), path, d, designfile.Simulation{}))
+	must(t, export.Design(t.Context(), path, d, &designfile.File{}))
 	copied := load(t, path, design.Settings{})
 	if a, b := d.Network, copied.Network; a.Nodes() != b.Nodes() || a.Channels() != b.Channels() || d.Flow != copied.Flow {
 		t.Errorf("%s: %d channels under %v became %d under %v", d.Name, a.Channels(), d.Flow, b.Channels(), copied.Flow)
@@ -247,7 +247,7 @@ func TestTableAloneHidesNoFault(t *testing.T) {
 func TestInputIsNotOverwritten(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("x.csv", []byte("at,dest,next\n0,1,1\n1,0,0\n"), 0o644))
-	err := export.Design(t.Context(), "x.yaml", load(t, "x.csv", design.Settings{}), designfile.Simulation{})
+	err := export.Design(t.Context(), "x.yaml", load(t, "x.csv", design.Settings{}), &designfile.File{})
 	if _, absent := os.Stat("x.yaml"); err == nil || !strings.Contains(err.Error(), "x.csv, which is an input") || absent == nil {
 		t.Errorf("got %v, and x.yaml: %v", err, absent)
 	}
