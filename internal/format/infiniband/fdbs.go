@@ -84,6 +84,7 @@ func parseTables(l *lines) (tables []*forwarding, err error) {
 		}
 		switch private := privateLine().FindSubmatch(l.text); {
 		case current == nil, tableTitles().Match(l.text):
+			lastRow = l.number
 		case tableEnd().Match(l.text):
 			current.closed = true
 		case private != nil:
@@ -94,7 +95,7 @@ func parseTables(l *lines) (tables []*forwarding, err error) {
 		}
 	}
 	if current != nil {
-		current.last = !current.closed && lastRow == l.number
+		current.last = !current.closed && (lastRow == l.number || current.highest < 0)
 	}
 	return tables, nil
 }

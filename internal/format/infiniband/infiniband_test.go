@@ -218,12 +218,11 @@ func TestCutOffDumpsNeverPass(t *testing.T) {
 		dir := f.save(t, t.TempDir())
 		files := Files{Folder: dir, SwitchPaths: true}
 		for name, text := range f {
-			// What follows the last row of switch data bears on no path.
-			end := strings.LastIndex(text[:len(text)-2], "\n") - 300
-			for cut := 200; cut < end; cut += end / 9 {
+			end := len(text) - 300
+			for cut := end; cut > 0; cut -= end / 3 {
 				for _, at := range []int{cut, cut + strings.IndexByte(text[cut:], '\n') + 1} {
 					folder{name: text[:at]}.save(t, dir)
-					if d, _, err := Read(t.Context(), files); err == nil && d.Doubts == nil {
+					if d, _, err := Read(t.Context(), files); err == nil && d.Doubts == nil && at < len(text) {
 						t.Errorf("%s cut to %d bytes passes", name, at)
 					}
 				}

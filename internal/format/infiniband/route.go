@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/bits"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 
@@ -36,7 +37,11 @@ func (r *reader) routed(ctx context.Context) (*routing.Design, *Facts, error) {
 	if d.Routing = (routing.Routing{Name: "table", Route: f.route, Origin: f.origin}); f.starts != nil {
 		d.Routing.Start = f.start
 	}
-	f.sls, f.wiring = nil, routing.Wiring{}
+	if f.wiring = (routing.Wiring{}); f.sls != nil {
+		// The SLs as they were read outweigh all else, and would set the pace of the collector for the analysis.
+		f.sls = nil
+		runtime.GC()
+	}
 	return d, facts, nil
 }
 
@@ -70,8 +75,10 @@ func (r *reader) assignLevels() (used levels) {
 	}
 	var example string
 	missing, several := 0, 0
+	row := make([]levels, len(r.facts.LIDs))
 	for e, p := range r.hosts {
-		byLID, row, lost := []levels(nil), make([]levels, len(r.facts.LIDs)), discards(p)
+		byLID, lost := []levels(nil), discards(p)
+		clear(row)
 		if r.sls != nil {
 			byLID = r.sls.of(p, r.top)
 		}
@@ -93,7 +100,12 @@ func (r *reader) assignLevels() (used levels) {
 			row[a] = max(row[a], 1) &^ lost
 			used |= row[a]
 		}
-		r.starts = append(r.starts, row)
+		// The hosts of a switch often have the same SLs, and can share them.
+		if e > 0 && slices.Equal(row, r.starts[e-1]) {
+			r.starts = append(r.starts, r.starts[e-1])
+		} else {
+			r.starts = append(r.starts, slices.Clone(row))
+		}
 	}
 	if r.sls == nil {
 		return used
@@ -152,6 +164,15 @@ func (r *reader) assignLanes(used levels) (lanes int) {
 		most, whole := s.studyLanes(sls)
 		if lanes = max(lanes, most); !whole {
 			incomplete = append(incomplete, s.name)
+		}
+	}
+	for e, p := range r.hosts {
+		// A file that maps some hosts maps them all.
+		if r.maps == nil || len(r.maps.hosts) == 0 || p.device.isSwitch || p.down {
+			continue
+		}
+		if _, mapped := r.maps.hosts[p]; !mapped {
+			incomplete = append(incomplete, r.wiring.Hosts[e].Name)
 		}
 	}
 	if incomplete != nil {

@@ -17,7 +17,7 @@ type forwarding struct {
 
 	highest  int  // the last LID, by its heading; -1 if that does not say
 	closed   bool // by a line after its rows
-	last     bool // in its file, which ends on one of its rows
+	last     bool // in its file, which ends within it
 	repeated int  // the line of a row that gives the LID before it another port
 	private  bool // the switch has further tables
 }
