@@ -36,6 +36,7 @@ type buffered struct {
 	claimed  []int32  // scratch: what the arbiters have requests for
 	// flight is the cycles from winning the switch to the next buffer, and refund those until the credit is back.
 	flight, refund int64
+	hostLag        int64 // what the link of a host takes beyond any other; it may be negative
 
 	whole, stored bool  // packets are granted room whole; and are routed only once whole
 	grantAt       int32 // the credits that a lane needs before a worm is granted it
@@ -123,12 +124,15 @@ func newBuffered(s *sim) *buffered {
 		flight: int64(t.Switch + t.Crossbar + t.Link), refund: int64(t.Switch + t.Link + t.Credit),
 		whole: flow.Switching.WholePackets(), stored: flow.Switching == routing.StoreAndForward,
 	}
+	if t.Host > 0 {
+		b.hostLag = int64(t.Host - t.Link)
+	}
 	b.byPacket = b.ranks.byPacket()
 	b.evenHanded = b.takesTurns() && s.Injection == ""
 	if flow.Reuse == routing.ReuseEmpty {
 		b.grantAt = int32(s.Buffer)
 	}
-	b.wheel = make([]events, 1<<bits.Len64(uint64(max(b.flight+b.refund, int64(t.Route), int64(t.VC)))))
+	b.wheel = make([]events, 1<<bits.Len64(uint64(max(b.flight+b.refund+2*max(0, b.hostLag), int64(t.Route), int64(t.VC)))))
 	var hosts []routing.Node
 	for e := range routing.Endpoint(s.net.Endpoints()) {
 		hosts = append(hosts, s.net.Router(e))
@@ -241,7 +245,7 @@ func (b *buffered) sendHead(i laneID) {
 func (b *buffered) sendTail(i laneID) {
 	l, f := &b.lanes[i], &b.fronts[i]
 	if l.out >= b.firstExit {
-		b.deliver(f.packet, b.now+b.flight)
+		b.deliver(f.packet, b.now+b.flight+b.hostLag)
 	}
 	v := f.first
 	f.first, b.visits[v].next, b.spareVisit = b.visits[v].next, b.spareVisit, v

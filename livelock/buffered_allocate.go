@@ -154,7 +154,8 @@ func (b *buffered) allocateSwitch() {
 	}
 
 	// An exit sinks its flit, and only the credit comes back.
-	refund, onward := b.after(b.refund), [2]*[]laneID{&b.after(b.flight + b.refund).credits, &b.after(b.flight).flits}
+	onward := [2]*[]laneID{&b.after(b.flight + b.refund + 2*b.hostLag).credits, &b.after(b.flight).flits}
+	refund := [2]*[]laneID{&b.after(b.refund + b.hostLag).credits, &b.after(b.refund).credits}
 	for _, o := range b.claimed {
 		p := &ports[o]
 		i := p.claim
@@ -165,7 +166,8 @@ func (b *buffered) allocateSwitch() {
 		out.owed--
 		l.flits--
 		l.left--
-		refund.credits = append(refund.credits, i)
+		back := refund[bit(i < b.firstEntry)]
+		*back = append(*back, i)
 		then := onward[bit(l.out < b.firstExit)]
 		*then = append(*then, l.out)
 		b.sending[i>>6] &^= (bit(l.flits == 0) | bit(l.left == 0)) << (i & 63)

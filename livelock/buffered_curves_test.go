@@ -10,27 +10,34 @@ import (
 	"github.com/cdg/cdg/routing/design"
 )
 
-var allCurves = flag.Bool("curves", false, "compare with every row of BookSim's mesh curves, in longer runs")
+var allCurves = flag.Bool("curves", false, "compare with every row of BookSim's dimension-order curves, in longer runs")
 
 // TestBookSimCurves holds latency to 5% of BookSim's up to 80% of the knee, and the knee to 15%.
 func TestBookSimCurves(t *testing.T) {
-	type curve struct{ traffic, reuse string }
+	type curve struct{ topology, traffic, reuse string }
 	type point struct{ load, latency float64 }
 	curves := map[curve][]point{}
 	for _, row := range tsvRows("booksim/curves.tsv") {
-		if row[0] == "stock" && row[1] == "mesh" && row[4] == "dim_order" && row[11] == "stable" {
-			c := curve{row[5], map[string]string{"0": "tail", "1": "empty"}[row[6]]}
+		if row[0] == "stock" && row[4] == "dim_order" && row[11] == "stable" {
+			c := curve{row[1], row[5], map[string]string{"0": "tail", "1": "empty"}[row[6]]}
 			curves[c] = append(curves[c], point{sure(strconv.ParseFloat(row[10], 64)), sure(strconv.ParseFloat(row[13], 64))})
 		}
 	}
-	if len(curves) != 6 {
+	if len(curves) != 10 {
 		t.Fatalf("found %d curves", len(curves))
 	}
 	for c, points := range curves {
-		d := sure(design.Load(t.Context(), "mesh:8x8", design.Settings{Routing: "xy", VCs: 2, Reuse: c.reuse}))
+		if c.topology == "torus" && !*allCurves && (c.traffic == "uniform") == (c.reuse == "tail") {
+			continue // two of the four curves cover both patterns and both times of reuse
+		}
+		arg, settings := "mesh:8x8", design.Settings{Routing: "xy", VCs: 2, Reuse: c.reuse}
+		if c.topology == "torus" {
+			arg, settings.Routing = "../testdata/booksim/torus8_dim_order_2vc.cfg", ""
+		}
+		d := sure(design.Load(t.Context(), arg, settings))
 		config := Config{SelfTraffic: true, Warmup: 3000, Cycles: 9000, Seed: 1}
 		for v := 0; v < 64 && c.traffic != "uniform"; v++ {
-			dest := map[string]int{"transpose": v%8*8 + v/8, "bitcomp": 63 - v}[c.traffic]
+			dest := map[string]int{"transpose": v%8*8 + v/8, "bitcomp": 63 - v, "tornado": (v+3)%8 + (v/8+3)%8*8}[c.traffic]
 			config.Flows = append(config.Flows, Flow{Source: routing.Endpoint(v), Dest: routing.Address(dest)})
 		}
 		if *allCurves {

@@ -34,7 +34,7 @@ func (b *buffered) feedFrom(n int) {
 	if l := &b.lanes[h.lane]; l.credits > 0 {
 		l.credits--
 		l.owed--
-		then := b.after(1 + int64(b.Timing.Link))
+		then := b.after(1 + int64(b.Timing.Link) + b.hostLag)
 		then.flits = append(then.flits, h.lane)
 	}
 }

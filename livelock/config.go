@@ -65,6 +65,8 @@ type Timing struct {
 	Link     int `json:"link"`
 	// Credit is the time that a credit takes beyond Link.
 	Credit int `json:"credit"`
+	// Host is the time on the links between a router and its hosts; 0 means as Link.
+	Host int `json:"host,omitempty"`
 }
 
 // DefaultTiming is a router of four one-cycle stages, and links of one cycle.
@@ -138,7 +140,7 @@ func (c Config) complete(d *routing.Design) (Config, error) {
 		return c, fmt.Errorf("buffer is %d, but this flow control needs room for %d flits with packets of %d", c.Buffer, least, c.Packet)
 	case c.Cycles < 0 || c.Warmup < 0 || c.MaxAge < 0 || c.Patience < 0:
 		return c, errors.New("cycles, warmup and the bounds cannot be negative")
-	case min(t.Route, t.VC, t.Crossbar, t.Credit) < 0 || min(t.Switch, t.Link) < 1 || max(t.Route, t.VC, t.Switch, t.Crossbar, t.Link, t.Credit) > maxDelay:
+	case min(t.Route, t.VC, t.Crossbar, t.Credit, t.Host) < 0 || min(t.Switch, t.Link) < 1 || max(t.Route, t.VC, t.Switch, t.Crossbar, t.Link, t.Credit, t.Host) > maxDelay:
 		return c, fmt.Errorf("delays go up to %d cycles, and the switch and a link take at least 1", maxDelay)
 	case c.Injection != "" && c.Injection != ThroughFirst && c.Injection != FairQueue && c.Injection != Throttled:
 		return c, fmt.Errorf("unknown injection %q (choose from %s, %s, %s)", c.Injection, ThroughFirst, FairQueue, Throttled)

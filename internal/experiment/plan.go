@@ -192,7 +192,7 @@ func (r *reader) timing() *livelock.Timing {
 	if s.Delay.Value == "" {
 		return &t
 	}
-	stages := map[string]*int{"route": &t.Route, "vc": &t.VC, "switch": &t.Switch, "crossbar": &t.Crossbar, "link": &t.Link, "credit": &t.Credit}
+	stages := map[string]*int{"route": &t.Route, "vc": &t.VC, "switch": &t.Switch, "crossbar": &t.Crossbar, "link": &t.Link, "credit": &t.Credit, "host": &t.Host}
 	for entry := range strings.SplitSeq(s.Delay.Value, ",") {
 		name, value, _ := strings.Cut(strings.ToLower(entry), "=")
 		name = strings.TrimSpace(name)
@@ -200,12 +200,12 @@ func (r *reader) timing() *livelock.Timing {
 		switch name {
 		case "link":
 			rival = s.LinkDelay
-		case "credit":
+		case "credit", "host":
 			rival = designfile.Text{}
 		}
 		switch {
 		case stages[name] == nil || value == "":
-			r.fail(s.Delay, fmt.Errorf("delays takes each of route, vc, switch, crossbar, link and credit at most once, as in route=0,link=2; not %q", entry))
+			r.fail(s.Delay, fmt.Errorf("delays takes each of route, vc, switch, crossbar, link, host and credit at most once, as in route=0,link=2; not %q", entry))
 		case rival.Value != "" && rival.Line == 0 && s.Delay.Line > 0: // a flag wins over a file
 		case rival.Value != "" && (rival.Line == 0) == (s.Delay.Line == 0):
 			r.fail(s.Delay, fmt.Errorf("delays sets %s, and so does router-delay or link-delay; keep one", name))

@@ -57,7 +57,7 @@ func ReadConfig(path string) (*Model, error) {
 	case "anynet":
 		m, err = c.anynet()
 	default:
-		err = c.errorf("topology", "cdg does not model it (%s)", suggest.Hint(name, []string{"mesh", "torus", "anynet"}))
+		err = c.errorf("topology", "cdg does not model it (choose from mesh, torus, anynet)")
 	}
 	if err != nil {
 		return nil, err

@@ -92,7 +92,7 @@ func (t *translation) router() {
 	}
 	if t.is("topology", "torus") && t.is("use_noc_latency", "1") {
 		t.LinkDelay = t.text("use_noc_latency", "2")
-		t.lacks = append(t.lacks, "the faster host links of use_noc_latency = 1 (they take 2 cycles like the rest, which adds 2 to each latency)")
+		t.Delay = t.text("use_noc_latency", strings.Join(append(delays, "host=1"), ","))
 	}
 }
 
