@@ -12,6 +12,7 @@ const (
 	listedPort     = `(SW|CA|RT)~+(\d{1,5})~+(\d{1,3})~+0x([0-9a-f]{16})`
 )
 
+//nolint:gochecknoglobals // constants, of types that Go has no constants for
 var (
 	nodeLine   = pattern(`^(?:Switch|Ca|Rt)~+(\d{1,3})~+` + quotedNode + `[^#]*#~*"(.*)"(.*)$`)
 	switchLIDs = pattern(`port~+0~+lid~+(\d{1,5})~+lmc~+([0-7])\b`)

@@ -8,6 +8,7 @@ import (
 	"github.com/cdg/cdg/internal/input"
 )
 
+//nolint:gochecknoglobals // constants, of types that Go has no constants for
 var (
 	fdbsHeading = pattern(`dump_ucast_routes:~*Switch~+0x([0-9a-f]{1,16})~*$`)
 	lftHeading  = pattern(`^Unicast~+lids~*\[\w+-(?:0x([0-9a-f]{1,4})|(\d{1,5}))\]~*of~+switch~.*?\bguid~+0x([0-9a-f]{1,16})~*\(`)

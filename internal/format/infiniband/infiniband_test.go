@@ -193,6 +193,7 @@ func TestVariantsGiveTheCleanResult(t *testing.T) {
 		"CRLF and BOM": func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
 		"UTF-16":       func(s string) string { return "\xff\xfe" + strings.Join(strings.Split(s, ""), "\x00") + "\x00" },
 		"blanks":       func(s string) string { return "My fabric, Monday\n\n" + strings.ReplaceAll(s, "\n", "  \n\n  ") },
+		"CR":           func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"upper case":   strings.ToUpper,
 		"lower case":   strings.ToLower,
 		"tabs":         func(s string) string { return gaps.ReplaceAllString(s, "\t") },

@@ -28,6 +28,7 @@ type levelRow struct {
 	isNode bool
 }
 
+//nolint:gochecknoglobals // constants, of types that Go has no constants for
 var (
 	recordHeading = pattern(`^[a-z\s;,]+~0x([0-9a-f]{1,16})~+base~+LID~+\d+~.*port~+\d+~*$`)
 	errNotAPath   = errors.New("the line is cut off, or is not a source's GUID, a decimal LID and an SL, as in 0x0002c90300b00000 12 1")

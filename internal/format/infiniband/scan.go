@@ -85,9 +85,18 @@ func (l *lines) fill() {
 		l.buffer = make([]byte, 2*len(l.buffer))
 	}
 	if l.err = l.ctx.Err(); l.err == nil {
-		kept, read := copy(l.buffer, l.rest), 0
+		var read int
+		kept := copy(l.buffer, l.rest)
 		read, l.err = l.r.Read(l.buffer[kept:])
 		l.rest = l.buffer[:kept+read]
+	}
+	// Text with no line feed may end its lines with carriage returns alone.
+	if bytes.IndexByte(l.rest, '\n') < 0 {
+		for i := range len(l.rest) - 1 {
+			if l.rest[i] == '\r' {
+				l.rest[i] = '\n'
+			}
+		}
 	}
 }
 

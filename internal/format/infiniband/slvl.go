@@ -16,6 +16,7 @@ type laneMaps struct {
 	hosts    map[*port]laneRow
 }
 
+//nolint:gochecknoglobals // constants, of types that Go has no constants for
 var (
 	laneHeading  = pattern(`^(?:Switch|Channel~Adapter|Router)~+0x([0-9a-f]{1,16})~+base~+LID~+\d`)
 	errNotALanes = errors.New("the line is cut off, or is not an SL-to-VL row: a GUID, two ports and eight bytes such as 0x01, or two ports, a colon and 16 VLs")

@@ -38,6 +38,8 @@ type sign struct {
 
 // The first line that shows a form decides. Names serve for files whose layout
 // is not known, and for empty or garbled ones, which must not pass unnoticed.
+//
+//nolint:gochecknoglobals // constants, of types that Go has no constants for
 var (
 	contentSigns = []sign{
 		{subnetList, pattern(`^\{~*(SW|CA|Rt)\S*~.*NodeGUID:`)},
@@ -108,6 +110,7 @@ type role struct {
 	forms       string
 }
 
+//nolint:gochecknoglobals // constants, of types that Go has no constants for
 var (
 	topologyRole  = role{subnetList, discovery, "topology", "opensm-subnet.lst or the output of ibnetdiscover"}
 	tablesRole    = role{routeDump, switchDump, "tables", "opensm.fdbs, opensm-lfts.dump or the output of ibroute or dump_fts"}
