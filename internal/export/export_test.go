@@ -123,8 +123,9 @@ func TestBuiltInsRoundTrip(t *testing.T) {
 }
 
 func TestFilesRoundTrip(t *testing.T) {
-	for _, pattern := range []string{"testdata/cases/*.csv", "testdata/cases/*.paths", "testdata/known/tables/*.csv", "docs/examples/*",
-		"testdata/fabrics/*-blackhole", "testdata/fabrics/*-fwdloop", "testdata/fabrics/ring5-minhop"} {
+	for _, pattern := range []string{"testdata/cases/*.csv", "testdata/cases/*.paths", "testdata/known/tables/*.csv",
+		"docs/examples/*.yaml", "docs/examples/*.csv", "docs/examples/*.paths",
+		"testdata/fabrics/*-blackhole", "testdata/fabrics/*-fwdloop", "testdata/fabrics/ring5-minhop", "testdata/fabrics/ring7-dualport-lash"} {
 		paths, err := filepath.Glob("../../" + pattern)
 		if len(paths) == 0 {
 			t.Fatalf("no file matches %s (%v)", pattern, err)

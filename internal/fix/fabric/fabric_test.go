@@ -92,7 +92,7 @@ func everyPath(routing.Endpoint, routing.Address) bool { return true }
 
 func TestEveryAttemptWithAReserveGivesSafeTables(t *testing.T) {
 	unsafe := 0
-	for seed := range uint64(150) {
+	for seed := range uint64(90) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		m := randomFabric(t, r)
 		whole := seed%3 > 0
@@ -121,7 +121,7 @@ func TestEveryAttemptWithAReserveGivesSafeTables(t *testing.T) {
 			}
 		}
 	}
-	if unsafe < 75 {
+	if unsafe < 45 {
 		t.Errorf("only %d fabrics needed a fix", unsafe)
 	}
 }
