@@ -26,6 +26,8 @@ const (
 	MaxAnynetBytes = 16 << 20
 )
 
+const maxValueBytes = 16 << 10
+
 // Config is a configuration file, over BookSim's defaults.
 type Config struct {
 	// Notes are what its reader should know of how it was read.
@@ -48,7 +50,13 @@ func lines(text []byte) []string {
 	for i, line := range all {
 		line, _, _ = strings.Cut(line, "#")
 		for at := 0; at+1 < len(line); at++ {
-			if line[at:at+2] == "//" && (at == 0 || !pathBefore(line[:at])) {
+			switch {
+			case line[at:at+2] != "//":
+			case pathBefore(line[:at]):
+				for at < len(line) && !strings.ContainsRune(wordEnds, rune(line[at])) {
+					at++
+				}
+			default:
 				line = line[:at]
 			}
 		}
@@ -57,9 +65,11 @@ func lines(text []byte) []string {
 	return all
 }
 
+const wordEnds = " \t=;"
+
 // pathBefore reports whether text ends in a word that is not a number.
 func pathBefore(text string) bool {
-	word := text[strings.LastIndexAny(text, " \t=;")+1:]
+	word := text[strings.LastIndexAny(text, wordEnds)+1:]
 	return strings.Trim(word, "0123456789.") != "" || strings.HasSuffix(word, ".")
 }
 
@@ -142,6 +152,8 @@ func (c *Config) assign(statement string, line int) error {
 		return fmt.Errorf("BookSim has no key %.60q; if your copy adds it and it has no bearing on deadlock, remove it", name)
 	case text == "":
 		return fmt.Errorf("%s has no value; give one or remove it", name)
+	case len(text) > maxValueBytes && k.form != path:
+		return fmt.Errorf("the value of %s is longer than the limit of %d bytes", name, maxValueBytes)
 	case strings.Contains(text, "="):
 		return fmt.Errorf("a semicolon is missing after the value of %s", name)
 	}
