@@ -47,7 +47,7 @@ type runFlags struct {
 	Patience    string `placeholder:"N" help:"How often in a row a packet may be passed over before it is starved (default 500)."`
 	RouterDelay string `placeholder:"CYCLES" help:"The time of a head in a router (default 4)."`
 	LinkDelay   string `placeholder:"CYCLES" help:"The time of a flit on a link (default 1)."`
-	Delays      string `placeholder:"STAGE=N,..." help:"Delays by stage: route, vc, switch, crossbar, link, credit."`
+	Delays      string `placeholder:"STAGE=N,..." help:"Delays by stage: route, vc, switch, crossbar, link, credit, host."`
 }
 
 // over adds the flags to s.
