@@ -36,6 +36,14 @@ type Routing struct {
 	Start func(p *Packet)
 	// Origin, if set, gives the lines of the user's file that route a packet, or none.
 	Origin func(at Position) []Line
+	// Label, if set, says what a packet stands for at a position, where header states tell kinds of message apart.
+	Label func(at Position) Label
+}
+
+// Label names a message in reports. An empty field adds nothing to the packet's source and destination.
+type Label struct {
+	Class    string // such as "reply" or "broadcast"
+	From, To string
 }
 
 // Line is a place in a user's file.

@@ -118,7 +118,7 @@ func (e *Evaluator) offered() ([]Hop, error) {
 			if h.Host != NoEndpoint && !slices.Contains(n.EndpointsAt(p.at), h.Host) {
 				return nil, e.fault("it delivers to endpoint %d, which is not attached there", h.Host)
 			}
-			e.hops = append(e.hops, Hop{Link: NoLink, Host: h.Host, Branch: h.Branch})
+			e.hops = append(e.hops, Hop{Link: NoLink, Host: h.Host, Due: h.Due, Branch: h.Branch})
 			continue
 		case h.Link < 0 || int(h.Link) >= n.Links() || n.from[h.Link] != p.at:
 			return nil, e.fault("it offers link %d, which does not leave that router", h.Link)
@@ -149,8 +149,8 @@ func (e *Evaluator) fault(format string, args ...any) error {
 	return errors.New(where + fmt.Sprintf(format, args...))
 }
 
-// Delivers reports whether h, a hop that leaves the network at router at, hands a packet for dest to its owner.
+// Delivers reports whether h, a hop that leaves the network at router at, hands a packet for dest to its owner, or is due.
 func (n *Network) Delivers(h Hop, at Node, dest Address) bool {
 	owner := n.owner[dest]
-	return h.Host == owner || h.Host == NoEndpoint && n.Router(owner) == at
+	return h.Due || h.Host == owner || h.Host == NoEndpoint && n.Router(owner) == at
 }

@@ -153,7 +153,7 @@ func (n *Network) hasRings() bool {
 
 // OnRing reports whether l runs along a dimension that wraps.
 func (n *Network) OnRing(l Link) bool {
-	if n.grid == nil {
+	if n.grid == nil || n.Inner(l) {
 		return false
 	}
 	dim, _ := n.Heading(l)

@@ -66,7 +66,12 @@ func (n *Network) addGrid(grid Grid) error {
 		}
 	}
 	n.grid = g
+	g.intact = n.Links() == g.links(points)
 	for l := range Link(n.Links()) {
+		if n.Inner(l) {
+			g.heading[l], g.intact = -2, false
+			continue
+		}
 		dim, sign := g.orient(n.from[l], n.to[l])
 		if sign == 0 || n.Between(n.from[l], n.to[l]) != l {
 			return fmt.Errorf("link %s is not a link of the grid", n.LinkName(l))
@@ -76,7 +81,6 @@ func (n *Network) addGrid(grid Grid) error {
 			g.steps[int(n.from[l])*2*dims+int(g.heading[l])] = l
 		}
 	}
-	g.intact = n.Links() == g.links(points)
 	if n.Addresses() == points {
 		n.space = addrset.NewSpace(points, g.Sides)
 	}
@@ -172,7 +176,7 @@ func (n *Network) Grid() *Grid {
 	return &n.grid.Grid
 }
 
-// IntactGrid reports whether the network is a grid with none of its links missing.
+// IntactGrid reports whether the network is a grid with none of its links missing, and no inner ones.
 func (n *Network) IntactGrid() bool { return n.grid != nil && n.grid.intact }
 
 // Coord is the coordinate of v in dimension dim.
@@ -189,6 +193,7 @@ func (n *Network) Step(v Node, dim, sign int) Link {
 }
 
 // Heading gives the dimension that l runs along, and 1 if it goes up or -1 if down.
+// An inner link runs along dimension -1.
 func (n *Network) Heading(l Link) (dim, sign int) {
 	h := int(n.grid.heading[l])
 	return h / 2, 1 - 2*(h%2)

@@ -78,12 +78,16 @@ func (n *Network) numberParallelLinks() {
 	total, seen := make([]int32, len(n.nodes)), make([]int, len(n.nodes))
 	for v := range Node(len(n.nodes)) {
 		for _, l := range n.Out(v) {
-			total[n.to[l]]++
+			// A named resource beside a cable leaves that its plain name.
+			if label := n.labels[l]; !label.inner || label.name == "" {
+				total[n.to[l]]++
+			}
 		}
 		for _, l := range n.Out(v) {
 			if to := n.to[l]; total[to] > 1 {
-				if n.labels[l] == (label{}) {
-					n.labels[l] = label{port: strconv.Itoa(seen[to])}
+				if label := n.labels[l]; label.name == "" && label.port == "" {
+					label.port = strconv.Itoa(seen[to])
+					n.labels[l] = label
 				}
 				seen[to]++
 			}

@@ -39,14 +39,16 @@ const (
 	MaxVCs       = 256 // on one link
 )
 
-// Wire describes one link. A wire from a router to itself is a resource inside
-// that router, such as a queue or an arbiter, which a routing enters by a hop
-// like any other.
+// Wire describes one link.
 type Wire struct {
 	From, To Node
 	VCs      int    // 0 means 1
 	Name     string // optional; reports then use it in place of "from->to"
 	Port     string // optional; the output port at From
+	// Inner marks a resource that is no cable, such as a queue or an arbiter. A routing
+	// enters it by a hop like any other, but a grid ignores it. A wire from a router to
+	// itself is always inner.
+	Inner bool
 }
 
 // Host describes one endpoint.
@@ -79,6 +81,7 @@ type Network struct {
 	nodes         []string
 	from, to      []Node
 	labels        map[Link]label
+	bridges       bool // some inner link joins two routers
 	firstChannel  []Channel // for each link, and one past the last
 	channelLink   []Link
 	out, in       index[Link]
@@ -92,7 +95,10 @@ type Network struct {
 	nodesByName   func() map[string]Node
 }
 
-type label struct{ name, port string }
+type label struct {
+	name, port string
+	inner      bool
+}
 
 // index lists items by router.
 type index[T ~int32] struct {
@@ -166,8 +172,9 @@ func (n *Network) addLinks(wires []Wire) error {
 		if n.firstChannel[i+1] > MaxChannels {
 			return fmt.Errorf("the network has more than the limit of %d channels", MaxChannels)
 		}
-		if w.Name != "" || w.Port != "" {
-			n.labels[Link(i)] = label{w.Name, w.Port}
+		if w.Name != "" || w.Port != "" || w.Inner {
+			n.labels[Link(i)] = label{w.Name, w.Port, w.Inner}
+			n.bridges = n.bridges || w.Inner && w.From != w.To
 		}
 	}
 	n.channelLink = make([]Link, n.firstChannel[len(wires)])
@@ -250,8 +257,11 @@ func (n *Network) Addresses() int { return len(n.owner) }
 // Wire describes link l.
 func (n *Network) Wire(l Link) Wire {
 	label := n.labels[l]
-	return Wire{From: n.from[l], To: n.to[l], VCs: n.VCs(l), Name: label.name, Port: label.port}
+	return Wire{From: n.from[l], To: n.to[l], VCs: n.VCs(l), Name: label.name, Port: label.port, Inner: label.inner}
 }
+
+// Inner reports whether l is a resource and no cable; see [Wire].
+func (n *Network) Inner(l Link) bool { return n.from[l] == n.to[l] || n.bridges && n.labels[l].inner }
 
 // From is the router that l leaves.
 func (n *Network) From(l Link) Node { return n.from[l] }

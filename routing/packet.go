@@ -26,8 +26,11 @@ type Hop struct {
 	// Host is the endpoint that takes a packet that leaves. NoEndpoint means the
 	// owner of the destination; if that is not at this router, delivery fails.
 	Host Endpoint
-	// Branch tells the copies of a multicast packet apart. The packet needs one hop
-	// of each branch, and any hop of a branch will do. It is 0 for unicast.
+	// Due says that a packet that leaves is meant to leave here, whoever owns its
+	// destination: it is a copy of a multicast, or the reply to the message that was injected.
+	Due bool
+	// Branch tells the copies of a multicast packet apart, counting from 1. The packet
+	// needs one hop of each branch, and any hop of a branch will do. It is 0 for unicast.
 	Branch int
 }
 
@@ -221,7 +224,8 @@ func AsArrivedBy(l Link, vc int) Guise { return Guise{kind: 'i', a: int(l), b: v
 // AsBoundFor shows the packet with another destination.
 func AsBoundFor(a Address) Guise { return Guise{kind: 'd', a: int(a)} }
 
-// AsIn shows the packet in a network that differs only in its VCs. The hops come back with AnyVC spelt out for that one.
+// AsIn shows the packet in a network that differs only in its VCs, or lacks inner links at the end.
+// The hops come back with AnyVC spelt out for that one.
 func AsIn(n *Network) Guise { return Guise{kind: 'n', net: n} }
 
 // Consult runs another routing function for this packet and appends its hops to

@@ -5,6 +5,9 @@ package routing
 // Its moves happen one after another. After each, the flits of every packet
 // close up behind their head as far as the buffers allow, and a channel is
 // released once its packet's tail has left it. A circuit releases nothing.
+//
+// A multicast packet has a head on each branch. A flit leaves a buffer once every
+// branch has copied it, so a branch that waits holds up the others.
 type Schedule struct {
 	// Buffer is the size of each channel's buffer, in flits.
 	Buffer  int
@@ -18,15 +21,17 @@ type Message struct {
 	Dest   Address
 	State  int // the header state that it starts in
 	Flits  int
-	// Holds is where the packet lies after the last move, tail first.
+	// Holds is where the packet lies after the last move, tail first: in the order in which it took them.
 	Holds []Channel
 	// Waits is what it then waits for: every channel that it is offered or, under
 	// WaitOne and ReuseTail, the one that it commits to. It is empty for a packet
-	// that only fills a buffer, behind another.
+	// that only fills a buffer, behind another. A multicast packet waits on every
+	// branch that it has come to and not taken.
 	Waits []Channel
 }
 
 // Move advances the head of a packet into a channel. A packet's first move injects it.
+// A multicast packet takes the one open branch that offers the channel and state.
 type Move struct {
 	Packet  int // an index into Packets
 	Channel Channel

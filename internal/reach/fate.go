@@ -56,6 +56,9 @@ func (g *Graph) alwaysCloser() bool {
 	for _, m := range g.Moves {
 		l, _ := net.LinkOf(m.Channel)
 		dim, sign := net.Heading(l)
+		if dim < 0 {
+			return false
+		}
 		side, next := grid.Sides[dim], net.Coord(net.To(l), dim)
 		// The link shortens the way to so many coordinates, counted from its far end.
 		span := side

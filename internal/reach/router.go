@@ -263,7 +263,7 @@ func (w *worker) route(ctx context.Context, v routing.Node, key Key, p *place) e
 		for _, h := range hops {
 			w.branches = w.branches || h.Branch != 0
 			if h.Link == routing.NoLink {
-				w.leave(v, p, h.Host, part)
+				w.leave(v, p, h, part)
 			} else {
 				w.decided = w.merge(w.decided, mail{Key{w.net.Channel(h.Link, h.VC), int32(h.State), carried}, part})
 			}
@@ -281,10 +281,14 @@ func (w *worker) route(ctx context.Context, v routing.Node, key Key, p *place) e
 	return nil
 }
 
-func (w *worker) leave(v routing.Node, p *place, host routing.Endpoint, dests addrset.Set) {
+func (w *worker) leave(v routing.Node, p *place, h routing.Hop, dests addrset.Set) {
+	if h.Due {
+		p.delivered = w.calc.Or(p.delivered, dests)
+		return
+	}
 	takers := w.net.EndpointsAt(v)
-	if host != routing.NoEndpoint {
-		takers = []routing.Endpoint{host}
+	if h.Host != routing.NoEndpoint {
+		takers = []routing.Endpoint{h.Host}
 	}
 	owned := w.net.OwnedBy(takers...)
 	p.delivered = w.calc.Or(p.delivered, w.calc.And(dests, owned))
