@@ -32,7 +32,7 @@ func (b *builder) build(ctx context.Context) (*routing.Design, error) {
 	if b.d = (&routing.Design{}); b.f.Path != "" {
 		b.sources = []string{b.f.Path}
 	}
-	for _, step := range []func(context.Context) error{b.settings, b.topology, b.routing, b.flow, b.traffic, b.forbid, b.changes} {
+	for _, step := range []func(context.Context) error{b.settings, b.topology, b.routing, b.flow, b.traffic, b.forbid, b.classes, b.multicast, b.resources, b.changes} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}

@@ -32,6 +32,8 @@ type File struct {
 	Traffic                       Traffic
 	Sim                           Simulation
 	Forbid                        []Turn
+	Multicast                     Multicast
+	Resources                     Resources
 	Changes                       []Change
 	Expect                        Expect
 	Limits                        Limits
@@ -131,7 +133,7 @@ func (f *File) keys() []key {
 		commaKey("priority", &f.Priority),
 		{"traffic", f.Traffic.read, f.Traffic.yaml},
 		listKey("forbid", &f.Forbid, readTurn, Turn.yaml),
-	}, f.Sim.keys(), f.gateKeys(), []key{listKey("changes", &f.Changes, readChange, Change.yaml)})
+	}, f.multicastKeys(), f.resourceKeys(), f.Sim.keys(), f.gateKeys(), []key{listKey("changes", &f.Changes, readChange, Change.yaml)})
 }
 
 // key is one key of a mapping. write gives what follows its colon, or "" to leave it out.

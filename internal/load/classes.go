@@ -1,0 +1,5 @@
+package load
+
+import "context"
+
+func (b *builder) classes(context.Context) error { return nil }

@@ -1,0 +1,5 @@
+package load
+
+import "context"
+
+func (b *builder) resources(context.Context) error { return nil }
