@@ -2,12 +2,13 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"sync"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"github.com/cdg/cdg/internal/progress"
@@ -24,21 +25,23 @@ func (con *console) attach(ctx context.Context) context.Context {
 	return progress.With(ctx, con.meter.show)
 }
 
-// out is standard output, with no progress bar left in the way.
+// out is standard output, with no progress line left in the way.
 func (con *console) out() io.Writer {
 	con.meter.clear()
 	return con.stdout
 }
 
-// meter shows the progress of work that takes long enough to notice. A nil meter shows nothing.
+// meter shows the progress of work that takes long enough to notice, on one line. A nil meter
+// shows nothing. It is written here because progress bar packages link in a web server, which
+// would add a sixth to the size of the program and to its time to start.
 type meter struct {
 	w          io.Writer
 	mu         sync.Mutex
 	quietUntil time.Time
-	stage      string
-	total      int64
-	bar        *progressbar.ProgressBar
+	shown      bool
 }
+
+const eraseLine = "\r\x1b[K"
 
 func (m *meter) show(stage string, done, total int64) {
 	m.mu.Lock()
@@ -46,30 +49,22 @@ func (m *meter) show(stage string, done, total int64) {
 	if time.Now().Before(m.quietUntil) {
 		return
 	}
-	m.quietUntil = time.Now().Add(time.Second / 10)
-	if m.bar == nil || stage != m.stage || total != m.total {
-		m.erase()
-		m.stage, m.total = stage, total
-		if total == 0 {
-			total = -1
-		}
-		m.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(m.w), progressbar.OptionSetDescription(stage),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
+	m.quietUntil, m.shown = time.Now().Add(time.Second/10), true
+	figure := strconv.FormatInt(done, 10)
+	if total > 0 {
+		figure = fmt.Sprintf("%.0f%%", 100*float64(min(done, total))/float64(total))
 	}
-	_ = m.bar.Set64(done)
+	_, _ = fmt.Fprintf(m.w, "%s%s: %s", eraseLine, stage, figure)
 }
 
 func (m *meter) clear() {
-	if m != nil {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.erase()
+	if m == nil {
+		return
 	}
-}
-
-func (m *meter) erase() {
-	if m.bar != nil {
-		_ = m.bar.Clear()
-		m.bar = nil
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.shown {
+		_, _ = io.WriteString(m.w, eraseLine)
+		m.shown = false
 	}
 }
