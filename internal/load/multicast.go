@@ -1,5 +1,133 @@
 package load
 
-import "context"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
-func (b *builder) multicast(context.Context) error { return nil }
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/multicast"
+	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/internal/traffic"
+	"github.com/cdg/cdg/routing"
+)
+
+func (b *builder) multicast(ctx context.Context) error {
+	m := &b.f.Multicast
+	if m.Method.Value == "" {
+		return nil
+	}
+	s, err := b.multicastSettings()
+	switch {
+	case err != nil:
+		return err
+	case ofFabric(b.f.Routing):
+		err = errors.New("an InfiniBand fabric takes its multicast routes from its .mcfdbs file; remove the key")
+	case b.d.Routing.Label != nil:
+		err = errors.New("it is not modelled together with classes; check each in a design of its own")
+	case len(b.f.Changes) > 0 && s.Method != multicast.Copies:
+		err = fmt.Errorf("changes are not modelled for the method %s; use forbid, or another routing", s.Method)
+	default:
+		b.d, err = multicast.Add(ctx, b.d, s)
+	}
+	if err != nil {
+		return b.f.At(m.Line, fmt.Errorf("multicast: %w", err))
+	}
+	return nil
+}
+
+func (b *builder) multicastSettings() (s multicast.Settings, err error) {
+	m := &b.f.Multicast
+	method, err := b.oneOf("multicast method", m.Method, string(multicast.Tree), string(multicast.TwoPath), string(multicast.Copies))
+	if err != nil {
+		return s, err
+	}
+	branches, err := b.oneOf("branches", m.Branches, "independent", "together")
+	if err != nil {
+		return s, err
+	}
+	s = multicast.Settings{Method: multicast.Method(method), Order: m.Order.Value, Ejection: m.Ejection.Value, Lockstep: branches == "together"}
+	switch {
+	case branches == "independent" && b.d.Flow.Switching == routing.Wormhole && s.Method != multicast.Copies:
+		b.d.Assumes = append(b.d.Assumes, "branches independent has no effect under wormhole")
+	case strings.ContainsAny(s.Order, ",="):
+		return s, b.f.At(m.Order.Line, fmt.Errorf("write the order %q like yx, 2-1-0 or reverse", s.Order))
+	}
+	// A path to few receivers takes short cuts that a broadcast never does.
+	if s.Subsets = s.Method == multicast.TwoPath && m.To == nil && m.Groups == nil; m.Subsets != nil {
+		s.Subsets = *m.Subsets
+	}
+	switch vc := strings.ToLower(strings.TrimSpace(m.VC.Value)); vc {
+	case "", "shared":
+		s.VC = multicast.SharedVCs
+	case "own":
+		s.VC = multicast.OwnVC
+	default:
+		if s.VC, err = strconv.Atoi(vc); err != nil || s.VC < 0 {
+			return s, b.f.At(m.VC.Line, fmt.Errorf("the vc of multicast is shared, own or a number from 0, not %q", m.VC.Value))
+		}
+	}
+	groups := m.Groups
+	if groups == nil {
+		groups = []designfile.Group{m.Group}
+	}
+	for _, entry := range groups {
+		g, err := multicastGroup(b.d.Network, entry)
+		if err != nil {
+			return s, b.f.At(entry.Line, fmt.Errorf("multicast: %w", err))
+		}
+		s.Groups = append(s.Groups, g)
+	}
+	if m.From != nil && !slices.Contains(m.From, traffic.Everybody) {
+		b.d.Assumes = append(b.d.Assumes, "multicast only from "+suggest.List(m.From, 6))
+	}
+	return s, nil
+}
+
+// oneOf reads a word in any letter case. It gives "" for one left out.
+func (b *builder) oneOf(what string, t designfile.Text, choices ...string) (string, error) {
+	word := strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(strings.TrimSpace(t.Value)))
+	if word != "" && !slices.Contains(choices, word) {
+		return "", b.f.At(t.Line, fmt.Errorf("unknown %s %q (%s)", what, t.Value, suggest.Hint(word, choices)))
+	}
+	return word, nil
+}
+
+func multicastGroup(net *routing.Network, entry designfile.Group) (g multicast.Group, err error) {
+	senders, receivers := traffic.NewFlows(net), traffic.NewFlows(net)
+	everybody := []string{traffic.Everybody}
+	if entry.From == nil {
+		entry.From = everybody
+	}
+	if entry.To == nil {
+		entry.To = everybody
+	}
+	for _, name := range entry.From {
+		if err := senders.Add(name, traffic.Everybody); err != nil {
+			return g, err
+		}
+	}
+	for _, name := range entry.To {
+		if err := receivers.Add(traffic.Everybody, name); err != nil {
+			return g, err
+		}
+	}
+	from, err := senders.Traffic("")
+	if err != nil {
+		return g, err
+	}
+	to, err := receivers.Traffic("")
+	if !slices.Contains(entry.To, traffic.Everybody) {
+		g.Name = "{" + suggest.List(entry.To, 4) + "}"
+	}
+	g.To = func(source routing.Endpoint) routing.Destinations {
+		if from.To(source).Empty() {
+			return routing.Destinations{}
+		}
+		return to.To(source)
+	}
+	return g, err
+}

@@ -1,5 +1,7 @@
 package designfile
 
+import "slices"
+
 // Fabric is the keys that name the dumps of an InfiniBand fabric one by one.
 type Fabric struct {
 	Subnet, Tables, Multicast, PathSLs, SL2VL Ref
@@ -14,7 +16,7 @@ func (f *Fabric) Refs() []*Ref {
 
 // Given names the keys that have a value.
 func (f *Fabric) Given() (names []string) {
-	for _, k := range f.keys() {
+	for _, k := range f.all() {
 		if k.write() != "" {
 			names = append(names, k.name)
 		}
@@ -22,7 +24,12 @@ func (f *Fabric) Given() (names []string) {
 	return names
 }
 
+// keys leaves out multicast, which may also describe traffic; see multicastKeys.
 func (f *Fabric) keys() []key {
+	return slices.DeleteFunc(f.all(), func(k key) bool { return k.name == "multicast" })
+}
+
+func (f *Fabric) all() []key {
 	return []key{
 		textKey("subnet", &f.Subnet.Text),
 		textKey("tables", &f.Tables.Text),
