@@ -57,6 +57,9 @@ type view struct {
 	state  int
 	source Endpoint
 	dest   Address // unknownDest while the splitter stands for it
+	// shown says that a guise gives the source: as source, or if that is NoEndpoint as the owner of replier.
+	shown   bool
+	replier Address
 }
 
 const unknownDest Address = -1
@@ -84,7 +87,14 @@ func (p *Packet) State() int { return p.state }
 // Source is the endpoint that sent the packet. Asking for it after the first hop
 // makes the analysis follow each source apart; a header state is cheaper.
 func (p *Packet) Source() Endpoint {
-	p.reads.Source = true
+	switch {
+	case !p.shown:
+		p.reads.Source = true
+	case p.source == NoEndpoint && p.replier == unknownDest:
+		return p.net.owner[p.split.Address()]
+	case p.source == NoEndpoint:
+		return p.net.owner[p.replier]
+	}
 	return p.source
 }
 
@@ -224,6 +234,10 @@ func AsArrivedBy(l Link, vc int) Guise { return Guise{kind: 'i', a: int(l), b: v
 // AsBoundFor shows the packet with another destination.
 func AsBoundFor(a Address) Guise { return Guise{kind: 'd', a: int(a)} }
 
+// AsSentBy shows the packet with another source. NoEndpoint means the owner of
+// the destination that it has without its guises, as for a reply.
+func AsSentBy(e Endpoint) Guise { return Guise{kind: 'f', a: int(e)} }
+
 // AsIn shows the packet in a network that differs only in its VCs, or lacks inner links at the end.
 // The hops come back with AnyVC spelt out for that one.
 func AsIn(n *Network) Guise { return Guise{kind: 'n', net: n} }
@@ -240,6 +254,8 @@ func (p *Packet) Consult(into []Hop, route func(*Packet), guises ...Guise) []Hop
 			p.in, p.vc = Link(g.a), g.b
 		case 'd':
 			p.dest = Address(g.a)
+		case 'f':
+			p.source, p.shown, p.replier = Endpoint(g.a), true, saved.dest
 		case 'n':
 			p.net, spell = g.net, true
 		}

@@ -1,5 +1,272 @@
 package load
 
-import "context"
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
-func (b *builder) classes(context.Context) error { return nil }
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/format/table"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/protocol"
+	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/internal/traffic"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// classes makes the design of a file with message classes.
+func (b *builder) classes(ctx context.Context) error {
+	f := b.f
+	if err := b.classSettings(); err != nil {
+		return err
+	}
+	causes, err := Causes(f)
+	if err != nil {
+		return err
+	}
+	p, widths, err := virtualNetworks(f)
+	if err != nil {
+		return err
+	}
+	alone := classBuilder{builder: b, built: map[classKey]*routing.Design{}}
+	for i, entry := range f.Classes {
+		class := &p.Classes[i]
+		class.Name, class.Causes = entry.Name.Value, causes[i]
+		if class.Design, err = alone.design(ctx, entry, widths[i]); err != nil {
+			return err
+		}
+		if err := b.parties(entry, class); err != nil {
+			return err
+		}
+	}
+	b.d, err = protocol.Compile(p)
+	if of := (*protocol.ClassError)(nil); errors.As(err, &of) {
+		return f.At(f.Classes[of.Class].Line, err)
+	}
+	return f.At(f.Classes[0].Line, err)
+}
+
+func (b *builder) classSettings() error {
+	f := b.f
+	var flow routing.FlowControl
+	if err := b.readFlow(&flow); err != nil {
+		return err
+	}
+	if s := flow.Switching; s != routing.Wormhole && !s.WholePackets() {
+		return f.At(f.Classes[0].Line, fmt.Errorf("classes cannot apply under %v switching; use wormhole, cut-through or store-and-forward", s))
+	}
+	defaults, tables := false, false
+	for _, class := range f.Classes {
+		routes := cmp.Or(class.Routing, f.Routing)
+		switch {
+		case routes.Value == "":
+			return f.At(class.Line, fmt.Errorf("class %s has no routing; give it one, or add a line such as \"routing: xy\" for all", class.Name.Value))
+		case ofFabric(routes):
+			return f.At(class.Line, errors.New("classes cannot apply to the tables of an InfiniBand fabric, whose lanes its SLs decide; name a routing such as up-down"))
+		}
+		defaults, tables = defaults || class.Routing.Value == "", tables || kindOf(routes) == tableKind
+	}
+	switch {
+	case !defaults && f.Routing.Value != "":
+		return f.At(f.Routing.Line, fmt.Errorf("routing %s cannot apply: every class has a routing of its own", f.Routing.Value))
+	case !tables && f.Match.Value != "":
+		return f.At(f.Match.Line, errors.New("match cannot apply: it is for the rows of a table, and no class is routed by one"))
+	}
+	return nil
+}
+
+// Causes lists, for each class of f, the classes that it causes.
+func Causes(f *designfile.File) ([][]int, error) {
+	if len(f.Classes) > protocol.MaxClasses {
+		return nil, f.At(f.Classes[protocol.MaxClasses].Line, fmt.Errorf("there are %d classes; the limit is %d", len(f.Classes), protocol.MaxClasses))
+	}
+	var names []string
+	for _, class := range f.Classes {
+		if first := slices.Index(names, class.Name.Value); first >= 0 {
+			return nil, f.At(class.Line, fmt.Errorf("class %q is already on line %d; give each a name of its own", class.Name.Value, f.Classes[first].Line))
+		}
+		names = append(names, class.Name.Value)
+	}
+	causes := make([][]int, len(names))
+	for i, class := range f.Classes {
+		for _, name := range class.Causes {
+			next := slices.Index(names, name.Value)
+			if next < 0 {
+				return nil, f.At(name.Line, fmt.Errorf("there is no class %q (%s)", name.Value, suggest.Hint(name.Value, names)))
+			} else if !slices.Contains(causes[i], next) {
+				causes[i] = append(causes[i], next)
+			}
+		}
+	}
+	return causes, nil
+}
+
+// virtualNetworks puts each class of f on its network. widths gives the VCs of each class, or 0 for what its routing needs.
+func virtualNetworks(f *designfile.File) (p protocol.Protocol, widths []int, err error) {
+	first := f.Classes[0]
+	for _, class := range f.Classes {
+		switch named, listed := class.Network.Value != "", class.VCs != nil; {
+		case named && listed:
+			return p, nil, f.At(class.Line, fmt.Errorf("class %s has both network and vcs; keep one", class.Name.Value))
+		case named != (first.Network.Value != "") || listed != (first.VCs != nil):
+			return p, nil, f.At(class.Line, fmt.Errorf("classes %s and %s are placed in different ways; give every class a network, or every class its vcs, or none either",
+				first.Name.Value, class.Name.Value))
+		}
+	}
+	p.Classes = make([]protocol.Class, len(f.Classes))
+	if first.VCs != nil {
+		widths, err = listedVCs(f, &p)
+	} else {
+		for i, class := range f.Classes {
+			name := cmp.Or(class.Network.Value, "0")
+			if !slices.Contains(p.Networks, name) {
+				p.Networks = append(p.Networks, name)
+			}
+			p.Classes[i].Network = slices.Index(p.Networks, name)
+		}
+		if count := len(p.Networks); f.VCs.Value%count != 0 {
+			err = f.At(f.VCs.Line, fmt.Errorf("vcs is %d, which the %d virtual networks of the classes cannot share evenly; give a multiple of %d, or put the classes on fewer networks",
+				f.VCs.Value, count, count))
+		}
+		widths = slices.Repeat([]int{f.VCs.Value / len(p.Networks)}, len(f.Classes))
+	}
+	for _, l := range f.Topology.Links {
+		if err == nil && l.VCs != 0 && (len(p.Networks) > 1 || first.VCs != nil) {
+			err = f.At(l.Line, errors.New("a link cannot have vcs of its own where classes divide the VCs; give vcs once, for all links"))
+		}
+	}
+	return p, widths, err
+}
+
+// listedVCs makes one network of the classes whose VCs overlap, and names it after its lowest VC.
+func listedVCs(f *designfile.File, p *protocol.Protocol) (widths []int, err error) {
+	if f.VCs.Value > routing.MaxVCs {
+		return nil, f.At(f.VCs.Line, tooManyVCs(f.VCs.Value))
+	}
+	p.VCs = f.VCs.Value
+	lowest := make([]int, len(f.Classes))
+	for i, class := range f.Classes {
+		top, limit := slices.Max(class.VCs), cmp.Or(f.VCs.Value, routing.MaxVCs)
+		if top >= limit {
+			return nil, f.At(class.Line, fmt.Errorf("class %s uses VC %d, and a link has %s, numbered from 0", class.Name.Value, top, words.Count(limit, "VC")))
+		}
+		p.VCs, p.Classes[i].VCs = max(p.VCs, top+1), class.VCs
+		lowest[i], widths = slices.Min(class.VCs), append(widths, len(class.VCs))
+	}
+	for changed := true; changed; {
+		changed = false
+		for i, a := range f.Classes {
+			for j, b := range f.Classes {
+				if lowest[j] < lowest[i] && slices.ContainsFunc(a.VCs, func(vc int) bool { return slices.Contains(b.VCs, vc) }) {
+					lowest[i], changed = lowest[j], true
+				}
+			}
+		}
+	}
+	networks := slices.Compact(slices.Sorted(slices.Values(lowest)))
+	p.Networks = words.Each(networks, strconv.Itoa)
+	for i := range p.Classes {
+		p.Classes[i].Network = slices.Index(networks, lowest[i])
+	}
+	return widths, nil
+}
+
+// parties reads who sends and receives a class.
+func (b *builder) parties(entry designfile.Class, class *protocol.Class) error {
+	targets := []string{protocol.ToAny: "any", protocol.ToSender: "sender", protocol.ToOrigin: "origin"}
+	to := slices.Index(targets, strings.ToLower(cmp.Or(entry.To.Value, "any")))
+	if to < 0 {
+		return b.f.At(entry.To.Line, fmt.Errorf("unknown to %q (%s); endpoints go under receivers", entry.To.Value, suggest.Hint(entry.To.Value, targets)))
+	}
+	class.To = protocol.Target(to)
+	net := class.Design.Network
+	find := traffic.Endpoints(net)
+	read := func(names []designfile.Text) (set []bool, err error) {
+		if names != nil {
+			set = make([]bool, net.Endpoints())
+		}
+		for _, name := range names {
+			if name.Value == traffic.Everybody {
+				set = slices.Repeat([]bool{true}, len(set))
+				continue
+			}
+			found, err := find(name.Value)
+			if err != nil {
+				return nil, b.f.At(name.Line, err)
+			}
+			for _, e := range found {
+				set[e] = true
+			}
+		}
+		return set, nil
+	}
+	var err error
+	if class.Senders, err = read(entry.Senders); err == nil {
+		class.Receivers, err = read(entry.Receivers)
+	}
+	return err
+}
+
+// classBuilder makes the design of each class alone, once for all that are routed alike.
+type classBuilder struct {
+	*builder
+	built map[classKey]*routing.Design
+	piped []byte // standard input, which can be read only once
+}
+
+type classKey struct {
+	routing string
+	vcs     int
+}
+
+func (b *classBuilder) design(ctx context.Context, class designfile.Class, vcs int) (d *routing.Design, err error) {
+	f := *b.f
+	f.Classes, f.Multicast, f.Resources = nil, designfile.Multicast{}, designfile.Resources{}
+	f.Routing, f.VCs.Value = cmp.Or(class.Routing, f.Routing), vcs
+	// A reply may go where the traffic sends nothing, so forbid and changes must serve all pairs.
+	f.Traffic = designfile.Traffic{}
+	if kindOf(f.Routing) != tableKind {
+		f.Match = designfile.Text{}
+	}
+	own := &builder{f: &f}
+	if f.Routing.Value == Stdin && b.stdin != nil {
+		if b.piped == nil {
+			if b.piped, err = input.ReadAll("stdin", b.stdin, table.MaxBytes); err != nil {
+				return nil, err
+			}
+		}
+		own.stdin = bytes.NewReader(b.piped)
+	}
+	key := classKey{f.Routing.Value, vcs}
+	if d = b.built[key]; d == nil {
+		if d, err = own.build(ctx); err != nil {
+			if vcs != b.f.VCs.Value {
+				err = fmt.Errorf("%w (class %s has %s)", err, class.Name.Value, words.Count(vcs, "VC"))
+			}
+			return nil, err
+		}
+		own.f = b.f
+		if err := own.traffic(ctx); err != nil {
+			return nil, err
+		}
+		b.built[key] = d
+		for _, path := range own.sources {
+			if !slices.Contains(b.sources, path) {
+				b.sources = append(b.sources, path)
+			}
+		}
+	}
+	switch _, most := d.Network.VCRange(); {
+	case d.Flow.Switching != routing.Wormhole && !d.Flow.Switching.WholePackets():
+		return nil, f.At(class.Line, fmt.Errorf("classes cannot apply under %v switching, which routing %s needs", d.Flow.Switching, f.Routing.Value))
+	case class.VCs != nil && most > vcs:
+		return nil, f.At(class.Line, fmt.Errorf("class %s lists %s, and its routing with the changes needs %d", class.Name.Value, words.Count(vcs, "VC"), most))
+	}
+	return d, nil
+}

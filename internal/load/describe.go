@@ -150,7 +150,7 @@ func (s Settings) complete(arg string, f *designfile.File, sim designfile.Simula
 		return f, err
 	}
 	switch err := resolveFabric(f); {
-	case err != nil, f.Routing.Value != "":
+	case err != nil, f.Routing.Value != "", f.Classes != nil:
 		return f, err
 	case f.Path == "":
 		return f, input.At(arg, 0, errors.New("this dump alone gives no routing; name a topology dump as the design, and its tables with -f or a routing such as --routing up-down"))
@@ -198,6 +198,9 @@ func (s Settings) apply(f *designfile.File) error {
 func resolveAll(f *designfile.File) error {
 	refs := []*designfile.Ref{&f.Topology.Ref, &f.Routing, &f.Traffic.Ref, &f.Sim.Pattern.Ref}
 	specs := [][]string{specNames(topology.List()), specNames(algorithm.List()), traffic.Names(), traffic.Names()}
+	for i := range f.Classes {
+		refs, specs = append(refs, &f.Classes[i].Routing), append(specs, specs[1])
+	}
 	for i, ref := range refs {
 		dir := ""
 		if ref.Line > 0 {

@@ -61,7 +61,7 @@ func Spell(net *routing.Network, list []turn.Turn) []designfile.Turn {
 	for i, t := range list {
 		nodes := []string{net.NodeName(net.From(t.In)), net.NodeName(net.To(t.In)), net.NodeName(net.To(t.Out))}
 		forms := [][]string{nodes, {finder.spell(t.In), finder.spell(t.Out)}}
-		if phrase := strings.Join(nodes, " "); slices.Equal(words(phrase), nodes) {
+		if phrase := strings.Join(nodes, " "); slices.Equal(splitWords(phrase), nodes) {
 			forms = slices.Insert(forms, 0, []string{phrase})
 		}
 		for _, entries[i].Words = range forms {
@@ -92,8 +92,8 @@ var (
 	headingPattern = regexp.MustCompile(`^(?:east|west|north|south|up|down|[ewnsud]|[+-](?:[xyzw]|d[0-9]{1,2})|[xyz][+-])`)
 )
 
-// words cuts a phrase at spaces and commas outside brackets, and drops what only joins its names.
-func words(phrase string) []string {
+// splitWords cuts a phrase at spaces and commas outside brackets, and drops what only joins its names.
+func splitWords(phrase string) []string {
 	return slices.DeleteFunc(wordPattern.FindAllString(phrase, -1), func(w string) bool { return w == "->" || w == "to" || w == "then" })
 }
 
@@ -101,8 +101,8 @@ func (t *turnFinder) find(names []string) ([]turn.Turn, error) {
 	if len(names) == 1 {
 		phrase := names[0]
 		// An arrow may be part of a link's name, so it is cut only if two links do not explain the phrase.
-		if names = words(phrase); len(names) != 2 || !t.isLink(names[0]) || !t.isLink(names[1]) {
-			names = words(strings.ReplaceAll(phrase, "->", " "))
+		if names = splitWords(phrase); len(names) != 2 || !t.isLink(names[0]) || !t.isLink(names[1]) {
+			names = splitWords(strings.ReplaceAll(phrase, "->", " "))
 			if len(names) == 4 && strings.Count(phrase, "->") >= 2 {
 				names = []string{names[0] + "->" + names[1], names[2] + "->" + names[3]}
 			}

@@ -64,6 +64,11 @@ func (f *Flows) Traffic(name string) (routing.Traffic, error) {
 	return t, Check(t, net)
 }
 
+// Endpoints returns a function that gives the endpoint of a name, or else those of the router of that name.
+func Endpoints(net *routing.Network) func(name string) ([]routing.Endpoint, error) {
+	return newDirectory(net).endpoints
+}
+
 // directory finds endpoints and addresses by name.
 type directory struct {
 	net      *routing.Network

@@ -32,6 +32,7 @@ type File struct {
 	Traffic                       Traffic
 	Sim                           Simulation
 	Forbid                        []Turn
+	Classes                       []Class
 	Multicast                     Multicast
 	Resources                     Resources
 	Changes                       []Change
@@ -133,6 +134,7 @@ func (f *File) keys() []key {
 		commaKey("priority", &f.Priority),
 		{"traffic", f.Traffic.read, f.Traffic.yaml},
 		listKey("forbid", &f.Forbid, readTurn, Turn.yaml),
+		{"classes", f.readClasses, func() string { return block("  ", f.Classes, Class.yaml) }},
 	}, f.multicastKeys(), f.resourceKeys(), f.Sim.keys(), f.gateKeys(), []key{listKey("changes", &f.Changes, readChange, Change.yaml)})
 }
 

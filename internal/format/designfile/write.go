@@ -12,7 +12,12 @@ import (
 // Write prints f as YAML, for a file in the folder dir.
 func (f *File) Write(w io.Writer, dir string) error {
 	moved := *f
-	for _, ref := range append(moved.Fabric.Refs(), &moved.Topology.Ref, &moved.Routing, &moved.Traffic.Ref, &moved.Sim.Pattern.Ref) {
+	moved.Classes = slices.Clone(f.Classes)
+	refs := append(moved.Fabric.Refs(), &moved.Topology.Ref, &moved.Routing, &moved.Traffic.Ref, &moved.Sim.Pattern.Ref)
+	for i := range moved.Classes {
+		refs = append(refs, &moved.Classes[i].Routing)
+	}
+	for _, ref := range refs {
 		if ref.IsPath {
 			var err error
 			if ref.Value, err = pathFrom(dir, ref.Value); err != nil {

@@ -1,0 +1,86 @@
+package protocol
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// describe tells the reader of d how the classes were laid out, and what that takes for granted.
+func (c *compiled) describe(d *routing.Design) {
+	var routings, chains []string
+	for _, class := range c.Classes {
+		own := class.Design
+		routings = merge(routings, own.Routing.Name)
+		d.Notes, d.Assumes = merge(d.Notes, own.Notes...), merge(d.Assumes, own.Assumes...)
+		d.NotChecked, d.Doubts = merge(d.NotChecked, own.NotChecked...), merge(d.Doubts, own.Doubts...)
+		if len(class.Causes) > 0 {
+			chains = append(chains, class.Name+" causes "+c.names(class.Causes, "or"))
+		}
+	}
+	d.Routing.Name = words.Join(routings, "and")
+	d.Notes = append(d.Notes, "message classes: "+strings.Join(append(chains, c.layout()...), "; "))
+	if _, most := c.net.VCRange(); len(chains) > 0 && len(c.Networks) == 1 && most > 1 && c.Classes[0].VCs == nil {
+		d.Notes = append(d.Notes, "VCs part two classes only where the design says so: give each class its network or its vcs")
+	}
+	if len(chains) > 0 {
+		d.Assumes = append(d.Assumes, "an endpoint has one inbox and one outbox for each virtual network, "+
+			"and takes a message from an inbox as soon as there is room for what it causes")
+	}
+	if cyclic := c.order.Cyclic(); cyclic != nil {
+		d.Doubts = append(d.Doubts, fmt.Sprintf("the causes of %s form a cycle, which no virtual network breaks", c.names(cyclic, "and")))
+	}
+}
+
+func merge(list []string, more ...string) []string {
+	for _, s := range more {
+		if !slices.Contains(list, s) {
+			list = append(list, s)
+		}
+	}
+	return list
+}
+
+func (c *compiled) names(classes []int, conjunction string) string {
+	return words.Join(words.Each(classes, func(i int) string { return c.Classes[i].Name }), conjunction)
+}
+
+// layout says which classes use which VCs.
+func (c *compiled) layout() (parts []string) {
+	var places []string
+	users := map[string][]int{}
+	for i := range c.Classes {
+		place := c.place(&c.Classes[i])
+		places, users[place] = merge(places, place), append(users[place], i)
+	}
+	for _, place := range places {
+		verb := " uses "
+		if len(users[place]) > 1 {
+			verb = " share "
+		}
+		parts = append(parts, c.names(users[place], "and")+verb+place)
+	}
+	return parts
+}
+
+func (c *compiled) place(class *Class) string {
+	var vcs []int
+	for l := range c.cables {
+		var here []int
+		for vc := range class.Design.Network.VCs(l) {
+			here = append(here, c.outer(class, l, vc))
+		}
+		if l > 0 && !slices.Equal(here, vcs) {
+			return "network " + c.Networks[class.Network]
+		}
+		vcs = here
+	}
+	if len(vcs) == 1 {
+		return "VC " + strconv.Itoa(vcs[0])
+	}
+	return "VCs " + words.Join(words.Each(vcs, strconv.Itoa), "and")
+}
