@@ -1,7 +1,6 @@
 package livelock
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -48,18 +47,15 @@ func (b *buffered) options(i laneID) []laneOption {
 			return m.list(f.at, int(t[laneKey]))
 		}
 	}
-	list, leaves := m.own[i][:0], false
+	list, e := m.own[i][:0], routing.NoEndpoint
 	for _, h := range b.route(f.packet, f.at, in) {
-		if h.Branch != 0 {
-			b.fail(errors.New("the routing copies packets, and multicast cannot be simulated"))
-		}
 		if h.Link == routing.NoLink {
-			leaves = true
+			e = b.taker(p, h, f.at)
 		} else {
 			list = append(list, laneOption{laneID(b.net.Channel(h.Link, h.VC)), int32(h.State)})
 		}
 	}
-	if e := b.net.Owner(p.Dest); leaves {
+	if e != routing.NoEndpoint {
 		for exit := b.exits[e]; exit < b.exits[e+1]; exit++ {
 			list = append(list, laneOption{lane: exit})
 		}

@@ -133,6 +133,11 @@ func (b *buffered) describeAll(ids []packetID) []Packet {
 		slices.SortFunc(lies, func(x, y place) int { return cmp.Compare(x.hop, y.hop) })
 		head := lies[len(lies)-1]
 		*p = b.packets[id].describe(max(b.fronts[head.lane].since, b.packets[id].injected))
+		in := routing.NoChannel
+		if head.lane < b.firstEntry {
+			in = routing.Channel(head.lane)
+		}
+		p.Label = b.label(&b.packets[id], b.fronts[head.lane].at, in, b.packets[id].state)
 		for _, at := range lies {
 			p.Holds = b.appendChannel(p.Holds, at.lane)
 		}
@@ -169,8 +174,8 @@ func (b *buffered) free() {
 		b.hand(b.net.Endpoints()+int(b.fronts[head].at), id)
 		return
 	}
-	b.result.WastedHops += int64(p.hops)
-	p.hops, p.trail = 0, nil
+	b.result.WastedHops += int64(p.hops - p.inner)
+	p.hops, p.inner, p.trail = 0, 0, nil
 	b.start(p)
 	b.hand(int(p.Source), id)
 }

@@ -303,6 +303,11 @@ func (f *circuits) backOff() int64 { return 1 + int64(f.choose(4*int(f.probeHop)
 func (f *circuits) retreat(id packetID, keep int) {
 	p := &f.packets[id]
 	p.hops, p.trail = p.hops-int32(len(f.probes[id].path)-keep), nil
+	for _, o := range f.probes[id].path[keep:] {
+		if int(o.slot) < len(f.inner) && f.inner[o.slot] {
+			p.inner--
+		}
+	}
 	f.release(id, keep)
 }
 

@@ -25,6 +25,9 @@ type Config struct {
 	// injection is static: each flow, or each source under uniform traffic, has Batch packets at the start.
 	Load  float64
 	Batch int
+	// MulticastShare is the chance that a packet is one of its source's multicasts, if that has
+	// any. Nil means 0.1 under uniform traffic and 0 under Flows; it stays nil if the design has none.
+	MulticastShare *float64
 	// Injection says how a source fares against through traffic.
 	Injection Injection
 
@@ -128,6 +131,8 @@ func (c Config) complete(d *routing.Design) (Config, error) {
 	switch {
 	case !(c.Load >= 0 && c.Load <= 1):
 		return c, fmt.Errorf("load is %v; it is flits per source per cycle, above 0 and at most 1", c.Load)
+	case c.MulticastShare != nil && !(*c.MulticastShare >= 0 && *c.MulticastShare <= 1):
+		return c, fmt.Errorf("multicast-share is %v; it is a share of the packets, from 0 to 1", *c.MulticastShare)
 	case c.Load > 0 && c.Batch != 0:
 		return c, errors.New("give a load or a batch, not both")
 	case c.Load == 0 && c.Warmup != 0:

@@ -19,14 +19,20 @@ type packet struct {
 	state             int
 	flits             int32
 	hops, deflections int32
+	inner             int32 // those of its hops that entered inner links
 	// local says that the packet goes to its own endpoint, and is not routed.
 	local bool
+	// class is the place in tally.classes, plus 1, of the class that it started in; 0 if the design has no labels.
+	class uint16
 	// absorbedFrom is the channel that it was last taken out of, to be sent on from there.
 	absorbedFrom routing.Channel
 	trail        []routing.Channel // kept only once it is old
 }
 
-const trailLength = 24
+const (
+	trailLength = 24
+	mostLegs    = 32
+)
 
 // ready reports whether e has a packet to inject. s.sources[e].next describes it.
 func (s *sim) ready(e routing.Endpoint) bool { return s.sources[e].due <= s.now }
@@ -36,7 +42,14 @@ func (s *sim) inject(e routing.Endpoint) packetID {
 	src := &s.sources[e]
 	p := packet{Flow: src.next, created: src.due, flits: int32(s.Packet)}
 	p.local = s.net.Owner(p.Dest) == e && !s.design.Sends(e, p.Dest)
-	s.start(&p)
+	if src.multicast != nil {
+		p.state = src.multicast.state
+	} else {
+		s.start(&p)
+	}
+	if s.design.Routing.Label != nil {
+		p.class = s.tally.class(s.label(&p, s.net.Router(e), routing.NoChannel, p.state).Class)
+	}
 	s.tally.inject(e, s.now-src.front)
 	if s.Load == 0 {
 		s.unsent--
@@ -56,6 +69,9 @@ func (s *sim) start(p *packet) {
 		case len(states) == 0:
 			s.astray(p, "has no route from its source")
 		default:
+			if s.multicasts != nil {
+				states = s.unicasts(p, states)
+			}
 			p.state = states[s.choose(len(states))]
 		}
 	}
@@ -91,12 +107,35 @@ func (s *sim) route(id packetID, at routing.Node, in routing.Channel) []routing.
 		s.astray(p, "has no route at "+s.net.NodeName(at))
 	}
 	for _, h := range hops {
-		if h.Link == routing.NoLink && !s.net.Delivers(h, at, p.Dest) {
+		if h.Branch != 0 && !s.copies {
+			s.fail(errCopies)
+			return nil
+		}
+		if h.Link == routing.NoLink && (!s.net.Delivers(h, at, p.Dest) || h.Due && len(s.net.EndpointsAt(at)) == 0) {
 			s.astray(p, "leaves for the wrong endpoint at "+s.net.NodeName(at))
 			return nil
 		}
 	}
 	return hops
+}
+
+// taker is the endpoint that gets p when it leaves a router by h.
+func (s *sim) taker(p *packet, h routing.Hop, at routing.Node) routing.Endpoint {
+	switch owner := s.net.Owner(p.Dest); {
+	case h.Host != routing.NoEndpoint:
+		return h.Host
+	case s.net.Router(owner) == at:
+		return owner
+	}
+	return s.net.EndpointsAt(at)[0]
+}
+
+// label says what p stands for at a router.
+func (s *sim) label(p *packet, at routing.Node, in routing.Channel, state int) routing.Label {
+	if s.design.Routing.Label == nil || p.local {
+		return routing.Label{}
+	}
+	return s.design.Routing.Label(routing.Position{At: at, In: in, State: state, Source: p.Source, Dest: p.Dest})
 }
 
 // AstrayError ends a run in which a packet has no route, or reaches the wrong endpoint.
@@ -111,6 +150,9 @@ func (s *sim) astray(p *packet, what string) {
 // moved notes that the head of packet id has entered c, and flags it if it has been moving for too long.
 func (s *sim) moved(id packetID, c routing.Channel) {
 	p := &s.packets[id]
+	if s.inner != nil && s.inner[c] {
+		p.inner++
+	}
 	if p.hops++; int64(p.hops) > s.manyHops {
 		s.watch(p, c)
 	}
@@ -122,7 +164,9 @@ func (s *sim) watch(p *packet, c routing.Channel) {
 	}
 	p.trail = append(p.trail, c)
 	// A trail may be kept early, so age alone does not show that p has gone too far.
-	if s.now-p.injected > s.MaxAge && int64(p.hops) > s.longRoute() && len(p.trail) == trailLength && s.result.Circling == nil {
+	// Each inner link may begin a new leg, as when a request turns into its reply.
+	legs := 1 + int64(min(p.inner, mostLegs))
+	if s.now-p.injected > s.MaxAge && int64(p.hops) > legs*s.longRoute() && len(p.trail) == trailLength && s.result.Circling == nil {
 		s.result.Circling = s.circling(p)
 	}
 }

@@ -18,7 +18,7 @@ func Replay(ctx context.Context, d *routing.Design, schedule *routing.Schedule, 
 	switch {
 	case schedule == nil || len(schedule.Packets) == 0:
 		return nil, errors.New("the schedule has no packets")
-	case c.Load != 0 || c.Batch != 0 || c.Flows != nil || c.SelfTraffic || c.Packet != 0 || c.Buffer != 0 || c.Recovery != "":
+	case c.Load != 0 || c.Batch != 0 || c.Flows != nil || c.SelfTraffic || c.MulticastShare != nil || c.Packet != 0 || c.Buffer != 0 || c.Recovery != "":
 		return nil, errors.New("traffic, sizes and recovery cannot apply: a replay runs its schedule and nothing else")
 	case d.Flow.Switching == routing.Bufferless:
 		return nil, errors.New("without buffers no packet waits, so there is no deadlock to replay")
@@ -35,17 +35,26 @@ func Replay(ctx context.Context, d *routing.Design, schedule *routing.Schedule, 
 		}
 	}
 	c.Cycles = cmp.Or(c.Cycles, 1000)
-	s, err := newSim(d, c)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.checkSchedule(schedule); err != nil {
-		return nil, err
-	}
-	if b, ok := s.fabric.(*buffered); ok {
-		return b.replay(ctx, schedule)
-	}
-	return replayCircuits(ctx, s, schedule)
+	return simulate(d, c, func(s *sim) (*Result, error) {
+		if err := s.checkSchedule(schedule); err != nil {
+			return nil, err
+		}
+		switch f := s.fabric.(type) {
+		case *buffered:
+			return f.replay(ctx, schedule)
+		case *trees:
+			return f.replay(ctx, schedule)
+		}
+		return replayCircuits(ctx, s, schedule)
+	})
+}
+
+var errMovesOn = errors.New("the schedule does not end in a deadlock: after its last move a packet can go on")
+
+const noRoom = "it is taken, or has too little room"
+
+func (s *sim) badMove(n int, m routing.Move, why string) error {
+	return fmt.Errorf("move %d: packet %d cannot enter %s: %s", n, m.Packet, s.net.ChannelName(m.Channel), why)
 }
 
 // checkSchedule confirms that the design lets the packets start, and has the channels of their moves.
@@ -97,7 +106,7 @@ func (b *buffered) replay(ctx context.Context, schedule *routing.Schedule) (*Res
 			return nil, err
 		}
 		if b.packets[id].hops == hops {
-			return nil, fmt.Errorf("move %d: packet %d cannot enter %s: %s", n, m.Packet, b.net.ChannelName(m.Channel), cmp.Or(why, "it is taken, or has too little room"))
+			return nil, b.badMove(n, m, cmp.Or(why, noRoom))
 		}
 		heads[m.Packet] = laneID(m.Channel)
 	}
@@ -132,7 +141,7 @@ func (b *buffered) release(ctx context.Context, schedule *routing.Schedule, ids 
 		}
 	}
 	if b.result.Stuck = b.stuck(); b.flitsMoved != moved || b.result.Stuck == nil {
-		return nil, errors.New("the schedule does not end in a deadlock: after its last move a packet can go on")
+		return nil, errMovesOn
 	}
 	return b.finish(), nil
 }

@@ -29,6 +29,8 @@ type Result struct {
 	Fairness float64
 	// Sources has the figures of each endpoint; one that sends nothing has zeros.
 	Sources []Figures
+	// Classes has the figures of each class that packets started in, if the design labels them.
+	Classes []ClassFigures
 	// Waiting is, for each channel, the cycles that heads spent waiting in it or, without buffers, the deflections onto it.
 	Waiting []int64
 
@@ -52,7 +54,8 @@ type Figures struct {
 	Offered   float64 `json:"offered"`
 	Accepted  float64 `json:"accepted"`
 	Delivered int64   `json:"delivered"`
-	// Latency is the cycles from a packet's creation to the arrival of its tail.
+	// Latency is the cycles from a packet's creation to the arrival of its tail: that of the last
+	// copy of a multicast, or of the last message of a transaction. Hops leaves out inner links.
 	Latency     Spread `json:"latency"`
 	Hops        Spread `json:"hops"`
 	Deflections Spread `json:"deflections"`
@@ -60,6 +63,14 @@ type Figures struct {
 	// at the front of a source's queue. Both count packets that are still there.
 	WorstAge           int64 `json:"worst_age"`
 	WorstInjectionWait int64 `json:"worst_injection_wait"`
+}
+
+// ClassFigures describe the packets that started in one class. That of plain unicasts has no name.
+type ClassFigures struct {
+	Class     string `json:"class"`
+	Delivered int64  `json:"delivered"`
+	Latency   Spread `json:"latency"`
+	Hops      Spread `json:"hops"`
 }
 
 // Spread sums up one number for each delivered packet. P99 is exact up to 128, and within 2% above.
@@ -74,6 +85,8 @@ type Packet struct {
 	Number int64 // in order of injection, from 0; -1 if it is still at its source
 	Source routing.Endpoint
 	Dest   routing.Address
+	// Label is what a stuck or starved packet stands for, where its head is.
+	Label routing.Label
 	// Holds is where it lies, tail first, and Waits what it asks for. Trail is its last channels, if it is circling.
 	Holds, Waits, Trail []routing.Channel
 	// Since is the cycle from which it has been stuck, starved or, if circling, in the network.

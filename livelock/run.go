@@ -2,6 +2,7 @@ package livelock
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 
@@ -15,11 +16,12 @@ type fabric interface {
 	step()
 	// stuck gives a set of packets that block each other for good, or nil, whatever else is moving.
 	stuck() []Packet
-	// free breaks the deadlock that stuck has just found, by s.Recovery.
-	free()
 	// appendState encodes all that the fabric's future depends on, with times relative to now.
 	appendState(b []byte) []byte
 }
+
+// recoverer is a fabric that can break the deadlock that stuck has just found, by s.Recovery.
+type recoverer interface{ free() }
 
 // sim is one run: the sources, the packets and the figures, around a fabric.
 type sim struct {
@@ -28,14 +30,17 @@ type sim struct {
 	net    *routing.Network
 	eval   *routing.Evaluator
 	fabric fabric
+	copies bool   // the fabric can copy packets
+	inner  []bool // by channel; nil if no link is inner
 	now    int64
 	err    error
 	result Result
 	tally  tally
 
-	sources []source
-	senders int
-	unsent  int // sources with packets of a batch left
+	sources    []source
+	multicasts [][]opening // by source; nil if there are none
+	senders    int
+	unsent     int // sources with packets of a batch left
 
 	packets  []packet
 	unused   []packetID
@@ -55,14 +60,35 @@ type sim struct {
 // Run simulates d. An error means that the design or c is not valid, that a
 // packet went astray (an [*AstrayError]), or that ctx has ended.
 func Run(ctx context.Context, d *routing.Design, c Config) (*Result, error) {
+	return simulate(d, c, func(s *sim) (*Result, error) {
+		if err := s.findMulticasts(ctx); err != nil {
+			return nil, err
+		}
+		if err := s.makeSources(); err != nil {
+			return nil, err
+		}
+		return s.run(ctx)
+	})
+}
+
+// simulate drives a new sim. Only running a routing shows whether it copies
+// packets, so at the first copy it starts again, on the slower fabric that can.
+func simulate(d *routing.Design, c Config, drive func(*sim) (*Result, error)) (*Result, error) {
 	s, err := newSim(d, c)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.makeSources(); err != nil {
+	if r, err := drive(s); !errors.Is(err, errCopies) {
+		return r, err
+	}
+	if s, err = newSim(d, c); err != nil {
 		return nil, err
 	}
-	return s.run(ctx)
+	s.copies = true
+	if s.fabric, err = newTrees(s); err != nil {
+		return nil, err
+	}
+	return drive(s)
 }
 
 func newSim(d *routing.Design, c Config) (*sim, error) {
@@ -81,6 +107,17 @@ func newSim(d *routing.Design, c Config) (*sim, error) {
 		leave:  [1]routing.Hop{{Link: routing.NoLink, Host: routing.NoEndpoint}},
 	}
 	s.manyHops = s.longRoute()
+	for l := range routing.Link(net.Links()) {
+		if !net.Inner(l) {
+			continue
+		}
+		if s.inner == nil {
+			s.inner = make([]bool, net.Channels())
+		}
+		for vc := range net.VCs(l) {
+			s.inner[net.Channel(l, vc)] = true
+		}
+	}
 	switch d.Flow.Switching {
 	case routing.Bufferless:
 		s.fabric, err = newBufferless(s)
@@ -134,21 +171,21 @@ func (s *sim) run(ctx context.Context) (*Result, error) {
 
 func (s *sim) lookForDeadlock() {
 	for s.result.Stuck = s.fabric.stuck(); s.result.Stuck != nil && s.Recovery != ""; s.result.Stuck = s.fabric.stuck() {
-		s.fabric.free()
+		s.fabric.(recoverer).free()
 		s.result.Recoveries++
 		s.lastEvent = s.now
 	}
 }
 
 func (s *sim) finish() *Result {
-	if b, ok := s.fabric.(*buffered); ok {
+	if b, ok := s.fabric.(interface{ closeWaits() }); ok {
 		b.closeWaits()
 	}
 	r := &s.result
 	if s.Load == 0 && s.unsent+s.inFlight == 0 {
 		s.now = max(s.now, s.lastArrival)
 	}
-	r.Cycles, r.InFlight = s.now, s.inFlight
+	r.Cycles, r.InFlight, r.Classes = s.now, s.inFlight, s.tally.byClass()
 	if s.now <= s.Warmup {
 		s.tally.start = s.now
 	}

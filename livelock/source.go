@@ -21,10 +21,11 @@ type source struct {
 	count  int                  // the flows or destinations to pick from
 
 	// The packet at the front: due is when it was created, or never if there is none.
-	next  Flow
-	due   int64
-	front int64 // when it came to the front
-	drawn int
+	next      Flow
+	due       int64
+	front     int64 // when it came to the front
+	drawn     int
+	multicast *opening // nil for a unicast
 }
 
 func (s *sim) makeSources() error {
@@ -96,6 +97,9 @@ func (s *sim) draw(e routing.Endpoint) {
 		src.next = src.flows[pick]
 	} else {
 		src.next = Flow{Source: e, Dest: s.uniform(e, pick)}
+	}
+	if s.multicasts != nil {
+		s.drawMulticast(e)
 	}
 	s.tally.offer(e, src.due)
 }

@@ -1,7 +1,10 @@
 package livelock
 
 import (
+	"math"
 	"math/bits"
+	"slices"
+	"strings"
 
 	"github.com/cdg/cdg/routing"
 )
@@ -10,6 +13,31 @@ import (
 type tally struct {
 	start, end int64
 	sources    []account
+	classes    []classAccount
+}
+
+// classAccount is the share of the packets that started in one class.
+type classAccount struct {
+	name          string
+	latency, hops histogram
+}
+
+// class numbers a name from 1. Past the last number it gives 0, which is not counted.
+func (t *tally) class(name string) uint16 {
+	k := slices.IndexFunc(t.classes, func(c classAccount) bool { return c.name == name })
+	if k < 0 && len(t.classes) < math.MaxUint16 {
+		k, t.classes = len(t.classes), append(t.classes, classAccount{name: name})
+	}
+	return uint16(k + 1)
+}
+
+// byClass is in order of name.
+func (t *tally) byClass() (all []ClassFigures) {
+	for _, c := range t.classes {
+		all = append(all, ClassFigures{c.name, c.latency.count, c.latency.spread(), c.hops.spread()})
+	}
+	slices.SortFunc(all, func(a, b ClassFigures) int { return strings.Compare(a.Class, b.Class) })
+	return all
 }
 
 // account is one source's share of a tally.
@@ -35,8 +63,13 @@ func (t *tally) deliver(p *packet, cycle int64) {
 		a.delivered++
 		a.flits += int64(p.flits)
 		a.latency.add(cycle - p.created)
-		a.hops.add(int64(p.hops))
+		a.hops.add(int64(p.hops - p.inner))
 		a.deflections.add(int64(p.deflections))
+		if p.class != 0 {
+			c := &t.classes[p.class-1]
+			c.latency.add(cycle - p.created)
+			c.hops.add(int64(p.hops - p.inner))
+		}
 	}
 }
 

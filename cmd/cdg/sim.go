@@ -35,26 +35,27 @@ type simCommand struct {
 
 // runFlags are the simulator's keys beyond those of designFlags.
 type runFlags struct {
-	Batch       string `placeholder:"N" help:"In place of a load: the packets that each flow has at the start (default 1)."`
-	Injection   string `placeholder:"KIND" help:"How a source fares against through traffic: through-first, fair or throttle."`
-	Recovery    string `placeholder:"discard|reroute" help:"Break each deadlock and go on. By default the run ends."`
-	Cycles      string `placeholder:"N" help:"Cycles to measure, or the most that a batch is given (default 10000, and more on a small network)."`
-	Warmup      string `placeholder:"N" help:"Cycles before those, under a load (default 1000)."`
-	Seed        string `placeholder:"N" help:"The seed of the random choices (default 1)."`
-	Seeds       string `placeholder:"N" help:"Run N seeds, counting up from --seed."`
-	SelfTraffic *bool  `negatable:"" help:"Let an endpoint send to itself too."`
-	MaxAge      string `placeholder:"CYCLES" help:"The age at which a packet that keeps moving is flagged as livelocked."`
-	Patience    string `placeholder:"N" help:"How often in a row a packet may be passed over before it is starved (default 500)."`
-	RouterDelay string `placeholder:"CYCLES" help:"The time of a head in a router (default 4)."`
-	LinkDelay   string `placeholder:"CYCLES" help:"The time of a flit on a link (default 1)."`
-	Delays      string `placeholder:"STAGE=N,..." help:"Delays by stage: route, vc, switch, crossbar, link, credit, host."`
+	Batch          string `placeholder:"N" help:"In place of a load: the packets that each flow has at the start (default 1)."`
+	MulticastShare string `placeholder:"SHARE" help:"The share of packets that are multicasts, from 0 to 1 (default 0.1, or 0 with a pattern)."`
+	Injection      string `placeholder:"KIND" help:"How a source fares against through traffic: through-first, fair or throttle."`
+	Recovery       string `placeholder:"discard|reroute" help:"Break each deadlock and go on. By default the run ends."`
+	Cycles         string `placeholder:"N" help:"Cycles to measure, or the most that a batch is given (default 10000, and more on a small network)."`
+	Warmup         string `placeholder:"N" help:"Cycles before those, under a load (default 1000)."`
+	Seed           string `placeholder:"N" help:"The seed of the random choices (default 1)."`
+	Seeds          string `placeholder:"N" help:"Run N seeds, counting up from --seed."`
+	SelfTraffic    *bool  `negatable:"" help:"Let an endpoint send to itself too."`
+	MaxAge         string `placeholder:"CYCLES" help:"The age at which a packet that keeps moving is flagged as livelocked."`
+	Patience       string `placeholder:"N" help:"How often in a row a packet may be passed over before it is starved (default 500)."`
+	RouterDelay    string `placeholder:"CYCLES" help:"The time of a head in a router (default 4)."`
+	LinkDelay      string `placeholder:"CYCLES" help:"The time of a flit on a link (default 1)."`
+	Delays         string `placeholder:"STAGE=N,..." help:"Delays by stage: route, vc, switch, crossbar, link, credit, host."`
 }
 
 // over adds the flags to s.
 func (f *runFlags) over(s designfile.Simulation) designfile.Simulation {
 	s.Batch.Value, s.Injection.Value, s.Recovery.Value, s.SelfTraffic = f.Batch, f.Injection, f.Recovery, f.SelfTraffic
 	s.Cycles.Value, s.Warmup.Value, s.Seed.Value, s.Seeds.Value = f.Cycles, f.Warmup, f.Seed, f.Seeds
-	s.MaxAge.Value, s.Patience.Value = f.MaxAge, f.Patience
+	s.MaxAge.Value, s.Patience.Value, s.MulticastShare.Value = f.MaxAge, f.Patience, f.MulticastShare
 	s.RouterDelay.Value, s.LinkDelay.Value, s.Delay.Value = f.RouterDelay, f.LinkDelay, f.Delays
 	return s
 }

@@ -47,7 +47,7 @@ func New(ctx context.Context, f *designfile.File, d *routing.Design) (*Plan, err
 		Batch: int(r.whole("batch", s.Batch, 1, 1<<20)), Packet: int(r.whole("packet", s.Packet, 1, 1<<12)), Buffer: int(r.whole("buffer", s.Buffer, 1, 1<<13)),
 		Cycles: r.whole("cycles", s.Cycles, 1, maxCycles), Warmup: r.whole("warmup", s.Warmup, 0, maxCycles),
 		MaxAge: r.whole("max-age", s.MaxAge, 1, maxCycles), Patience: r.whole("patience", s.Patience, 1, maxCycles),
-		SelfTraffic: s.SelfTraffic != nil && *s.SelfTraffic, Timing: r.timing(),
+		SelfTraffic: s.SelfTraffic != nil && *s.SelfTraffic, Timing: r.timing(), MulticastShare: r.share(),
 		Injection: choice(&r, "injection", s.Injection, []livelock.Injection{livelock.ThroughFirst, livelock.FairQueue, livelock.Throttled},
 			map[string]string{"through": "through-first", "fair-queue": "fair", "throttled": "throttle", "throttling": "throttle"}),
 		Recovery: choice(&r, "recovery", s.Recovery, []livelock.Recovery{livelock.Discard, livelock.Reroute, "none"},
@@ -156,6 +156,19 @@ func (r *reader) loads() []float64 {
 		x, err := strconv.ParseFloat(word, 64)
 		return x, err == nil && x > 0 && x <= 1
 	}, "flits per source per cycle, above 0 and at most 1, such as 0.3")
+}
+
+// share is nil if it is not given.
+func (r *reader) share() *float64 {
+	t := r.file.Sim.MulticastShare
+	if t.Value == "" {
+		return nil
+	}
+	x, err := strconv.ParseFloat(strings.TrimSpace(t.Value), 64)
+	if err != nil || !(x >= 0 && x <= 1) {
+		r.fail(t, fmt.Errorf("multicast-share must be a number from 0 to 1, such as 0.1, not %q", t.Value))
+	}
+	return &x
 }
 
 func (r *reader) seeds() []uint64 {

@@ -58,18 +58,21 @@ type Run struct {
 	Buffer    int                `json:"buffer"`
 	Delays    *livelock.Timing   `json:"delays"`
 	Injection livelock.Injection `json:"injection,omitempty"`
-	Warmup    int64              `json:"warmup"`
+	// MulticastShare is nil if the design has no multicast.
+	MulticastShare *float64 `json:"multicast_share,omitempty"`
+	Warmup         int64    `json:"warmup"`
 	// Cycles includes the warm-up.
 	Cycles int64 `json:"cycles"`
 	livelock.Figures
-	Fairness float64   `json:"fairness"`
-	InFlight int       `json:"in_flight"`
-	Stuck    []Sighted `json:"deadlocked,omitempty"`
-	Circling *Sighted  `json:"livelocked,omitempty"`
-	Period   int64     `json:"period,omitempty"`
-	Starved  *Sighted  `json:"starved,omitempty"`
-	Recovery *Recovery `json:"recovery,omitempty"`
-	Sources  []Source  `json:"sources"`
+	Fairness float64                 `json:"fairness"`
+	InFlight int                     `json:"in_flight"`
+	Stuck    []Sighted               `json:"deadlocked,omitempty"`
+	Circling *Sighted                `json:"livelocked,omitempty"`
+	Period   int64                   `json:"period,omitempty"`
+	Starved  *Sighted                `json:"starved,omitempty"`
+	Recovery *Recovery               `json:"recovery,omitempty"`
+	Sources  []Source                `json:"sources"`
+	Classes  []livelock.ClassFigures `json:"classes,omitempty"`
 
 	config livelock.Config
 }
@@ -137,6 +140,11 @@ func NewSim(plan *experiment.Plan, runs []experiment.Run, ask SimRequest) *Sim {
 			s.Priority = routing.NoPriority
 		}
 	}
+	if s.Runs[0].MulticastShare != nil {
+		for _, doubt := range d.Doubts {
+			s.Notes = append(s.Notes, "not simulated: "+doubt)
+		}
+	}
 	if ask.Replay != "" {
 		s.Pattern = "the witness of " + ask.Replay
 		s.Runs[0].Reason = fmt.Sprintf("the witness was driven into place, and none of its %s can move", words.Count(len(s.Runs[0].Stuck), "packet"))
@@ -165,7 +173,7 @@ func newRun(run experiment.Run) *Run {
 		Outcome: run.Outcome, Priority: cmp.Or(run.Design.Flow.Priority, routing.RoundRobin), Load: c.Load, Batch: c.Batch, Seed: c.Seed,
 		Packet: c.Packet, Buffer: c.Buffer, Delays: c.Timing, Injection: c.Injection, Warmup: c.Warmup, Cycles: run.Cycles, Figures: run.Figures,
 		Fairness: run.Fairness, InFlight: run.InFlight, Circling: n.sighted(run.Circling), Period: run.Period, Starved: n.sighted(run.Starved),
-		Sources: []Source{}, config: c,
+		Sources: []Source{}, Classes: run.Classes, MulticastShare: c.MulticastShare, config: c,
 	}
 	r.Guarantee.Holds, r.Guarantee.Reason = r.Priority.Guarantee()
 	for i := range run.Stuck {
@@ -255,6 +263,9 @@ func (s *Sim) assumptions() []string {
 	if s.Switching == routing.Wormhole {
 		all = append(all, "reuse "+s.Reuse.String())
 	}
+	if c.MulticastShare != nil {
+		all = append(all, fmt.Sprintf("a multicast share of %v", *c.MulticastShare))
+	}
 	if c.Injection != "" {
 		all = append(all, "injection "+string(c.Injection))
 	}
@@ -270,12 +281,17 @@ func (s *Sim) assumptions() []string {
 	return all
 }
 
+// comparesPolicies reports whether a list of them was given, which the request's Args leave out.
+func (s *Sim) comparesPolicies() bool {
+	return s.Summary[0].Priority != s.Summary[len(s.Summary)-1].Priority
+}
+
 // again is the command that repeats run r, with another policy and the given changes.
 func (s *Sim) again(r *Run, policy string, change func(*designfile.Simulation)) string {
 	args, flags := slices.Clone(s.ask.Args), s.ask.Flags
 	if i := slices.Index(args, "--priority"); i > 0 && policy != "" {
 		args = slices.Delete(args, i, i+2)
-	} else if policy == "" && s.Summary[0].Priority != s.Summary[len(s.Summary)-1].Priority {
+	} else if policy == "" && s.comparesPolicies() {
 		policy = r.Priority.String()
 	}
 	if policy != "" {
@@ -290,7 +306,13 @@ func (s *Sim) again(r *Run, policy string, change func(*designfile.Simulation)) 
 
 func (s *Sim) nextStep() string {
 	r := worstRun(s.Runs)
-	other := func(name string) string { return term.Command(append([]string{"cdg", name}, s.ask.Args...)...) }
+	other := func(name string) string {
+		args := append([]string{"cdg", name}, s.ask.Args...)
+		if s.comparesPolicies() {
+			args = append(args, "--priority", r.Priority.String())
+		}
+		return term.Command(args...)
+	}
 	cure := livelock.FairQueue
 	if s.Switching == routing.Bufferless {
 		cure = livelock.Throttled
@@ -299,7 +321,7 @@ func (s *Sim) nextStep() string {
 	switch {
 	case r.Outcome == livelock.Deadlock:
 		return other("fix")
-	case r.Outcome == livelock.Starvation && len(r.Starved.Holds) == 0 && r.Injection != cure:
+	case r.Outcome == livelock.Starvation && len(r.Starved.Holds) == 0 && r.Injection != cure && r.MulticastShare == nil:
 		return s.again(r, "", func(f *designfile.Simulation) { f.Injection.Value = string(cure) })
 	case r.Outcome == livelock.Starvation && r.Priority != routing.RoundRobin:
 		return s.again(r, routing.RoundRobin.String(), same)
@@ -309,6 +331,9 @@ func (s *Sim) nextStep() string {
 		return s.again(r, "", func(f *designfile.Simulation) { f.Cycles.Value = strconv.FormatInt(10*r.Cycles, 10) })
 	case r.Outcome.Fault():
 		return other("check")
+	case r.MulticastShare != nil && *r.MulticastShare > 0 && s.Switching == routing.Wormhole && r.Packet <= r.Buffer && r.Buffer <= 1<<9:
+		longer := func(f *designfile.Simulation) { f.Packet.Value = strconv.Itoa(8 * r.Buffer) }
+		return s.again(r, "", longer) + ", since the branches of a packet that fits a buffer never hold each other up"
 	}
 	return other("check") + ", since a run can find a fault but never rule one out"
 }

@@ -82,7 +82,25 @@ func (s *Sim) runText(p *term.Page, r *Run) {
 	}
 	s.figuresText(p, r)
 	p.Gap()
+	r.classesText(p)
 	r.sourcesText(p, s.ask.PerSource)
+}
+
+// classesText is left out where all packets start alike.
+func (r *Run) classesText(p *term.Page) {
+	if len(r.Classes) < 2 || r.Delivered == 0 {
+		return
+	}
+	rows := [][]term.Cell{term.Row(term.Faint, "sent as", "delivered", "latency", "worst latency", "hops")}
+	for _, c := range r.Classes {
+		latency, worst, hops := "-", "-", "-"
+		if c.Delivered > 0 {
+			latency, worst, hops = figure(c.Latency.Mean), words.Number(c.Latency.Worst), figure(c.Hops.Mean)
+		}
+		rows = append(rows, term.Row(term.Plain, cmp.Or(c.Class, "unicast"), words.Number(c.Delivered), latency, worst, hops))
+	}
+	p.Table(3, rows)
+	p.Gap()
 }
 
 func (r *Run) findingsText(p *term.Page) {

@@ -9,6 +9,7 @@ import (
 type Simulation struct {
 	Pattern                       Traffic
 	Load, Batch, Packet, Buffer   Text
+	MulticastShare                Text
 	Injection, Recovery           Text
 	Cycles, Warmup, Seed, Seeds   Text
 	MaxAge, Patience              Text
@@ -25,7 +26,7 @@ type namedText struct {
 func (s *Simulation) texts() []namedText {
 	return []namedText{
 		{"load", &s.Load}, {"batch", &s.Batch}, {"packet", &s.Packet}, {"buffer", &s.Buffer},
-		{"injection", &s.Injection}, {"recovery", &s.Recovery},
+		{"multicast-share", &s.MulticastShare}, {"injection", &s.Injection}, {"recovery", &s.Recovery},
 		{"cycles", &s.Cycles}, {"warmup", &s.Warmup}, {"seed", &s.Seed}, {"seeds", &s.Seeds},
 		{"max-age", &s.MaxAge}, {"patience", &s.Patience},
 		{"router-delay", &s.RouterDelay}, {"link-delay", &s.LinkDelay}, {"delays", &s.Delay},

@@ -1,0 +1,263 @@
+package livelock
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// errCopies ends a run whose fabric cannot copy a packet, so that it starts again on trees.
+var errCopies = errors.New("the routing copies packets")
+
+// trees is a network of routers that copy packets, with the stages and credits of
+// buffered. It is plain where that is fast: each cycle visits every buffer.
+//
+// Each branch reads the buffer at its own pace, and a flit leaves once all have
+// copied it. So a branch that waits stops the others a buffer's length later, and
+// never if the packet fits the buffer. An exit has no VCs to hold: an endpoint takes a
+// flit a cycle from anyone, and ejection channels are inner links of the design.
+type trees struct {
+	*sim
+	ranks *ranker
+	// queues are the channels, and from firstEntry the lanes of hosts into their routers.
+	// As an option, firstExit + e is the way out to endpoint e.
+	queues                []queue
+	firstEntry, firstExit laneID
+	feeders               []feeder
+	stays                 []int32 // by packet: the buffers that it is in
+
+	wheel           []arrivals
+	asking, sending []*branch
+	claims          []*branch // scratch: by link, and then by endpoint
+	flight, refund  int64
+	hostLag         int64
+
+	grants, flitsMoved int64
+	busyUntil          int64 // the last cycle in which something is known to fall due
+	scripted           bool  // a replay holds back every branch that needs a channel
+}
+
+// queue is a VC with its buffer.
+type queue struct {
+	at        routing.Node
+	credits   int32
+	stays     []*stay
+	freeAt    int64 // when the next head may be routed
+	grantedAt int64
+}
+
+// stay is a packet's time in one queue, from the grant until its tail has left.
+type stay struct {
+	packet packetID
+	lane   laneID
+	state  int
+	from   *branch // what copies flits into it; nil for a host
+	order  int64   // of its grant, among all
+	// depth is the channels from the source, and links those that are not inner.
+	depth, links int32
+	// The flits of the packet, and how many have been sent here, have arrived and have left.
+	flits, sent, arrived, gone int32
+	routed                     bool
+	routedAt                   int64 // 0 until routing has begun
+	branches                   []branch
+}
+
+// branch is one copy that a stay must make.
+type branch struct {
+	of      *stay
+	options []laneOption
+	out     laneID // noLane until it is granted
+	to      *stay  // nil for an exit
+	copied  int32
+	// since is when it began to ask, and next the first cycle in which it may send again.
+	since, next  int64
+	rank, passed int64
+	frozen       bool // scratch of the search for a deadlock
+}
+
+// feeder is a host, which sends one packet at a time.
+type feeder struct {
+	first, end laneID
+	stay       *stay
+}
+
+// arrivals is what comes off the wires in one cycle.
+type arrivals struct {
+	flits   []*stay
+	credits []laneID
+}
+
+func newTrees(s *sim) (*trees, error) {
+	switch flow := s.design.Flow; {
+	case flow.Switching != routing.Wormhole && !flow.Switching.WholePackets():
+		return nil, fmt.Errorf("multicast cannot be simulated under %v switching; use wormhole, cut-through or store-and-forward", flow.Switching)
+	case flow.Bubble:
+		return nil, errors.New("bubble cannot apply: multicast is simulated without bubbles")
+	case s.Injection != "":
+		return nil, errors.New("injection cannot apply: under multicast, sources compete by the priority policy alone")
+	case s.Recovery != "":
+		return nil, errors.New("recovery cannot apply: a multicast may have arrived in part, so it is not taken back")
+	}
+	d := s.Timing
+	t := &trees{sim: s, ranks: newRanker(s), flight: int64(d.Switch + d.Crossbar + d.Link), refund: int64(d.Switch + d.Link + d.Credit)}
+	if d.Host > 0 {
+		t.hostLag = int64(d.Host - d.Link)
+	}
+	t.wheel = make([]arrivals, 1<<bits.Len64(uint64(t.flight+t.refund+max(0, t.hostLag))))
+	t.claims = make([]*branch, s.net.Links()+s.net.Endpoints())
+	var hosts []routing.Node
+	for e := range routing.Endpoint(s.net.Endpoints()) {
+		hosts = append(hosts, s.net.Router(e))
+	}
+	t.wire(hosts)
+	return t, nil
+}
+
+// wire lays out the queues, with a host on each of the given routers.
+func (t *trees) wire(hosts []routing.Node) {
+	t.queues, t.feeders = nil, nil
+	add := func(at routing.Node, vcs int) laneID {
+		for range vcs {
+			t.queues = append(t.queues, queue{at: at, credits: int32(t.Buffer), grantedAt: -1})
+		}
+		return laneID(len(t.queues))
+	}
+	widest := make([]int, t.net.Nodes())
+	for l := range routing.Link(t.net.Links()) {
+		t.firstEntry = add(t.net.To(l), t.net.VCs(l))
+		widest[t.net.From(l)] = max(widest[t.net.From(l)], t.net.VCs(l))
+	}
+	for _, v := range hosts {
+		first := laneID(len(t.queues))
+		t.feeders = append(t.feeders, feeder{first: first, end: add(v, max(1, widest[v]))})
+	}
+	t.firstExit = laneID(len(t.queues))
+}
+
+func (t *trees) after(cycles int64) *arrivals {
+	t.busyUntil = max(t.busyUntil, t.now+cycles)
+	return &t.wheel[int(t.now+cycles)&(len(t.wheel)-1)]
+}
+
+func (t *trees) step() {
+	due := &t.wheel[int(t.now)&(len(t.wheel)-1)]
+	for _, i := range due.credits {
+		t.queues[i].credits++
+	}
+	for _, st := range due.flits {
+		st.arrived++
+	}
+	due.flits, due.credits = due.flits[:0], due.credits[:0]
+	for n := range t.feeders {
+		t.feed(n)
+	}
+	for i := range t.queues {
+		if q := &t.queues[i]; len(q.stays) > 0 && !q.stays[0].routed {
+			t.routeFront(q)
+		}
+	}
+	t.allocateLanes()
+	t.allocateSwitch()
+}
+
+// feed sends a flit from host n, which first starts a packet if it is idle.
+func (t *trees) feed(n int) {
+	f := &t.feeders[n]
+	if f.stay == nil && n < len(t.sources) && t.ready(routing.Endpoint(n)) {
+		best := f.first
+		for i := f.first; i < f.end; i++ {
+			if t.queues[i].credits > t.queues[best].credits {
+				best = i
+			}
+		}
+		if t.queues[best].credits >= max(1, t.roomFor(int32(t.Packet))) {
+			t.hand(n, best, t.inject(routing.Endpoint(n)))
+		}
+	}
+	if st := f.stay; st != nil && t.queues[st.lane].credits > 0 {
+		if t.send(st, 1+int64(t.Timing.Link)+t.hostLag); st.sent == st.flits {
+			f.stay = nil
+		}
+	}
+}
+
+// hand has host n send a packet on one of its lanes.
+func (t *trees) hand(n int, i laneID, id packetID) {
+	for int(id) >= len(t.stays) {
+		t.stays = append(t.stays, 0)
+	}
+	t.feeders[n].stay = t.enqueue(&stay{packet: id, lane: i, state: t.packets[id].state, flits: t.packets[id].flits})
+}
+
+func (t *trees) enqueue(st *stay) *stay {
+	q := &t.queues[st.lane]
+	q.stays, q.grantedAt, st.order = append(q.stays, st), t.now, t.grants
+	t.grants++
+	t.stays[st.packet]++
+	return st
+}
+
+// send puts the next flit of st on the wire to its buffer.
+func (t *trees) send(st *stay, cycles int64) {
+	t.queues[st.lane].credits--
+	st.sent++
+	then := t.after(cycles)
+	then.flits = append(then.flits, st)
+}
+
+// routeFront takes the first packet of q through the routing stage, and gives it its branches.
+func (t *trees) routeFront(q *queue) {
+	st := q.stays[0]
+	if st.arrived == 0 || t.design.Flow.Switching == routing.StoreAndForward && st.arrived < st.flits {
+		return
+	}
+	if st.routedAt == 0 {
+		st.routedAt = max(t.now, q.freeAt) + int64(t.Timing.Route)
+		t.busyUntil = max(t.busyUntil, st.routedAt)
+	}
+	if t.now < st.routedAt {
+		return
+	}
+	p := &t.packets[st.packet]
+	st.routed, p.state = true, st.state
+	var numbers []int
+	for _, h := range t.route(st.packet, q.at, t.channel(st.lane)) {
+		k := slices.Index(numbers, h.Branch)
+		if k < 0 {
+			k, numbers = len(numbers), append(numbers, h.Branch)
+			st.branches = append(st.branches, branch{of: st, out: noLane, since: t.now})
+		}
+		o := laneOption{state: int32(h.State)}
+		if h.Link == routing.NoLink {
+			o.lane = t.firstExit + laneID(t.taker(p, h, q.at))
+		} else {
+			o.lane = laneID(t.net.Channel(h.Link, h.VC))
+		}
+		st.branches[k].options = append(st.branches[k].options, o)
+	}
+	for k := range st.branches {
+		b := &st.branches[k]
+		if t.asking = append(t.asking, b); t.design.Flow.Wait == routing.WaitOne && !t.scripted {
+			o := t.pick(b)
+			if o < 0 {
+				o = t.choose(len(b.options))
+			}
+			b.options = b.options[o : o+1]
+		}
+	}
+}
+
+// channel is NoChannel for the lane of a host.
+func (t *trees) channel(i laneID) routing.Channel {
+	if i >= t.firstEntry {
+		return routing.NoChannel
+	}
+	return routing.Channel(i)
+}
+
+// appendState gives the time alone, so no state repeats, and a circling packet is flagged by its age.
+func (t *trees) appendState(state []byte) []byte { return binary.AppendVarint(state, t.now) }

@@ -1,0 +1,186 @@
+package livelock
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// roomFor is the credits that a lane needs before it is granted to a packet.
+func (t *trees) roomFor(flits int32) int32 {
+	switch flow := t.design.Flow; {
+	case flow.Switching.WholePackets():
+		return flits
+	case flow.Reuse == routing.ReuseEmpty:
+		return int32(t.Buffer)
+	}
+	return 0
+}
+
+// filling is the stay that holds q, because its tail has yet to be sent there, or nil.
+func (q *queue) filling() *stay {
+	if n := len(q.stays); n > 0 && q.stays[n-1].sent < q.stays[n-1].flits {
+		return q.stays[n-1]
+	}
+	return nil
+}
+
+func (t *trees) open(i laneID, flits int32) bool {
+	return i >= t.firstExit || t.queues[i].filling() == nil && t.queues[i].credits >= t.roomFor(flits)
+}
+
+// pick gives the index of a free option of b, by lot, or -1.
+func (t *trees) pick(b *branch) int {
+	picked, free := -1, 0
+	for k, o := range b.options {
+		if t.open(o.lane, b.of.flits) {
+			if free++; t.choose(free) == 0 {
+				picked = k
+			}
+		}
+	}
+	return picked
+}
+
+// allocateLanes serves the branches in order of rank or, under round-robin, of asking.
+func (t *trees) allocateLanes() {
+	if !t.takesTurns() && !t.scripted {
+		t.rankAll(t.asking)
+		slices.SortStableFunc(t.asking, t.compare)
+	}
+	t.asking = slices.DeleteFunc(t.asking, func(b *branch) bool {
+		if b.out != noLane {
+			return true // by a replay
+		}
+		if t.scripted && slices.ContainsFunc(b.options, func(o laneOption) bool { return o.lane < t.firstExit }) {
+			return false
+		}
+		if k := t.pick(b); k >= 0 {
+			t.grant(b, b.options[k])
+			return true
+		}
+		if slices.ContainsFunc(b.options, func(o laneOption) bool { return t.queues[o.lane].grantedAt == t.now }) {
+			t.passOver(b, t.Patience)
+		}
+		return false
+	})
+}
+
+func (t *trees) grant(b *branch, o laneOption) {
+	st := b.of
+	t.countWait(b)
+	b.out, b.next, b.passed = o.lane, t.now+int64(t.Timing.VC), 0
+	t.sending, t.busyUntil = append(t.sending, b), max(t.busyUntil, b.next)
+	if o.lane >= t.firstExit {
+		return
+	}
+	b.to = t.enqueue(&stay{packet: st.packet, lane: o.lane, state: int(o.state), from: b, flits: st.flits, depth: st.depth + 1, links: st.links})
+	if t.inner == nil || !t.inner[o.lane] {
+		b.to.links++
+	}
+	// A packet has come as far as its farthest copy.
+	p := &t.packets[st.packet]
+	links := max(p.hops-p.inner, b.to.links)
+	if b.to.depth > p.hops {
+		t.moved(st.packet, routing.Channel(o.lane))
+	}
+	p.inner = p.hops - links
+}
+
+// countWait adds the measured cycles for which b has asked.
+func (t *trees) countWait(b *branch) {
+	if i := b.of.lane; i < t.firstEntry {
+		t.result.Waiting[i] += max(0, t.now-max(b.since, t.Warmup))
+	} else {
+		t.tally.inject(t.packets[b.of.packet].Source, t.now-b.since)
+	}
+}
+
+// closeWaits counts the branches that still ask when the run ends.
+func (t *trees) closeWaits() {
+	for _, b := range t.asking {
+		t.countWait(b)
+	}
+}
+
+// allocateSwitch lets each output take one flit. Under round-robin it serves the branch that it served longest ago.
+func (t *trees) allocateSwitch() {
+	clear(t.claims)
+	turns := t.takesTurns()
+	if !turns {
+		t.rankAll(t.sending)
+	}
+	for _, b := range t.sending {
+		if b.next > t.now || b.copied == b.of.arrived || b.to != nil && t.queues[b.out].credits == 0 {
+			continue
+		}
+		t.passOver(b, min(t.Patience, 1<<31)*int64(t.Packet))
+		port := t.net.Links() + int(b.out-t.firstExit)
+		if b.to != nil {
+			l, _ := t.net.LinkOf(routing.Channel(b.out))
+			port = int(l)
+		}
+		if rival := t.claims[port]; rival == nil || turns && b.next < rival.next || !turns && t.compare(b, rival) < 0 {
+			t.claims[port] = b
+		}
+	}
+	for _, b := range t.claims {
+		if b != nil {
+			t.copyFlit(b)
+		}
+	}
+	t.sending = slices.DeleteFunc(t.sending, func(b *branch) bool { return b.copied == b.of.flits })
+}
+
+// copyFlit sends the next flit of b, which leaves the buffer if b was the last to need it.
+func (t *trees) copyFlit(b *branch) {
+	st := b.of
+	b.copied, b.next, b.passed = b.copied+1, t.now+1, 0
+	t.flitsMoved, t.busyUntil = t.flitsMoved+1, max(t.busyUntil, b.next)
+	if b.to != nil {
+		t.send(b.to, t.flight)
+	}
+	for k := range st.branches {
+		if st.branches[k].copied == st.gone {
+			return
+		}
+	}
+	refund := t.refund
+	if st.lane >= t.firstEntry {
+		refund += t.hostLag
+	}
+	then := t.after(refund)
+	then.credits = append(then.credits, st.lane)
+	if st.gone++; st.gone < st.flits {
+		return
+	}
+	q := &t.queues[st.lane]
+	q.stays, q.freeAt, st.from = slices.Delete(q.stays, 0, 1), t.now+1, nil
+	if t.stays[st.packet]--; t.stays[st.packet] == 0 {
+		t.deliver(st.packet, t.now+t.flight+t.hostLag)
+	}
+}
+
+func (t *trees) takesTurns() bool { return !t.ranks.byPacket() && t.ranks.policy != routing.ByPort }
+
+func (t *trees) rankAll(all []*branch) {
+	for _, b := range all {
+		if b.rank = int64(b.of.lane); t.ranks.byPacket() {
+			b.rank = t.ranks.rank(b.of.packet, t.queues[b.of.lane].at)
+		}
+	}
+}
+
+func (t *trees) compare(a, b *branch) int {
+	return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(t.packets[a.of.packet].number, t.packets[b.of.packet].number))
+}
+
+// passOver notes that a rival is served before b. Where branches take turns the wait is bounded.
+func (t *trees) passOver(b *branch, patience int64) {
+	if b.passed++; b.passed > patience && t.result.Starved == nil && !t.takesTurns() {
+		p := t.describeAll([]packetID{b.of.packet})[0]
+		p.Since = b.since
+		t.starve(p)
+	}
+}

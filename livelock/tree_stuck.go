@@ -1,0 +1,158 @@
+package livelock
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// stuck finds the largest set of branches that each wait only for branches of the set.
+// None can be the first to copy a flit, so none ever does. It reports the packets of
+// a part that waits for nothing outside itself, and in which all wait for each other.
+func (t *trees) stuck() []Packet {
+	frozen := slices.Concat(t.asking, t.sending)
+	for _, b := range frozen {
+		b.frozen = true
+	}
+	var scratch []*branch
+	for before := -1; before != len(frozen); {
+		before = len(frozen)
+		frozen = slices.DeleteFunc(frozen, func(b *branch) bool {
+			scratch = t.blockers(scratch[:0], b)
+			b.frozen = len(scratch) > 0
+			return !b.frozen
+		})
+	}
+	if len(frozen) == 0 {
+		return nil
+	}
+	waitsFor, awaitedBy := map[*branch][]*branch{}, map[*branch][]*branch{}
+	for _, b := range frozen {
+		waitsFor[b] = t.blockers(nil, b)
+		for _, other := range waitsFor[b] {
+			awaitedBy[other] = append(awaitedBy[other], b)
+		}
+	}
+	// The last branch that starts a search backwards lies in a component with no way out.
+	var root *branch
+	seen := map[*branch]bool{}
+	for _, b := range frozen {
+		if !seen[b] {
+			root = b
+			search(b, awaitedBy, seen)
+		}
+	}
+	var core []packetID
+	for _, b := range search(root, waitsFor, map[*branch]bool{}) {
+		core = append(core, b.of.packet)
+		for _, st := range t.queues[b.of.lane].stays {
+			if st.lane < t.firstEntry && st.sent > 0 {
+				core = append(core, st.packet)
+			}
+		}
+	}
+	slices.SortFunc(core, func(x, y packetID) int { return cmp.Compare(t.packets[x].number, t.packets[y].number) })
+	return t.describeAll(slices.Compact(core))
+}
+
+// search lists, and marks as seen, what can be reached from b without passing what has been seen.
+func search(b *branch, edges map[*branch][]*branch, seen map[*branch]bool) []*branch {
+	found := []*branch{b}
+	seen[b] = true
+	for k := 0; k < len(found); k++ {
+		for _, next := range edges[found[k]] {
+			if !seen[next] {
+				seen[next], found = true, append(found, next)
+			}
+		}
+	}
+	return found
+}
+
+// blockers gives frozen branches of which one must move before b can, or none if there
+// are no such. It judges buffers by their flits, not their credits, which may be late.
+func (t *trees) blockers(list []*branch, b *branch) []*branch {
+	st := b.of
+	if b.out == noLane {
+		for _, o := range b.options {
+			if o.lane >= t.firstExit {
+				return nil
+			}
+			blocker := t.keepsFull(o.lane, t.roomFor(st.flits))
+			if holder := t.queues[o.lane].filling(); blocker == nil && holder != nil && holder.from.frozen {
+				blocker = holder.from
+			}
+			if blocker == nil {
+				return nil
+			}
+			list = append(list, blocker)
+		}
+		return list
+	}
+	var blocker *branch
+	if b.to != nil {
+		blocker = t.keepsFull(b.out, 1)
+	}
+	switch {
+	case blocker != nil || b.copied < st.sent:
+	case st.from == nil: // it waits for a flit from its host
+		blocker = t.keepsFull(st.lane, 1)
+	case st.from.frozen:
+		blocker = st.from
+	}
+	if blocker == nil {
+		return nil
+	}
+	return append(list, blocker)
+}
+
+// keepsFull gives a frozen branch that has yet to copy the first flit of lane i, if that has less room than is needed.
+func (t *trees) keepsFull(i laneID, need int32) *branch {
+	stays, room := t.queues[i].stays, int32(t.Buffer)
+	for _, st := range stays {
+		room -= st.sent - st.gone
+	}
+	if room >= need {
+		return nil
+	}
+	for k := range stays[0].branches {
+		if b := &stays[0].branches[k]; b.frozen && b.copied == stays[0].gone {
+			return b
+		}
+	}
+	return nil
+}
+
+// describeAll says where each of the packets lies, and what its branches wait for.
+func (t *trees) describeAll(ids []packetID) []Packet {
+	lies := make(map[packetID][]*stay, len(ids))
+	for i := range t.queues {
+		for _, st := range t.queues[i].stays {
+			if st.sent > 0 {
+				lies[st.packet] = append(lies[st.packet], st)
+			}
+		}
+	}
+	found := make([]Packet, len(ids))
+	for k, id := range ids {
+		p, of := &found[k], &t.packets[id]
+		*p = of.describe(of.injected)
+		slices.SortFunc(lies[id], func(x, y *stay) int { return cmp.Compare(x.order, y.order) })
+		for _, st := range lies[id] {
+			if st.lane < t.firstEntry {
+				p.Holds = append(p.Holds, routing.Channel(st.lane))
+			}
+			p.Label = t.label(of, t.queues[st.lane].at, t.channel(st.lane), st.state)
+			for _, b := range st.branches {
+				for _, o := range b.options {
+					c := routing.Channel(o.lane)
+					if b.copied == 0 && o.lane < t.firstEntry && (b.out == noLane || b.out == o.lane) && !slices.Contains(p.Waits, c) {
+						p.Waits, p.Since = append(p.Waits, c), max(p.Since, b.since)
+					}
+				}
+			}
+		}
+	}
+	return found
+}
