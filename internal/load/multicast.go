@@ -26,10 +26,8 @@ func (b *builder) multicast(ctx context.Context) error {
 		return err
 	case ofFabric(b.f.Routing):
 		err = errors.New("an InfiniBand fabric takes its multicast routes from its .mcfdbs file; remove the key")
-	case b.d.Routing.Label != nil:
+	case b.f.Classes != nil:
 		err = errors.New("it is not modelled together with classes; check each in a design of its own")
-	case len(b.f.Changes) > 0 && s.Method != multicast.Copies:
-		err = fmt.Errorf("changes are not modelled for the method %s; use forbid, or another routing", s.Method)
 	default:
 		b.d, err = multicast.Add(ctx, b.d, s)
 	}

@@ -1,5 +1,139 @@
 package load
 
-import "context"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
-func (b *builder) resources(context.Context) error { return nil }
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/resource"
+	counted "github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+func (b *builder) resources(ctx context.Context) error {
+	if err := b.shared(ctx); err != nil {
+		return err
+	}
+	return b.dependencies(ctx)
+}
+
+func (b *builder) shared(ctx context.Context) (err error) {
+	entries := b.f.Resources.Shared
+	if len(entries) == 0 {
+		return nil
+	}
+	finder, named := &turnFinder{net: b.d.Network}, map[string]bool{}
+	list := make([]resource.Shared, len(entries))
+	for i, entry := range entries {
+		awaited := func(d designfile.Dependency) bool {
+			return d.Waits == entry.Name || strings.HasPrefix(d.Waits, entry.Name+"/")
+		}
+		switch list[i], err = sharedResource(finder, entry); {
+		case err != nil:
+		case named[entry.Name] || finder.isLink(entry.Name):
+			err = errors.New("a link or another resource has that name; give it its own")
+		case entry.Links == nil && entry.Routers == nil && !slices.ContainsFunc(b.f.Resources.Dependencies, awaited):
+			err = errors.New("no packet ever takes it; give it links or routers, or a dependency that waits for it")
+		}
+		if named[entry.Name] = true; err != nil {
+			return b.f.At(entry.Line, fmt.Errorf("resource %q: %w", entry.Name, err))
+		}
+	}
+	if b.d, err = resource.Share(ctx, b.d, list); err != nil {
+		return b.f.At(entries[0].Line, fmt.Errorf("resources: %w", err))
+	}
+	b.d.Assumes = append(b.d.Assumes, counted.Count(len(list), "declared resource"))
+	return nil
+}
+
+func sharedResource(finder *turnFinder, entry designfile.Resource) (resource.Shared, error) {
+	r := resource.Shared{Name: entry.Name, Capacity: max(1, entry.Capacity)}
+	if r.Capacity > routing.MaxVCs {
+		return r, fmt.Errorf("its capacity is %d; the limit is %d", r.Capacity, routing.MaxVCs)
+	}
+	for _, name := range entry.Links {
+		ways := []string{name}
+		if from, to, both := strings.Cut(name, "<->"); both && !finder.isLink(name) {
+			ways = []string{from + "->" + to, to + "->" + from}
+		}
+		for _, way := range ways {
+			links, err := findLinks(finder, way)
+			if err != nil {
+				return r, err
+			}
+			r.Links = append(r.Links, links...)
+		}
+	}
+	for _, name := range entry.Routers {
+		v, err := finder.net.FindNode(name)
+		if err != nil {
+			return r, err
+		}
+		r.Routers = append(r.Routers, v)
+	}
+	return r, nil
+}
+
+// findLinks is turnFinder.links, with a message that does not speak of turns.
+func findLinks(finder *turnFinder, name string) ([]routing.Link, error) {
+	links, err := finder.links(name)
+	if err != nil && len(finder.named) == 0 && !strings.Contains(name, "->") {
+		err = fmt.Errorf("there is no link or resource %q; write a link as a->b", name)
+	}
+	return links, err
+}
+
+func (b *builder) dependencies(ctx context.Context) (err error) {
+	entries := b.f.Resources.Dependencies
+	if len(entries) == 0 {
+		return nil
+	}
+	finder, list := &turnFinder{net: b.d.Network}, make([]resource.Dependency, len(entries))
+	for i, entry := range entries {
+		if list[i].Holds, err = findPart(finder, entry.Holds); err == nil {
+			list[i].Waits, err = findPart(finder, entry.Waits)
+		}
+		if err != nil {
+			return b.f.At(entry.Line, fmt.Errorf("dependency: %w", err))
+		}
+	}
+	var unheld resource.UnheldError
+	switch b.d, err = resource.Depend(ctx, b.d, list); {
+	case errors.As(err, &unheld):
+		return b.f.At(entries[unheld].Line, fmt.Errorf("dependency from %s: %w", entries[unheld].Holds, err))
+	case err != nil:
+		return b.f.At(entries[0].Line, fmt.Errorf("dependencies: %w", err))
+	}
+	b.d.Assumes = append(b.d.Assumes, counted.Count(len(list), "declared dependency"))
+	return nil
+}
+
+// findPart reads the name of a link or a resource, or of one VC of it.
+func findPart(finder *turnFinder, name string) (resource.Part, error) {
+	net, part := finder.net, resource.Part{VC: routing.AnyVC}
+	if i := strings.LastIndexByte(name, '/'); i >= 0 && !finder.isLink(name) {
+		if vc, err := strconv.Atoi(strings.TrimSpace(name[i+1:])); err == nil && vc >= 0 {
+			name, part.VC = name[:i], vc
+		}
+	}
+	links, err := findLinks(finder, name)
+	if err != nil {
+		return part, err
+	}
+	part.Link, part.Name = links[0], net.LinkName(links[0])
+	switch vcs := net.VCs(part.Link); {
+	case len(links) > 1:
+		return part, fmt.Errorf("%s stands for %d links; name one, such as %s", name, len(links), part.Name)
+	case part.VC >= vcs:
+		return part, fmt.Errorf("%s has %s, counted from 0, so no VC %d", name, counted.Count(vcs, "VC"), part.VC)
+	case vcs == 1:
+		part.VC = 0
+	case part.VC != routing.AnyVC:
+		part.Name = net.ChannelName(net.Channel(part.Link, part.VC))
+	}
+	return part, nil
+}

@@ -1,0 +1,183 @@
+package resource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// Shared is a resource that a packet takes before it crosses any of some links,
+// or leaves any of some routers, and holds until its tail has passed.
+type Shared struct {
+	Name     string
+	Links    []routing.Link
+	Routers  []routing.Node
+	Capacity int // packets at once, from 1
+}
+
+// gate is a shared resource in the network.
+type gate struct {
+	name     string
+	link     routing.Link
+	home     routing.Node
+	to, back map[routing.Node]routing.Link // for the other routers that use it
+}
+
+// sharing routes packets through gates. While a packet is at one, its header
+// state keeps the position that it left, so that it has the same choice of hops afterwards.
+type sharing struct {
+	*extension
+	ofLink map[routing.Link]*gate // by a link that it guards
+	ofExit map[routing.Node]*gate
+	partOf map[routing.Link]*gate // by a link of its own
+}
+
+// Share returns d with the resources added.
+func Share(ctx context.Context, d *routing.Design, resources []Shared) (*routing.Design, error) {
+	x, err := extend(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	if x.graph.Branches && slices.ContainsFunc(resources, func(r Shared) bool { return len(r.Links)+len(r.Routers) > 0 }) {
+		return nil, errors.New("they are not modelled together with multicast by tree or two-path; use dependencies, or copies")
+	}
+	s := &sharing{x, map[routing.Link]*gate{}, map[routing.Node]*gate{}, map[routing.Link]*gate{}}
+	for _, r := range resources {
+		if err := s.add(r); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.ofLink)+len(s.ofExit) > 0 {
+		if err := x.reserve(len(x.states) * s.ways()); err != nil {
+			return nil, err
+		}
+	}
+	out, err := x.finish(s.route, func(at routing.Position) (routing.Position, bool) { return s.left(at), true })
+	if err == nil && d.Routing.Label != nil {
+		out.Routing.Label = func(at routing.Position) routing.Label { return x.label(s.left(at)) }
+	}
+	return out, err
+}
+
+func (s *sharing) add(r Shared) error {
+	net := s.base.Network
+	g := &gate{name: r.Name, to: map[routing.Node]routing.Link{}, back: map[routing.Node]routing.Link{}}
+	links, users := slices.Clone(r.Links), slices.Clone(r.Routers)
+	for _, v := range r.Routers {
+		if other := s.ofExit[v]; other != nil && other != g {
+			return fmt.Errorf("router %s is in both %s and %s; only one resource may guard it", net.NodeName(v), other.name, g.name)
+		}
+		if i := slices.IndexFunc(net.Out(v), net.Inner); i >= 0 {
+			return fmt.Errorf("%s cannot guard the whole of router %s, which has %s inside it; name its links", g.name, net.NodeName(v), net.LinkName(net.Out(v)[i]))
+		}
+		s.ofExit[v], links = g, append(links, net.Out(v)...)
+	}
+	for _, l := range links {
+		if other := s.ofLink[l]; other != nil && other != g {
+			return fmt.Errorf("link %s is in both %s and %s; only one resource may guard it, so declare the other wait under dependencies", net.LinkName(l), other.name, g.name)
+		}
+		s.ofLink[l], users = g, append(users, net.From(l))
+	}
+	if len(users) > 0 {
+		g.home = users[0]
+	}
+	g.link = s.wire(r.Name, g.home, g.home, r.Capacity)
+	s.partOf[g.link] = g
+	for _, v := range users {
+		if _, done := g.to[v]; !done && v != g.home {
+			g.to[v] = s.wire(net.NodeName(v)+"=>"+r.Name, v, g.home, r.Capacity)
+			g.back[v] = s.wire(r.Name+"=>"+net.NodeName(v), g.home, v, r.Capacity)
+			s.partOf[g.to[v]], s.partOf[g.back[v]] = g, g
+		}
+	}
+	return nil
+}
+
+// ways counts the ways to come to a router: by a channel, or by injection.
+func (s *sharing) ways() int { return s.base.Network.Channels() + s.base.Network.Nodes() }
+
+// keep gives the header state that stands for where p is.
+func (s *sharing) keep(p *routing.Packet) int {
+	net := s.base.Network
+	way := net.Channels() + int(p.At())
+	if l, vc := p.In(); l != routing.NoLink {
+		way = int(net.Channel(l, vc))
+	}
+	index, _ := slices.BinarySearch(s.states, p.State())
+	return s.first + index*s.ways() + way
+}
+
+// left is the position in base that a packet stands at, or has left for a gate.
+func (s *sharing) left(at routing.Position) routing.Position {
+	kept, ok := s.own(at.State)
+	if !ok {
+		return at
+	}
+	net, way := s.base.Network, kept%s.ways()
+	at.State = s.states[kept/s.ways()]
+	if at.At, at.In = routing.Node(way-net.Channels()), routing.NoChannel; way < net.Channels() {
+		at.In = routing.Channel(way)
+		l, _ := net.LinkOf(at.In)
+		at.At = net.To(l)
+	}
+	return at
+}
+
+// guard is the gate that a hop from v lies behind, or nil.
+func (s *sharing) guard(v routing.Node, h routing.Hop) *gate {
+	if h.Link == routing.NoLink {
+		return s.ofExit[v]
+	}
+	return s.ofLink[h.Link]
+}
+
+func (s *sharing) route(p *routing.Packet) {
+	if _, ok := s.own(p.State()); ok {
+		s.pass(p)
+		return
+	}
+	var room [8]routing.Hop
+	for _, h := range p.Consult(room[:0], s.base.Routing.Route, routing.AsIn(s.base.Network)) {
+		g := s.guard(p.At(), h)
+		if g != nil {
+			if in, _ := p.In(); s.ofLink[in] == g {
+				g = nil // it has come over a link of the same resource, which it need not take twice
+			}
+		}
+		switch {
+		case g == nil:
+			p.Offer(h)
+		case g.home == p.At():
+			p.GoAs(g.link, routing.AnyVC, s.keep(p))
+		default:
+			p.GoAs(g.to[p.At()], routing.AnyVC, s.keep(p))
+		}
+	}
+}
+
+// pass leads a packet through a gate, and then offers the hops that lie behind it.
+func (s *sharing) pass(p *routing.Packet) {
+	in, _ := p.In()
+	g, at := s.partOf[in], s.left(routing.Position{State: p.State()})
+	if at.At != p.At() {
+		if in == g.link {
+			p.Go(g.back[at.At], routing.AnyVC)
+		} else {
+			p.Go(g.link, routing.AnyVC)
+		}
+		return
+	}
+	came, vc := routing.NoLink, 0
+	if at.In != routing.NoChannel {
+		came, vc = s.base.Network.LinkOf(at.In)
+	}
+	var room [8]routing.Hop
+	for _, h := range p.Consult(room[:0], s.base.Routing.Route, routing.AsIn(s.base.Network), routing.AsState(at.State), routing.AsArrivedBy(came, vc)) {
+		if s.guard(at.At, h) == g {
+			p.Offer(h)
+		}
+	}
+}
