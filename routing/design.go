@@ -20,6 +20,9 @@ type Design struct {
 	// Doubts are signs of routes that the design does not model. While there is
 	// one, nothing is called safe.
 	Doubts []string
+	// Gaps say where routes were lost in reading, and show as broken paths. The verdicts
+	// are on the routes that remain, so a gate does not pass on one that is safe.
+	Gaps []string
 	// Sources are the files that the design was read from, which no output may replace.
 	Sources []string
 }

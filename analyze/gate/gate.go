@@ -105,12 +105,30 @@ func Apply(ctx context.Context, r *analyze.Result, rules Rules) ([]Test, error) 
 		}
 		tests = append(tests, t)
 	}
+	rules.mindGaps(r, tests)
 	for i, t := range tests {
 		if t.Status == Undecided && rules.AllowUndecided {
 			tests[i].Status, tests[i].Message = Passed, t.Message+" (undecided is allowed)"
 		}
 	}
 	return tests, nil
+}
+
+// mindGaps keeps a design that lost routes in reading from passing on those that remain.
+// Where a test fails, or the design is meant to be unsafe, nothing rests on them.
+func (rules Rules) mindGaps(r *analyze.Result, tests []Test) {
+	meantUnsafe := rules.ExpectWhole != nil && *rules.ExpectWhole == analyze.Unsafe
+	if len(r.Design.Gaps) == 0 || meantUnsafe || slices.ContainsFunc(tests, func(t Test) bool { return t.Status == Failed }) {
+		return
+	}
+	vouches := map[Name]bool{
+		Deadlock: r.Deadlock.Verdict == analyze.Safe, Livelock: r.Livelock.Verdict == analyze.Safe, Delivery: r.Delivery.Verdict == analyze.Safe, Hops: true,
+	}
+	for i, t := range tests {
+		if t.Status == Passed && vouches[t.Name] {
+			tests[i].Status, tests[i].Message = Undecided, "undecided: it holds for the routes that were read, but "+r.Design.Gaps[0]
+		}
+	}
 }
 
 func (rules Rules) properties(r *analyze.Result) (tests []Test) {

@@ -30,13 +30,14 @@ type designFlags struct {
 	Forbid    []string `placeholder:"TURN" sep:"none" help:"Prohibit a turn: EN, three nodes or two links. May be repeated."`
 	Match     string   `placeholder:"first|all" help:"What table rows with different conditions mean when both match a packet."`
 
-	Subnet      string `group:"InfiniBand (keys of a design file too):" short:"s" placeholder:"FILE" help:"The topology: opensm-subnet.lst, or the output of ibnetdiscover. With it, the design may be left out."`
-	Tables      string `group:"InfiniBand (keys of a design file too):" short:"f" placeholder:"FILE|DIR" help:"The unicast tables: opensm.fdbs, opensm-lfts.dump, or the output of ibroute or dump_fts."`
-	Multicast   string `group:"InfiniBand (keys of a design file too):" short:"m" placeholder:"FILE" help:"The multicast tables. With entries, nothing is called safe."`
-	PathSLs     string `group:"InfiniBand (keys of a design file too):" short:"c" name:"path-sls" placeholder:"FILE" help:"The SL of each path, by node or by port. By default, SL 0."`
-	SL2VL       string `group:"InfiniBand (keys of a design file too):" short:"d" name:"sl2vl" placeholder:"FILE" help:"The SL-to-VL maps. By default, each SL has the VL of its number."`
-	LMC         *int   `group:"InfiniBand (keys of a design file too):" short:"l" name:"lmc" placeholder:"N" help:"Each host port has 2^N LIDs. By default, what ibnetdiscover says, or 0."`
-	SwitchPaths *bool  `group:"InfiniBand (keys of a design file too):" short:"a" negatable:"" help:"Include the paths from and to switches."`
+	Subnet        string `group:"InfiniBand (keys of a design file too):" short:"s" placeholder:"FILE" help:"The topology: opensm-subnet.lst, or the output of ibnetdiscover. With it, the design may be left out."`
+	Tables        string `group:"InfiniBand (keys of a design file too):" short:"f" placeholder:"FILE|DIR" help:"The unicast tables: opensm.fdbs, opensm-lfts.dump, or the output of ibroute or dump_fts."`
+	Multicast     string `group:"InfiniBand (keys of a design file too):" short:"m" placeholder:"FILE" help:"The multicast tables, which are checked together with unicast."`
+	WithMulticast bool   `group:"InfiniBand (keys of a design file too):" short:"M" help:"Check multicast, as is done anyway. For the command lines of ibdmchk; no key."`
+	PathSLs       string `group:"InfiniBand (keys of a design file too):" short:"c" name:"path-sls" placeholder:"FILE" help:"The SL of each path, by node or by port. By default, SL 0."`
+	SL2VL         string `group:"InfiniBand (keys of a design file too):" short:"d" name:"sl2vl" placeholder:"FILE" help:"The SL-to-VL maps. By default, each SL has the VL of its number."`
+	LMC           *int   `group:"InfiniBand (keys of a design file too):" short:"l" name:"lmc" placeholder:"N" help:"Each host port has 2^N LIDs. By default, what ibnetdiscover says, or 0."`
+	SwitchPaths   *bool  `group:"InfiniBand (keys of a design file too):" short:"a" negatable:"" help:"Include the paths from and to switches."`
 
 	Pattern string `group:"sim" placeholder:"PATTERN|FILE" help:"uniform, transpose, bitcomp, bitrev, shuffle, tornado, neighbour, hotspot[:ENDPOINT] or a file of flows."`
 	Load    string `group:"sim" placeholder:"FLITS" help:"The flits that each source offers in a cycle, above 0 and at most 1."`

@@ -157,8 +157,25 @@ func (b *builder) readFabric(ctx context.Context) (d *routing.Design, err error)
 	case files.Tables == "" && !sameFile(top, routes):
 		files.Tables = routes
 	}
-	if d, b.facts, err = read(ctx, files); err == nil {
-		b.sources = append(b.sources, d.Sources...)
+	if d, b.facts, err = read(ctx, files); err != nil {
+		return nil, err
 	}
-	return d, err
+	b.sources = append(b.sources, d.Sources...)
+	if b.facts.Groups > 0 {
+		return d, refuseWithGroups(f)
+	}
+	return d, nil
+}
+
+// refuseWithGroups refuses the settings under which following a fabric's multicast one copy at a time could miss a deadlock.
+func refuseWithGroups(f *designfile.File) error {
+	const mend = "to check unicast alone, name an empty file with -m"
+	var switching routing.Switching
+	if s := f.Switching; s.Value != "" && switching.UnmarshalText([]byte(s.Value)) == nil && switching != routing.CutThrough && switching != routing.StoreAndForward {
+		return f.At(s.Line, fmt.Errorf("switching %s cannot apply: a fabric's multicast is checked only where a buffer holds a whole packet; %s", s.Value, mend))
+	}
+	if f.Traffic.Value != "" || len(f.Traffic.Flows)+len(f.Forbid)+len(f.Changes) > 0 {
+		return whole(f, errors.New("traffic, forbid and changes cannot apply: the fabric has multicast groups, which they do not describe; "+mend))
+	}
+	return nil
 }

@@ -114,6 +114,8 @@ func (r *Result) add(ctx context.Context, by repair.Kind, f Fabric, o repair.Opt
 		return fix.Refuse("an InfiniBand switch has one output for each packet, so it cannot offer an escape; try --by sls")
 	case len(f.Design.Doubts) > 0:
 		return fix.Refuse("no repair could be proved, since the fabric is only partly understood: %s", f.Design.Doubts[0])
+	case groupsLoop(f.Design.Network, f.Facts):
+		return fix.Refuse("the multicast tables make a cycle of their own, and no repair changes them; have the subnet manager build the groups on one tree")
 	case !arrives && (by == SLs || len(o.By) == 0):
 		return fix.Refuse("routes are missing or wrong, which a repair must not cover up; mend them first, or ask for new ones with --by tables")
 	case by == Tables:

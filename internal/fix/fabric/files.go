@@ -59,7 +59,14 @@ func (r *Result) try(ctx context.Context, f Fabric, p proposal, check analyze.Op
 	if p.After.Verdict != analyze.Safe {
 		return fix.Refuse("even then the fabric is %s", fix.Flaw(p.After))
 	}
-	if p.Cost, err = repair.CostOf(ctx, r.Before, p.After); err != nil {
+	compared := [2]*analyze.Result{r.Before, p.After}
+	for i := 0; i < len(compared) && len(facts.GroupTurns) > 0; i++ {
+		// A copy is no route between a pair.
+		if compared[i], err = analyze.Check(ctx, infiniband.Unicast(compared[i].Design), analyze.Options{Budget: -1}); err != nil {
+			return err
+		}
+	}
+	if p.Cost, err = repair.CostOf(ctx, compared[0], compared[1]); err != nil {
 		return err
 	}
 	r.Fixes, r.folders = append(r.Fixes, p.Fix), append(r.folders, dir)

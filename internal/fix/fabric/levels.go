@@ -49,6 +49,9 @@ func (m *model) groups() (groupOf []int32, switches [][]routing.Node) {
 // knots lists the turns in use that lie on a cycle, and gives the index of each turn among them, or -1.
 func (m *model) knots() (edges []acyclic.Edge, index []int32) {
 	used, next := m.usage().turns, make([][]routing.Channel, m.net.Links())
+	for _, turn := range m.fixed {
+		used[turn]++
+	}
 	for i, e := range m.turns {
 		if used[i] > 0 {
 			next[e.From] = append(next[e.From], e.To)
@@ -106,12 +109,31 @@ func (m *model) layer(ctx context.Context, limit int) (*levels, error) {
 			pathOf = append(pathOf, numbers[string(key)])
 		}
 	}
+	// Multicast is packed as one more path, and its lane becomes SL 0.
+	var groups []int32
+	for _, turn := range m.fixed {
+		if index[turn] >= 0 {
+			groups = append(groups, index[turn])
+		}
+	}
+	if groups != nil {
+		uses = append(uses, groups)
+	}
 	lanes, err := vcs.Pack(ctx, net.Links(), edges, uses[1:], limit, func(path int32) string {
 		at := slices.Index(pathOf, path+1)
+		if at < 0 {
+			return "multicast"
+		}
 		return net.EndpointName(routing.Endpoint(slices.Index(groupOf, int32(at%len(switches))))) + " to " + net.AddressName(routing.Address(at/len(switches)))
 	})
 	if err != nil {
 		return nil, err
+	}
+	for lane, paths := range lanes {
+		if groups != nil && slices.Contains(paths, int32(len(uses)-2)) {
+			lanes[0], lanes[lane] = lanes[lane], lanes[0]
+			break
+		}
 	}
 	laneOf := make([]uint8, len(uses))
 	for lane, paths := range lanes {

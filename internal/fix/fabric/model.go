@@ -3,6 +3,7 @@ package fabric
 import (
 	"slices"
 
+	"github.com/cdg/cdg/internal/digraph"
 	"github.com/cdg/cdg/internal/fix/acyclic"
 	"github.com/cdg/cdg/internal/format/infiniband"
 	"github.com/cdg/cdg/routing"
@@ -19,6 +20,9 @@ type model struct {
 	firstTurn []int32
 	outIndex  []int32
 	turns     []acyclic.Edge
+	// fixed is the turns of multicast, which no repair changes, and shared marks their links.
+	fixed  []int32
+	shared []bool
 }
 
 func newModel(net *routing.Network, facts *infiniband.Facts) *model {
@@ -40,7 +44,27 @@ func newModel(net *routing.Network, facts *infiniband.Facts) *model {
 			m.turns = append(m.turns, acyclic.Edge{From: routing.Channel(l), To: routing.Channel(next)})
 		}
 	}
+	m.shared = make([]bool, net.Links())
+	for _, t := range facts.GroupTurns {
+		m.fixed, m.shared[t[0]], m.shared[t[1]] = append(m.fixed, m.turn(t[0], t[1])), true, true
+	}
+	slices.Sort(m.fixed)
+	m.fixed = slices.Compact(m.fixed)
 	return m
+}
+
+// groupsLoop reports whether multicast alone makes a cycle on one lane.
+func groupsLoop(net *routing.Network, facts *infiniband.Facts) bool {
+	next := make([][]routing.Channel, net.Links())
+	for _, t := range facts.GroupTurns {
+		next[t[0]] = append(next[t[0]], routing.Channel(t[1]))
+	}
+	for l := range next {
+		slices.Sort(next[l])
+		next[l] = slices.Compact(next[l])
+	}
+	_, cyclic := digraph.New(next).Components()
+	return len(cyclic) > 0
 }
 
 func (m *model) turn(in, out routing.Link) int32 { return m.firstTurn[in] + m.outIndex[out] }

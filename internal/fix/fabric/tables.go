@@ -3,6 +3,7 @@ package fabric
 import (
 	"cmp"
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -69,7 +70,9 @@ func (m *model) reroute(ctx context.Context) (*rerouting, error) {
 			best = found
 		}
 	}
-	if best == nil {
+	if best == nil && m.fixed != nil {
+		return nil, fix.Refuse("no tables were found that join all ports and make no cycle with the multicast trees")
+	} else if best == nil {
 		return nil, fix.Refuse("some ports have no working cables between them, so no tables can join them")
 	}
 	return best, nil
@@ -124,6 +127,12 @@ func (m *model) newAttempt(used usage, r reserve, root routing.Node, random *ran
 			inTree[l] = true
 		}
 	}
+	for _, turn := range m.fixed {
+		if !a.order.Add(m.turns[turn], math.MaxInt32) {
+			panic("the turns of multicast have a cycle") // Find has refused such a fabric
+		}
+		a.state[turn] = permitted
+	}
 	var wanted []int32
 	for i, e := range m.turns {
 		switch {
@@ -144,21 +153,24 @@ func (m *model) newAttempt(used usage, r reserve, root routing.Node, random *ran
 }
 
 // span builds the tree, breadth first, and places the links so that every up*/down* turn leads forward.
+// It takes the links of multicast first, so that the turns of a multicast tree are among those.
 func (a *attempt) span() (place []int32) {
 	net := a.net
 	a.up = slices.Repeat([]routing.Link{routing.NoLink}, net.Nodes())
 	a.down = slices.Clone(a.up)
 	rank, queue := make([]int, net.Nodes()), []routing.Node{a.root}
 	rank[a.root] = 1
-	for i := 0; i < len(queue); i++ {
-		for _, l := range a.out[queue[i]] {
-			v := net.To(l)
-			if rank[v] > 0 {
-				continue
-			}
-			if back := slices.IndexFunc(a.out[v], func(k routing.Link) bool { return net.To(k) == queue[i] }); back >= 0 {
-				a.down[v], a.up[v], queue = l, a.out[v][back], append(queue, v)
-				rank[v] = len(queue)
+	for _, anyLink := range []bool{false, true} {
+		for i := 0; i < len(queue); i++ {
+			for _, l := range a.out[queue[i]] {
+				v := net.To(l)
+				if rank[v] > 0 || !anyLink && !a.shared[l] {
+					continue
+				}
+				if back := slices.IndexFunc(a.out[v], func(k routing.Link) bool { return net.To(k) == queue[i] }); back >= 0 {
+					a.down[v], a.up[v], queue = l, a.out[v][back], append(queue, v)
+					rank[v] = len(queue)
+				}
 			}
 		}
 	}

@@ -53,6 +53,7 @@ type fabric struct {
 	owner   []routing.Endpoint // by address
 	starts  [][]levels         // by endpoint and address; nil for SL 0
 	facts   Facts
+	copies  copies
 }
 
 // deviceNames names each device by its description, with its GUID where that is not enough.
@@ -173,9 +174,13 @@ func (r *reader) design(lanes int) (*routing.Design, *Facts, error) {
 	}
 	r.facts.HasSLs, r.facts.HasLanes = r.sls != nil, r.maps != nil
 	slices.Sort(r.sources)
-	return &routing.Design{
-		Name: r.wiring.Name, Network: n, Flow: routing.FlowControl{Switching: routing.CutThrough},
-		Notes:   slices.Concat([]string{"read " + strings.Join(r.read, ", ")}, r.notes),
-		Assumes: r.assumes, NotChecked: r.notChecked, Doubts: r.doubts, Sources: slices.Compact(r.sources),
-	}, &r.facts, nil
+	d := &routing.Design{Name: r.wiring.Name, Network: n, Flow: routing.FlowControl{Switching: routing.CutThrough}, Sources: slices.Compact(r.sources)}
+	r.annotate(d)
+	return d, &r.facts, nil
+}
+
+// annotate gives d what has been learnt so far.
+func (r *reader) annotate(d *routing.Design) {
+	d.Notes = slices.Concat([]string{"read " + strings.Join(r.read, ", ")}, r.notes)
+	d.Assumes, d.NotChecked, d.Doubts, d.Gaps = r.assumes, r.notChecked, r.doubts, r.gaps
 }

@@ -31,6 +31,7 @@ func (r *reader) tables(ctx context.Context, sets [][]*forwarding) error {
 	}
 	r.notes = slices.Concat([]string{r.coverage()}, used.notes, r.notes)
 	r.assumes, r.doubts = append(r.assumes, used.assumes...), append(used.doubts, r.doubts...)
+	r.gaps = used.gaps
 	for _, err := range r.tableFaults {
 		r.doubtUnused(err)
 	}
@@ -58,16 +59,21 @@ func (r *reader) tables(ctx context.Context, sets [][]*forwarding) error {
 
 // fitted is a set of tables, by router, and what is wrong with it.
 type fitted struct {
-	tables                 []*forwarding
-	notes, assumes, doubts []string
+	tables                       []*forwarding
+	notes, assumes, doubts, gaps []string
 }
 
-// fit refuses the tables of another fabric, and doubts incomplete ones.
-func (f *fabric) fit(ctx context.Context, set []*forwarding) (*fitted, error) {
+func (f *fabric) routersByGUID() map[guid]int {
 	byGUID := map[guid]int{}
 	for v, r := range f.routers {
 		byGUID[r.device.guid], byGUID[r.device.ports[0].guid] = v, v
 	}
+	return byGUID
+}
+
+// fit refuses the tables of another fabric, and doubts incomplete ones.
+func (f *fabric) fit(ctx context.Context, set []*forwarding) (*fitted, error) {
+	byGUID := f.routersByGUID()
 	fit := &fitted{tables: make([]*forwarding, len(f.routers))}
 	for _, t := range set {
 		v, known := byGUID[t.guid]
@@ -146,8 +152,9 @@ func (f *fabric) doubtDamage(fit *fitted, file string) {
 			cut = append(cut, r.name)
 		case !t.short() && t.repeated == 0:
 		case r.strandsOwnHost(t):
-			// The damage shows as broken paths, so the fabric cannot pass, and the loop check still has its say.
+			// The damage shows as broken paths, so the fabric is unsafe, and the loop check still has its say.
 			fit.notes = append(fit.notes, fmt.Sprintf("the table of %s, at %s:%d, is damaged: it stops early or repeats a LID", r.name, filepath.Base(t.file), t.line))
+			fit.gaps = append(fit.gaps, "the table of "+r.name+" is damaged")
 			fit.assumes = append(fit.assumes, r.name+" has only the routes that were dumped, the last for each LID")
 		default:
 			garbled = append(garbled, r.name)

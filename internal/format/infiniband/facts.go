@@ -1,5 +1,7 @@
 package infiniband
 
+import "github.com/cdg/cdg/routing"
+
 // The special values of a forwarding table and of an SL-to-VL map.
 const (
 	NoPort        = 255 // no route
@@ -8,7 +10,8 @@ const (
 )
 
 // Facts restates the parts of a fabric's design in InfiniBand's own terms. In the
-// design, a packet's header state is its SL, and a VC is the VL of that number.
+// design, a unicast packet's header state is its SL, higher states are multicast
+// copies, and a VC is the VL of that number.
 type Facts struct {
 	Switches []Switch // by router
 	Cables   []Cable  // by link
@@ -16,6 +19,9 @@ type Facts struct {
 	LIDs     []uint16 // by address
 	// HasSLs and HasLanes tell whether path SLs and SL-to-VL maps were read.
 	HasSLs, HasLanes bool
+	// Groups counts the multicast groups, and GroupTurns has each link that their packets take after another.
+	Groups     int
+	GroupTurns [][2]routing.Link
 }
 
 // Switch is a router of the design.

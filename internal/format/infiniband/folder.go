@@ -3,6 +3,7 @@
 // A parser for each form of dump gives a topology, forwarding tables, path SLs or
 // SL-to-VL maps, in terms of GUIDs and LIDs. These are checked against each other
 // and become a design, in which a packet's header state is its SL and a VC is a VL.
+// The copies of multicast packets have further states.
 // A dump that is incomplete, or has signs of routes that the tables do not
 // describe, is refused or gives the design a doubt.
 package infiniband
@@ -54,7 +55,7 @@ func Read(ctx context.Context, files Files) (*routing.Design, *Facts, error) {
 		return nil, nil, err
 	}
 	for _, step := range []func(context.Context) error{
-		func(ctx context.Context) error { return r.tables(ctx, sets) }, r.levels, r.lanes, r.omissions,
+		func(ctx context.Context) error { return r.tables(ctx, sets) }, r.levels, r.lanes, r.multicast, r.omissions,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, nil, err
@@ -79,11 +80,12 @@ func ReadTopology(ctx context.Context, files Files) (*routing.Design, *Facts, er
 type reader struct {
 	Files
 	fabric
-	dumps []dump // in the folder
+	dumps  []dump         // in the folder
+	groups []*groupTables // those that have a group
 
 	read                               []string // what was used, in words
 	notes, assumes, notChecked, doubts []string
-	sources                            []string
+	gaps, sources                      []string
 	tableFaults                        []error // of the tables that were not used
 }
 
@@ -300,17 +302,6 @@ func (r *reader) lanes(ctx context.Context) error {
 // omissions looks for routes that the design does not model.
 func (r *reader) omissions(ctx context.Context) error {
 	dumps := r.dumps
-	if r.Multicast != "" {
-		dumps = slices.DeleteFunc(slices.Clone(dumps), func(d dump) bool { return d.form == multicastDump })
-		form := formOf(r.Multicast)
-		if form != multicastDump && form != unknownForm { // one with no groups is empty
-			return input.At(r.Multicast, 0, fmt.Errorf("this holds no %s; expected %s", multicastRole.name, multicastRole.forms))
-		}
-		dumps, r.sources = append(dumps, dump{r.Multicast, multicastDump}), append(r.sources, r.Multicast)
-	}
-	if len(multicastRole.among(dumps)) == 0 {
-		r.notChecked = append(r.notChecked, "multicast")
-	}
 	// ibdiagnet gives all the files of a sweep one stem.
 	for _, ext := range []string{".far", ".ar", ".plft", ".vl2vl"} {
 		d := dump{strings.TrimSuffix(r.Tables, filepath.Ext(r.Tables)) + ext, unmodelled}
@@ -319,16 +310,13 @@ func (r *reader) omissions(ctx context.Context) error {
 		}
 	}
 	for _, d := range dumps {
-		sign, doubt := multicastRow, "has multicast routes, which are not checked"
-		if d.form == unmodelled {
-			sign, doubt = pattern(`.`), "describes adaptive routing, private tables or VL-to-VL maps, which are not checked"
-		} else if d.form != multicastDump {
+		if d.form != unmodelled {
 			continue
 		}
-		if found, err := firstMatch(ctx, d.path, sign()); err != nil {
+		if found, err := firstMatch(ctx, d.path, pattern(`.`)()); err != nil {
 			return err
 		} else if found != nil {
-			r.doubts = append(r.doubts, filepath.Base(d.path)+" "+doubt)
+			r.doubts = append(r.doubts, filepath.Base(d.path)+" describes adaptive routing, private tables or VL-to-VL maps, which are not checked")
 		}
 	}
 	return nil

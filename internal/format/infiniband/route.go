@@ -22,6 +22,9 @@ const toOwner = 0
 // routed builds the design with the fabric's own routing.
 func (r *reader) routed(ctx context.Context) (*routing.Design, *Facts, error) {
 	used := r.assignLevels()
+	if r.groups != nil {
+		used |= 1 << multicastSL
+	}
 	lanes := r.assignLanes(used)
 	if err := parallel.For(ctx, len(r.routers), func(_, v int) error {
 		r.compile(&r.routers[v], used)
@@ -36,6 +39,15 @@ func (r *reader) routed(ctx context.Context) (*routing.Design, *Facts, error) {
 	f := &r.fabric
 	if d.Routing = (routing.Routing{Name: "table", Route: f.route, Origin: f.origin}); f.starts != nil {
 		d.Routing.Start = f.start
+	}
+	if r.groups != nil {
+		if err := r.spread(ctx, d.Network); err != nil {
+			return nil, nil, err
+		}
+		r.annotate(d)
+		if f.copies.steps != nil {
+			d.Routing = f.copies.over(d.Routing)
+		}
 	}
 	if f.wiring = (routing.Wiring{}); f.sls != nil {
 		// The SLs as they were read outweigh all else, and would set the pace of the collector for the analysis.

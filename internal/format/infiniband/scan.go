@@ -46,9 +46,10 @@ type lines struct {
 	rest   []byte
 	err    error // io.EOF once the buffer holds the end
 
-	text   []byte // lasts until the next line is asked for
-	number int
-	opens  bool // the text starts its file, so a title may come first
+	text    []byte // lasts until the next line is asked for
+	number  int
+	opens   bool // the text starts its file, so a title may come first
+	unended bool // the line is the last, and has no line end
 }
 
 func newLines(ctx context.Context, r io.Reader) *lines {
@@ -65,7 +66,7 @@ func (l *lines) next() bool {
 			l.fill()
 			continue
 		case len(l.rest) > 0 && errors.Is(l.err, io.EOF):
-			l.text, l.rest = l.rest, nil
+			l.text, l.rest, l.unended = l.rest, nil, l.rest[len(l.rest)-1] != '\r'
 		default:
 			return false
 		}
@@ -98,6 +99,12 @@ func (l *lines) fill() {
 			}
 		}
 	}
+}
+
+// skipRest ends a parser that has seen enough.
+func (l *lines) skipRest() error {
+	l.rest, l.err = nil, io.EOF
+	return nil
 }
 
 // outcome is the error of a parser that has stopped, or else that of the reading.

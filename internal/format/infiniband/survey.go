@@ -51,7 +51,7 @@ var (
 		{levelList, recordHeading},
 		{packedLanes, pattern(`^0x[0-9a-f]{5,16}~+\d+~+\d+~+0x[0-9a-f]{2}~`)},
 		{laneDump, laneHeading},
-		{multicastDump, pattern(`^(M?LID~*:~*Out~+Port|Multicast~+mlids|0x[c-f][0-9a-f]{3}~*:~*0x)`)},
+		{multicastDump, pattern(`^(M?LID[\s;,:]+Out~+Port\(s|Multicast~+mlids|M?LID~*:~*Out~+Port|0x[c-f][0-9a-f]{3}[\s;,:]+0x)`)},
 		{unmodelled, pattern(`^(dump_ar\b|Groups~+Definition|PLFT_NUM:?~*[1-9])`)},
 	}
 	unmodelledName = pattern(`\.(far|ar|plft|vl2vl)\b|(^|[-_.])ar[-_.]|adaptive.*\.(dump|txt|conf)$`)
@@ -67,9 +67,8 @@ var (
 		{multicastDump, pattern(`\.mcfdbs$`)},
 		{configuration, pattern(`^opensm\.conf$`)},
 	}
-	packedName   = pattern(`\.(lst|fdbs|mcfdbs|psl|slvl|dump)\.(gz|xz|bz2|zst|zip)$`)
-	multicastRow = pattern(`^0x[0-9a-f]+[\s;,:]+[^\s;,:]`)
-	lmcSetting   = pattern(`^lmc~+([0-7])~*$`)
+	packedName = pattern(`\.(lst|fdbs|mcfdbs|psl|slvl|dump)\.(gz|xz|bz2|zst|zip)$`)
+	lmcSetting = pattern(`^lmc~+([0-7])~*$`)
 )
 
 // formOf recognises a file by its first lines or, failing that, by its name.

@@ -1,0 +1,316 @@
+package infiniband
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/progress"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// multicastSL is the SL of every group. The dumps do not give it, and this is OpenSM's default.
+const multicastSL = 0
+
+// multicast reads the multicast tables, and doubts those that cannot be whole.
+func (r *reader) multicast(ctx context.Context) error {
+	dumps := multicastRole.among(r.dumps)
+	if r.Multicast != "" {
+		form := formOf(r.Multicast) // one with no groups is empty, and so has no form
+		if info, err := os.Stat(r.Multicast); err == nil && info.IsDir() || form != multicastDump && form != unknownForm {
+			return input.At(r.Multicast, 0, fmt.Errorf("this holds no %s; expected %s", multicastRole.name, multicastRole.forms))
+		}
+		dumps, r.sources = []dump{{r.Multicast, multicastDump}}, append(r.sources, r.Multicast)
+	}
+	if len(dumps) == 0 {
+		r.notChecked = append(r.notChecked, "multicast")
+	}
+	var used []string
+	for _, d := range dumps {
+		t, err := r.readGroups(ctx, d.path)
+		if err != nil {
+			return err
+		}
+		name := filepath.Base(d.path)
+		if t.grid {
+			r.doubts = append(r.doubts, name+" has multicast routes in the form of ibroute -M, which is not read; name an .mcfdbs file with -m")
+		} else if t.cut != "" {
+			r.doubts = append(r.doubts, name+" may be cut off: "+t.cut)
+		}
+		if len(t.groups) > 0 {
+			r.groups, used = append(r.groups, t), append(used, d.path)
+		}
+	}
+	if used != nil {
+		r.use(multicastRole, used...)
+		r.assumes = append(r.assumes, fmt.Sprintf("multicast on SL %d from any host of a switch that has the group", multicastSL))
+		r.notChecked = append(r.notChecked, "whether each multicast group reaches all its members")
+	}
+	return nil
+}
+
+// copyStep is a header state of a multicast copy: the channel that it takes next, or with NoLink that it is followed no further.
+type copyStep struct {
+	link  routing.Link
+	lane  uint8
+	group lid
+	row   routing.Line
+	next  []int32 // the states that it may be in at the far end
+}
+
+// copies is the multicast traffic of a fabric.
+//
+// Under cut-through a packet holds one buffer while it waits, so each copy can be followed as a
+// packet of its own. A copy picks its next port as it enters a channel, in its header state:
+// offered side by side, the ports would pass for alternatives. Deadlock then depends only on
+// which channel follows which, so a copy is kept only as far as it leads to a dependency that no
+// earlier one made, or round a loop. That bounds the states by the turns, however many the groups.
+type copies struct {
+	steps  []copyStep // by header state, less ServiceLevels
+	starts [][]int32  // by endpoint
+	// carrier is the one destination under which an endpoint starts its copies, which never read it.
+	carrier []routing.Destinations
+}
+
+// branch is a channel that the copies of one group reach.
+type branch struct {
+	link   routing.Link
+	lane   uint8
+	next   []*branch
+	open   bool  // the search is still beyond it
+	needed bool  // it is the way to a new dependency or a loop
+	state  int32 // 0 until it is kept
+}
+
+// spreader follows the groups, one after another.
+type spreader struct {
+	*fabric
+	made    [][]uint16 // by link, lane and next port: the next lanes
+	entries []*entry   // of the group, by router
+	reached map[int]*branch
+	loops   bool
+}
+
+// spread follows every group from every sender, and says what it found.
+func (r *reader) spread(ctx context.Context, n *routing.Network) error {
+	r.copies.starts, r.copies.carrier = make([][]int32, len(r.hosts)), make([]routing.Destinations, len(r.hosts))
+	for e := range routing.Endpoint(len(r.hosts)) {
+		// A pair that cannot start as unicast must not seem to start.
+		first, end := n.AddressesOf(e)
+		for a := int(end); a < int(first)+n.Addresses() && r.copies.carrier[e].Empty(); a++ {
+			if r.starts == nil || r.starts[e][a%n.Addresses()] != 0 {
+				r.copies.carrier[e] = n.Space().One(a % n.Addresses())
+			}
+		}
+	}
+	s := spreader{fabric: &r.fabric, made: make([][]uint16, n.Links()*ServiceLevels), entries: make([]*entry, len(r.routers)), reached: map[int]*branch{}}
+	for _, t := range r.groups {
+		var looping []lid
+		var flaw string
+		for i, group := range slices.Sorted(maps.Keys(t.groups)) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			progress.Report(ctx, "following multicast groups", int64(i), int64(len(t.groups)))
+			if s.follow(n, t, group); s.loops {
+				looping = append(looping, group)
+			}
+			if flaw == "" {
+				flaw = s.flaw(t, group)
+			}
+		}
+		note := fmt.Sprintf("checked %s of %s with unicast, one copy at a time", words.Count(len(t.groups), "multicast group"), filepath.Base(t.file))
+		if looping != nil {
+			note += "; there is a loop in " + words.Some(looping, 5, groupName)
+		}
+		if r.notes, r.facts.Groups = append(r.notes, note), r.facts.Groups+len(t.groups); flaw != "" {
+			r.doubts = append(r.doubts, flaw)
+		}
+	}
+	r.groups = nil
+	return nil
+}
+
+func groupName(group lid) string { return fmt.Sprintf("group 0x%04X", uint16(group)) }
+
+// flaw is the doubt about the group just followed, if one of its ports leads nowhere.
+func (s *spreader) flaw(t *groupTables, group lid) string {
+	for _, e := range t.groups[group] {
+		r := &s.routers[e.router]
+		for _, out := range e.ports {
+			var what string
+			if p, l := r.device.port(out), r.exit(out).link; out != 0 && (p == nil || p.down) {
+				what = fmt.Sprintf("is of another sweep: line %d sends %s out of port %d of %s, which has no working cable", e.line, groupName(group), out, r.name)
+			} else if l != routing.NoLink && s.entries[s.wiring.Wires[l].To] == nil {
+				what = fmt.Sprintf("may be cut off: line %d sends %s to %s, which has no row for it", e.line, groupName(group), s.routers[s.wiring.Wires[l].To].name)
+			} else {
+				continue
+			}
+			return filepath.Base(t.file) + " " + what
+		}
+	}
+	return ""
+}
+
+// follow adds the copies of one group. Members send first, so that a report names one where it can.
+func (s *spreader) follow(n *routing.Network, t *groupTables, group lid) {
+	entries := t.groups[group]
+	clear(s.entries)
+	clear(s.reached)
+	for i := range entries {
+		s.entries[entries[i].router] = &entries[i]
+	}
+	s.loops = false
+	ends := int32(0)
+	var keep func(b *branch) int32
+	keep = func(b *branch) int32 {
+		if ends == 0 {
+			ends = s.copies.add(copyStep{link: routing.NoLink, group: group})
+		}
+		if b.state == 0 {
+			b.state = s.copies.add(copyStep{b.link, b.lane, group, routing.Line{File: t.file, Number: int(s.entries[n.From(b.link)].line)}, nil})
+			next := []int32{ends}
+			for _, onward := range b.next {
+				next = append(next, keep(onward))
+			}
+			s.copies.steps[b.state-ServiceLevels].next = next
+		}
+		return b.state
+	}
+	for _, members := range []bool{true, false} {
+		for _, e := range entries {
+			for _, sender := range n.EndpointsAt(routing.Node(e.router)) {
+				in := s.facts.Hosts[sender].SwitchPort
+				if _, member := slices.BinarySearch(e.ports, in); member != members || !s.sends(sender) {
+					continue
+				}
+				s.leave(routing.Node(e.router), in, func(_ uint8, b *branch, first bool) {
+					if first && b.needed {
+						s.copies.starts[sender] = append(s.copies.starts[sender], keep(b))
+					}
+				})
+			}
+		}
+	}
+}
+
+func (c *copies) add(step copyStep) (state int32) {
+	c.steps = append(c.steps, step)
+	return int32(len(c.steps)) - 1 + ServiceLevels
+}
+
+func (s *spreader) sends(e routing.Endpoint) bool {
+	return !s.copies.carrier[e].Empty() && (s.maps == nil || s.maps.hosts[s.hosts[e]].lane(multicastSL) != ManagementVL)
+}
+
+// leave visits the branch of each copy that v makes of a packet from port in, after searching beyond those not yet reached.
+func (s *spreader) leave(v routing.Node, in uint8, visit func(out uint8, b *branch, first bool)) {
+	if s.entries[v] == nil {
+		return
+	}
+	r := &s.routers[v]
+	for _, out := range s.entries[v].ports {
+		l := r.exit(out).link
+		if out == in || l == routing.NoLink {
+			continue
+		}
+		lane := r.lanes.row(in, out).lane(multicastSL)
+		if lane == ManagementVL {
+			continue
+		}
+		b, known := s.reached[int(l)*ServiceLevels+lane]
+		if !known {
+			b = &branch{link: l, lane: uint8(lane)}
+			s.search(b)
+		}
+		visit(out, b, !known)
+	}
+}
+
+// search goes depth first beyond b, and keeps the ways on that are new, lead to something new, or close a loop.
+func (s *spreader) search(b *branch) {
+	id, v := int(b.link)*ServiceLevels+int(b.lane), s.wiring.Wires[b.link].To
+	if s.reached[id], b.open = b, true; s.made[id] == nil {
+		s.made[id] = make([]uint16, len(s.routers[v].exits))
+	}
+	s.leave(v, s.facts.Cables[b.link].In, func(out uint8, next *branch, first bool) {
+		fresh := s.made[id][out]>>next.lane&1 == 0
+		if s.made[id][out] |= 1 << next.lane; fresh {
+			s.facts.GroupTurns = append(s.facts.GroupTurns, [2]routing.Link{b.link, next.link})
+		}
+		if s.loops = s.loops || next.open; fresh || next.open || first && next.needed {
+			b.next, b.needed = append(b.next, next), true
+		}
+	})
+	b.open = false
+}
+
+// step is what a header state says of a copy; nil for unicast.
+func (c *copies) step(state int) *copyStep {
+	if i := state - ServiceLevels; i >= 0 && i < len(c.steps) {
+		return &c.steps[i]
+	}
+	return nil
+}
+
+// over adds the copies to a unicast routing.
+func (c *copies) over(unicast routing.Routing) routing.Routing {
+	both := unicast
+	both.Start = func(p *routing.Packet) {
+		if unicast.Start == nil {
+			p.Begin(0)
+		} else {
+			unicast.Start(p)
+		}
+		if e := p.Source(); c.starts[e] != nil && p.DestIn(c.carrier[e]) {
+			for _, state := range c.starts[e] {
+				p.Begin(int(state))
+			}
+		}
+	}
+	both.Route = func(p *routing.Packet) {
+		switch step := c.step(p.State()); {
+		case step == nil:
+			unicast.Route(p)
+		case step.link == routing.NoLink:
+			p.Offer(routing.Hop{Link: routing.NoLink, Host: routing.NoEndpoint, Due: true})
+		default:
+			for _, state := range step.next {
+				p.GoAs(step.link, int(step.lane), int(state))
+			}
+		}
+	}
+	both.Origin = func(at routing.Position) []routing.Line {
+		if step := c.step(at.State); step == nil {
+			return unicast.Origin(at)
+		} else if step.link != routing.NoLink {
+			return []routing.Line{step.row}
+		}
+		return nil
+	}
+	both.Label = func(at routing.Position) routing.Label {
+		if step := c.step(at.State); step != nil {
+			return routing.Label{Class: "multicast", To: groupName(step.group)}
+		}
+		return routing.Label{}
+	}
+	return both
+}
+
+// Unicast is the design of a fabric without its multicast.
+func Unicast(d *routing.Design) *routing.Design {
+	unicast := *d
+	unicast.Routing.Start = func(p *routing.Packet) {
+		for _, state := range p.ConsultStart(nil, d.Routing) {
+			if state < ServiceLevels {
+				p.Begin(state)
+			}
+		}
+	}
+	return &unicast
+}
