@@ -11,12 +11,16 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/gate"
+	"github.com/cdg/cdg/analyze/repair"
 	"github.com/cdg/cdg/cdg"
 	"github.com/cdg/cdg/internal/draw"
+	"github.com/cdg/cdg/internal/fix/fabric"
+	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/output"
 	"github.com/cdg/cdg/internal/report"
+	"github.com/cdg/cdg/routing"
 )
 
 type checkCommand struct {
@@ -156,6 +160,23 @@ func (r *checkRun) fail(arg string, err error) {
 	r.report.AddError(report.NewError(arg, err))
 }
 
+// repairs finds what fix would: for a fabric, only what its switches can do.
+func (r *checkRun) repairs(ctx context.Context, arg string, file *designfile.File, d *routing.Design) (*repair.Result, error) {
+	options := repair.Options{Check: r.Proof.options()}
+	onFabric, err := (&fixCommand{Arg: arg}).readFabric(ctx, file, &fixJob{})
+	if err != nil {
+		return nil, err
+	} else if onFabric == nil {
+		return repair.Find(ctx, d, options)
+	}
+	found, err := fabric.Find(ctx, *onFabric, options)
+	if err != nil {
+		return nil, err
+	}
+	found.Close()
+	return found.Result, nil
+}
+
 func (r *checkRun) check(ctx context.Context, arg string) error {
 	file, err := load.DescribeWith(arg, r.Design.settings(r.con), r.Design.simulation())
 	if r.inputs = append(r.inputs, load.Inputs(arg, file)...); err != nil {
@@ -184,7 +205,7 @@ func (r *checkRun) check(ctx context.Context, arg string) error {
 		found.Baseline = report.NewBaseline(r.Gate.Baseline, result, gate.Compare(r.baseline, result.Graph))
 	}
 	if r.Output.wants("html") {
-		extra, err := report.NewExtra(ctx, result, r.Proof.options())
+		extra, err := report.NewExtra(ctx, result, func() (*repair.Result, error) { return r.repairs(ctx, arg, file, d) })
 		if err != nil {
 			return err
 		}

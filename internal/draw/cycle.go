@@ -6,6 +6,7 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/witness"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
@@ -16,10 +17,11 @@ const mostCycleBoxes = 24
 // cycleStep is a channel of a cycle, and the flow that leads from it to the next.
 type cycleStep struct {
 	channel routing.Channel
-	source  routing.Endpoint
-	dest    routing.Address
+	label   routing.Label
 	packet  int  // its number in the witness, which gives it its colour in every view
-	waits   bool // the packet's head is in the channel
+	waits   bool // the packet does not have the next channel
+	// aside says that the next channel is awaited on another branch, which holds up this one.
+	aside bool
 }
 
 // Cycle draws one cycle of dependencies, the witness's if there is one, with the flow behind each edge.
@@ -62,7 +64,10 @@ func Cycle(r *analyze.Result) *scene.Scene {
 			e.Path = dependencyPath(from, to, -10)
 		}
 		if step.channel != routing.NoChannel {
-			flow := "from " + n.EndpointName(step.source) + " to " + n.AddressName(step.dest)
+			flow := flowName(step.label)
+			if step.aside {
+				flow += ", on another branch"
+			}
 			e.Colour, e.Tooltip = scene.Colour(step.packet), flow
 			at, width := from.At.Add(to.At).Times(0.5), scene.TextWidth(flow, scene.FontSize)
 			switch {
@@ -100,15 +105,15 @@ func chosenCycle(r *analyze.Result) (steps []cycleStep, witnessed bool) {
 	cycle := r.Cycles[0]
 	for i, c := range cycle {
 		flow, _ := r.Graph.Flow(c, cycle[(i+1)%len(cycle)])
-		steps = append(steps, cycleStep{channel: c, source: flow.Source, dest: flow.Dest, packet: i})
+		steps = append(steps, cycleStep{channel: c, label: witness.Label(r.Design, flow), packet: i})
 	}
 	return steps, false
 }
 
 // cycleOfWitness searches, depth first, the dependencies that the packets of the witness make.
 func cycleOfWitness(r *analyze.Result) []cycleStep {
-	witness := r.Deadlock.Witness
-	if witness == nil {
+	schedule := r.Deadlock.Witness
+	if schedule == nil {
 		return nil
 	}
 	type edge struct {
@@ -116,15 +121,32 @@ func cycleOfWitness(r *analyze.Result) []cycleStep {
 		to routing.Channel
 	}
 	out := map[routing.Channel][]edge{}
-	for number, p := range witness.Packets {
-		for i, c := range p.Holds {
-			head, onward := i == len(p.Holds)-1, p.Waits
-			if !head {
-				onward = p.Holds[i+1 : i+2]
-			}
-			for _, to := range onward {
-				if r.Graph.HasEdgeFromTo(int64(c), int64(to)) {
-					out[c] = append(out[c], edge{cycleStep{c, p.Source, p.Dest, number, head}, to})
+	for number, p := range witness.Trace(r.Design, schedule) {
+		for k, part := range p.Parts {
+			for i, c := range part.Holds {
+				add := func(onward []routing.Channel, waits, aside bool) {
+					for _, to := range onward {
+						if p.Forks || r.Graph.HasEdgeFromTo(int64(c), int64(to)) {
+							out[c] = append(out[c], edge{cycleStep{c, part.Label, number, waits, aside}, to})
+						}
+					}
+				}
+				if i+1 < len(part.Holds) {
+					add(part.Holds[i+1:i+2], false, false)
+					continue
+				}
+				add(part.Waits, true, false)
+				for _, next := range p.Parts {
+					if next.Parent == k && next.Holds != nil {
+						add(next.Holds[:1], false, false)
+					} else if next.Parent == k {
+						add(next.Waits, true, false)
+					}
+				}
+				for j, other := range p.Parts {
+					if p.Forks && j != k && other.Parent != k {
+						add(other.Waits, true, true)
+					}
 				}
 			}
 		}
@@ -148,7 +170,7 @@ func cycleOfWitness(r *analyze.Result) []cycleStep {
 		delete(depth, c)
 		return nil
 	}
-	for _, p := range witness.Packets {
+	for _, p := range schedule.Packets {
 		for _, c := range p.Holds {
 			if path = nil; !seen[c] {
 				if found := visit(c); found != nil {

@@ -21,7 +21,7 @@ func (v *dependencyView) flatGrid() bool {
 		return false
 	}
 	for l := range routing.Link(v.net.Links()) {
-		if v.net.From(l) == v.net.To(l) {
+		if v.net.Inner(l) {
 			return false
 		}
 		if dim, sign := v.net.Heading(l); v.net.Step(v.net.From(l), dim, sign) != l {

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/witness"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
@@ -28,13 +30,13 @@ func Network(r *analyze.Result) *scene.Scene {
 	switch {
 	case r.Deadlock.Witness != nil:
 		o.Title = "A deadlock in " + name
-		o.addWitness(net, r.Deadlock.Witness)
+		o.addWitness(r.Design, r.Deadlock.Witness)
 	case r.Livelock.Trip != nil:
 		o.Title = "A livelock in " + name
-		o.addLivelock(net, r.Livelock)
+		o.addLivelock(r.Design, r.Livelock)
 	case len(r.Delivery.Faults) > 0:
 		o.Title = "A route that fails in " + name
-		o.addFault(net, r.Delivery.Faults[0])
+		o.addFault(r.Design, r.Delivery.Faults[0])
 	case len(r.Deadlock.Suspects) > 0:
 		o.addChannels(r.Deadlock.Suspects, Pen{Colour: scene.Colour(4), Width: 1.8}, "suspect channel")
 	case len(r.Deadlock.Escape) > 0:
@@ -65,24 +67,37 @@ func (o *Overlay) addChannels(channels []routing.Channel, pen Pen, meaning strin
 	}
 }
 
+// flowName says what a packet is, and between which ends.
+func flowName(l routing.Label) string {
+	return strings.TrimSpace(l.Class + " from " + l.From + " to " + l.To)
+}
+
 // addWitness numbers the packets as well, since there are only seven colours.
-func (o *Overlay) addWitness(net *routing.Network, witness *routing.Schedule) {
+func (o *Overlay) addWitness(d *routing.Design, s *routing.Schedule) {
 	var waits []ChannelMark
-	for i, p := range witness.Packets {
+	forks := false
+	for i, p := range witness.Trace(d, s) {
 		number, colour := strconv.Itoa(i+1), scene.Colour(i)
-		flow := "from " + net.EndpointName(p.Source) + " to " + net.AddressName(p.Dest)
-		for _, c := range p.Holds {
-			o.Channels = append(o.Channels, ChannelMark{c, Pen{Colour: colour, Width: 3, Label: number, Tooltip: "held by packet " + number + ", " + flow}})
+		var flows []string
+		for _, part := range p.Parts {
+			flow := flowName(part.Label)
+			for _, c := range part.Holds {
+				o.Channels = append(o.Channels, ChannelMark{c, Pen{Colour: colour, Width: 3, Label: number, Tooltip: "held by packet " + number + ", " + flow}})
+			}
+			for _, c := range part.Waits {
+				waits = append(waits, ChannelMark{c, Pen{Colour: colour, Width: 1.8, Dashed: true, Class: "wait", Tooltip: "awaited by packet " + number + ", " + flow}})
+			}
+			flows = append(flows, flow)
 		}
-		for _, c := range p.Waits {
-			waits = append(waits, ChannelMark{c, Pen{Colour: colour, Width: 1.8, Dashed: true, Class: "wait", Tooltip: "awaited by packet " + number + ", " + flow}})
-		}
-		if i < mostPacketKeys {
-			o.Legend = append(o.Legend, scene.Key{Text: "packet " + number + ", " + flow, Colour: colour, Width: 3})
+		if forks = forks || p.Forks; i < mostPacketKeys {
+			o.Legend = append(o.Legend, scene.Key{Text: "packet " + number + ", " + strings.Join(slices.Compact(flows), ", then "), Colour: colour, Width: 3})
 		}
 	}
-	if len(witness.Packets) > mostPacketKeys {
-		o.Caption = append(o.Caption, fmt.Sprintf("The legend names the first %d of the %s.", mostPacketKeys, words.Count(len(witness.Packets), "packet")))
+	if forks {
+		o.Caption = append(o.Caption, "A packet that branches needs every branch: it keeps those that it has while it waits for the others.")
+	}
+	if len(s.Packets) > mostPacketKeys {
+		o.Caption = append(o.Caption, fmt.Sprintf("The legend names the first %d of the %s.", mostPacketKeys, words.Count(len(s.Packets), "packet")))
 	}
 	o.Channels = append(o.Channels, waits...)
 	o.Legend = append(o.Legend, scene.Key{Text: "the packet holds this", Width: 3}, scene.Key{Text: "the packet waits for this", Width: 1.8, Dashed: true})
@@ -96,29 +111,33 @@ func channelsOfTrip(trip []routing.Position) []routing.Channel {
 	return channels
 }
 
-// addTripEnds marks where a packet starts and where it should arrive.
-func (o *Overlay) addTripEnds(net *routing.Network, start routing.Position) {
-	o.Routers = append(o.Routers,
-		RouterMark{Router: start.At, Stroke: scene.Ink, Label: "source"},
-		RouterMark{Router: net.Router(net.Owner(start.Dest)), Stroke: scene.Ink, Label: "destination"})
+// addTripEnds marks where a packet starts and where it should arrive, if that is one address.
+func (o *Overlay) addTripEnds(d *routing.Design, trip []routing.Position) {
+	net, end := d.Network, trip[len(trip)-1]
+	o.Routers = append(o.Routers, RouterMark{Router: trip[0].At, Stroke: scene.Ink, Label: "source"})
+	if witness.Label(d, end).To == net.AddressName(end.Dest) {
+		o.Routers = append(o.Routers, RouterMark{Router: net.Router(net.Owner(end.Dest)), Stroke: scene.Ink, Label: "destination"})
+	}
 }
 
-func (o *Overlay) addLivelock(net *routing.Network, l analyze.Livelock) {
+func (o *Overlay) addLivelock(d *routing.Design, l analyze.Livelock) {
 	o.addChannels(channelsOfTrip(l.Trip[l.Loop:len(l.Trip)-1]), Pen{Colour: scene.Colour(0), Width: 3}, "the loop")
 	o.addChannels(channelsOfTrip(l.Trip[1:l.Loop]), Pen{Colour: scene.Colour(1), Width: 2}, "the way into it")
-	o.addTripEnds(net, l.Trip[0])
+	o.addTripEnds(d, l.Trip)
 }
 
-func (o *Overlay) addFault(net *routing.Network, f analyze.Fault) {
-	start, end := f.Trip[0], f.Trip[len(f.Trip)-1]
+func (o *Overlay) addFault(d *routing.Design, f analyze.Fault) {
+	net, start, end := d.Network, f.Trip[0], f.Trip[len(f.Trip)-1]
 	fate := map[analyze.Cause]string{
 		analyze.NoStart: "cannot start", analyze.NoRoute: "has no route", analyze.WrongEndpoint: "leaves for the wrong endpoint", analyze.Trapped: "is trapped in a loop",
 	}[f.Cause]
-	o.Caption = append(o.Caption, fmt.Sprintf("A packet from %s to %s %s at %s.", net.EndpointName(start.Source), net.AddressName(start.Dest), fate, net.NodeName(end.At)))
+	l := witness.Label(d, end)
+	l.Class = strings.TrimSpace(l.Class + " packet")
+	o.Caption = append(o.Caption, fmt.Sprintf("A %s %s at %s.", flowName(l), fate, net.NodeName(end.At)))
 	o.addChannels(channelsOfTrip(f.Trip[1:]), Pen{Colour: scene.Colour(0), Width: 3}, "its route")
 	o.Routers = append(o.Routers, RouterMark{Router: end.At, Fill: scene.Colour(0)})
 	o.Legend = append(o.Legend, scene.Key{Text: "where it " + fate, Fill: scene.Colour(0), Colour: scene.Ink})
-	o.addTripEnds(net, start)
+	o.addTripEnds(d, f.Trip)
 	// Of a long route, the end matters most.
 	for _, at := range slices.Backward(f.Trip) {
 		o.Focus = append(o.Focus, at.At)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -163,7 +164,7 @@ func (m *networkMap) appendLanes(lanes []lane, l routing.Link, whole []Pen, onCh
 
 // laneKeys explains the unmarked lines.
 func (m *networkMap) laneKeys() (keys []scene.Key) {
-	_, vcs := m.net.VCRange()
+	_, vcs := measure.VCs(m.net)
 	first, others := "link", "VC 1, outermost"
 	switch {
 	case m.detail == eachLink:

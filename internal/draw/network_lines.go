@@ -45,6 +45,7 @@ func (m *networkMap) drawBundle(b *bundle) {
 			for _, l := range lanes {
 				m.line(l.Pen, l.marked, from, to, m.outside(beside(way, l.offset), from, to))
 			}
+			m.nameBridges(lanes, func(l lane) []scene.Point { return beside(way, l.offset) })
 			m.noteEnds(b.links[side], linkEnds{way.Curve[1].Sub(way.Curve[0]).Unit(), way.Curve[2].Sub(way.Curve[3]).Unit()})
 			slices.Reverse(way.Curve)
 		}
@@ -56,18 +57,6 @@ func (m *networkMap) noteEnds(links []routing.Link, ends linkEnds) {
 	for _, l := range links {
 		m.ends[l] = ends
 	}
-}
-
-// drawInner draws the resources inside a router as loops at its upper right.
-func (m *networkMap) drawInner(b *bundle) {
-	corner := m.plan.At[b.a].Add(scene.Point{X: (m.plan.Size.X - m.plan.Size.Y) / 2})
-	for i, l := range b.lanes[0] {
-		reach := m.plan.Size.Y/2 + 32 + 36*float64(i)/float64(max(4, len(b.lanes[0])))
-		spread := 0.1 - 0.3*float64(i)/float64(len(b.lanes[0]))
-		loop := []scene.Point{corner, corner.Add(scene.Point{X: spread, Y: -1.1}.Times(reach)), corner.Add(scene.Point{X: 1.1, Y: -spread}.Times(reach)), corner}
-		m.line(l.Pen, l.marked, b.a, b.a, m.outside(loop, b.a, b.a))
-	}
-	m.noteEnds(b.links[0], linkEnds{scene.Point{X: 0.3, Y: -1}.Unit(), scene.Point{X: 1, Y: -0.3}.Unit()})
 }
 
 // signpost names the router that a stub leads to, beyond the stub's end.
@@ -156,10 +145,14 @@ func (m *networkMap) line(pen Pen, marked bool, from, to int, curve []scene.Poin
 			places = append(places, scene.Along(curve, t))
 		}
 	}
-	m.tags = append(m.tags, tag{places, scene.Node{
+	m.tags = append(m.tags, newTag(pen, places))
+}
+
+func newTag(pen Pen, places []scene.Point) tag {
+	return tag{places, scene.Node{
 		Label: pen.Label, Tooltip: pen.Tooltip, Shape: scene.Box, Font: smallFont, Bold: true, Stroke: pen.Colour, Width: 1.5, Class: tagClass,
 		Size: scene.Point{X: max(13, 1.12*scene.TextWidth(pen.Label, smallFont)+5), Y: 13},
-	}})
+	}}
 }
 
 // drawTurn bends an arrow into the corner between two links. A left turn lies further out than the right turn that shares its corner.

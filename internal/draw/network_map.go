@@ -33,9 +33,9 @@ type networkMap struct {
 	tags    []tag
 
 	// What the caption and the legend must explain.
-	marks, lost int
-	greys       map[string]bool
-	wraps       bool
+	marks, lost  int
+	greys        map[string]bool
+	wraps, boxes bool
 }
 
 // tag is a label, and the places where it may stand, best first.
@@ -59,7 +59,7 @@ func Map(net *routing.Network, o Overlay) *scene.Scene {
 	m.gather()
 	m.detail = m.finestDetail()
 	m.bundle = m.fillLanes(o)
-	m.plan = layout.Arrange(net, m.routers, widestLabel(labels), m.bundle)
+	m.plan = layout.Arrange(net, m.routers, widestLabel(labels), m.bundle, m.innerRoom())
 	keys := m.drawRouters(labels, o.Routers)
 	for _, t := range o.Turns {
 		m.turned[t.From], m.turned[t.To] = true, true
@@ -80,6 +80,9 @@ func Map(net *routing.Network, o Overlay) *scene.Scene {
 		m.writeAt(t.node, t.places...)
 	}
 	m.Legend = slices.Concat(o.Legend, m.laneKeys(), keys)
+	if m.boxes {
+		m.Legend = append(m.Legend, scene.Key{Text: "queue or other resource", Fill: innerFill, Colour: scene.Ink})
+	}
 	m.explain(len(focus) > 0)
 	return m.Scene
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/experiment"
+	"github.com/cdg/cdg/internal/witness"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/livelock"
 	"github.com/cdg/cdg/routing"
@@ -38,7 +39,7 @@ func faultOverlay(run experiment.Run) (o Overlay, found bool) {
 }
 
 func packetFlow(n *routing.Network, p *livelock.Packet) string {
-	return "from " + n.EndpointName(p.Source) + " to " + n.AddressName(p.Dest)
+	return flowName(witness.Fill(n, p.Label, p.Source, p.Dest))
 }
 
 func (o *Overlay) markAll(channels []routing.Channel, pen Pen) {

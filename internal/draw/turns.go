@@ -7,7 +7,11 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/addrset"
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/measure"
+	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/internal/witness"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
@@ -33,8 +37,8 @@ func HasTurns(d *routing.Design) error {
 		return fmt.Errorf("%s is not a grid of two or more dimensions, so it has no turns by heading; --view cdg shows which channel may follow which", d.Name)
 	}
 	for l := range routing.Link(n.Links()) {
-		if n.From(l) == n.To(l) {
-			return fmt.Errorf("%s has channels inside its routers, which hide its turns; --view cdg shows which channel may follow which", d.Name)
+		if n.Inner(l) && n.From(l) != n.To(l) {
+			return fmt.Errorf("%s has resources between its routers, which hide its turns; --view cdg shows which channel may follow which", d.Name)
 		}
 	}
 	return nil
@@ -84,16 +88,63 @@ func turnKeys() [3]scene.Key {
 	}
 }
 
+// succession tells whether some message takes b as its next link after a. It looks through the
+// resources of a router, but not through an endpoint where one class causes another.
+func succession(r *analyze.Result) func(a, b routing.Channel) bool {
+	g, n := r.Graph.States(), r.Design.Network
+	inner := func(c routing.Channel) bool {
+		l, _ := n.LinkOf(c)
+		return n.Inner(l)
+	}
+	if n.IntactGrid() {
+		return func(a, b routing.Channel) bool { return r.Graph.HasEdgeFromTo(int64(a), int64(b)) }
+	}
+	calc, made, seen := g.Space.Calc(), map[[2]routing.Channel]bool{}, map[reach.PlaceID]addrset.Set{}
+	class := func(c routing.Channel, p reach.PlaceID, dests addrset.Set) string {
+		place := &g.Places[p]
+		return witness.Label(r.Design, routing.Position{
+			At: place.At, In: c, State: int(place.State), Source: max(0, place.Source), Dest: routing.Address(g.Space.First(dests)),
+		}).Class
+	}
+	var follow func(a routing.Channel, own string, p reach.PlaceID, dests addrset.Set)
+	follow = func(a routing.Channel, own string, p reach.PlaceID, dests addrset.Set) {
+		dests = calc.Minus(dests, seen[p])
+		seen[p] = calc.Or(seen[p], dests)
+		for _, m := range g.MovesFrom(p) {
+			switch onward := calc.And(dests, m.Dests); {
+			case onward.Empty() || class(m.Channel, m.To, onward) != own:
+			case inner(m.Channel):
+				follow(a, own, m.To, onward)
+			default:
+				made[[2]routing.Channel{a, m.Channel}] = true
+			}
+		}
+	}
+	for _, h := range g.Holds {
+		if clear(seen); !inner(h.Channel) {
+			follow(h.Channel, class(h.Channel, h.Place, h.Dests), h.Place, h.Dests)
+		}
+	}
+	return func(a, b routing.Channel) bool { return made[[2]routing.Channel{a, b}] }
+}
+
 func tallyTurns(r *analyze.Result) (tallies map[turnKind]turnTally, uTurns int) {
 	n := r.Design.Network
 	tallies = map[turnKind]turnTally{}
+	follows := succession(r)
 	for a := range routing.Channel(n.Channels()) {
 		in, fromVC := n.LinkOf(a)
+		if n.Inner(in) {
+			continue
+		}
 		inDim, inSign := n.Heading(in)
 		for _, out := range n.Out(n.To(in)) {
+			if n.Inner(out) {
+				continue
+			}
 			outDim, outSign := n.Heading(out)
 			for toVC := range n.VCs(out) {
-				_, made := slices.BinarySearch(r.Graph.Next(a), n.Channel(out, toVC))
+				made := follows(a, n.Channel(out, toVC))
 				if inDim == outDim {
 					if made && n.To(out) == n.From(in) {
 						uTurns++
@@ -117,7 +168,7 @@ func turnSquares(s *scene.Scene, n *routing.Network, p turnPanel, tallies map[tu
 	const half, arm = 46, 38
 	dims, keys := len(n.Grid().Sides), turnKeys()
 	heading := fmt.Sprintf("dimensions %d and %d", p.across, p.up)
-	if _, vcs := n.VCRange(); p.fromVC != p.toVC {
+	if _, vcs := measure.VCs(n); p.fromVC != p.toVC {
 		heading += fmt.Sprintf(", from VC %d to VC %d", p.fromVC, p.toVC)
 	} else if vcs > 1 {
 		heading += fmt.Sprintf(", VC %d", p.fromVC)

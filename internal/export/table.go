@@ -70,6 +70,9 @@ func tabulate(ctx context.Context, d *routing.Design) (*tabulator, error) {
 	if g.Branches {
 		return nil, errors.New("cannot export a multicast routing: a table offers alternatives, not copies")
 	}
+	if d.Routing.Label != nil {
+		return nil, errors.New("cannot export message classes or multicast: a table takes each packet to its own destination; export the design without them")
+	}
 	n := d.Network
 	t := &tabulator{
 		g: g, net: n, eval: routing.NewEvaluator(d), byDest: make([][]packet, n.Addresses()),
@@ -309,6 +312,9 @@ func (t *tabulator) evaluate(v routing.Node, dest routing.Address, all []packet)
 			return err
 		}
 		for _, h := range hops {
+			if h.Due {
+				return errors.New("cannot export declared dependencies: a table takes each packet to its own destination; export the design without them")
+			}
 			if h.Link == routing.NoLink && t.net.Delivers(h, v, dest) {
 				h.Host = routing.NoEndpoint
 			}

@@ -3,10 +3,12 @@
 //
 // A route is a sequence of links, whatever its VCs and header states. So that
 // each counts once, packets that have come the same way are followed together, as
-// one set of places. The routing must have no livelock.
+// one set of places. An inner link is no hop, and has no load. The routing must have
+// no livelock.
 package measure
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -52,6 +54,19 @@ type Comparison struct {
 	Lengthened int64
 	// WorstExtra is the most that a pair's shortest or longest route has grown.
 	WorstExtra int
+}
+
+// VCs gives the fewest and the most VCs on a link, inner ones aside.
+func VCs(n *routing.Network) (fewest, most int) {
+	for l := range routing.Link(n.Links()) {
+		if vcs := n.VCs(l); !n.Inner(l) {
+			fewest, most = min(cmp.Or(fewest, vcs), vcs), max(most, vcs)
+		}
+	}
+	if most == 0 {
+		return n.VCRange()
+	}
+	return fewest, most
 }
 
 // Routes measures one design.

@@ -80,7 +80,9 @@ func (w *walk) follow(dest int, f *Figures) {
 			ways++
 		}
 		for _, leg := range w.legsOf(s) {
-			f.Load[leg.link] += s.flow / float64(ways)
+			if !w.g.Net.Inner(leg.link) {
+				f.Load[leg.link] += s.flow / float64(ways)
+			}
 			w.stops[leg.to].flow += s.flow / float64(ways)
 		}
 	}
@@ -138,8 +140,12 @@ func (w *walk) build(first, end int) int32 {
 			continue
 		}
 		w.legs = append(w.legs, leg{o.link, o.stop})
+		hop := int32(1)
+		if w.g.Net.Inner(o.link) {
+			hop = 0
+		}
 		if next := w.stops[o.stop]; next.routes > 0 {
-			s.routes, s.shortest, s.longest = sum(s.routes, next.routes), min(s.shortest, next.shortest+1), max(s.longest, next.longest+1)
+			s.routes, s.shortest, s.longest = sum(s.routes, next.routes), min(s.shortest, next.shortest+hop), max(s.longest, next.longest+hop)
 		}
 	}
 	s.endLeg, w.offers = int32(len(w.legs)), w.offers[:base]

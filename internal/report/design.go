@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/term"
+	"github.com/cdg/cdg/internal/witness"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
@@ -72,6 +74,8 @@ type Witness struct {
 
 // Flow names a packet, and the lines of the user's file that route it at the place in question.
 type Flow struct {
+	// Class is the kind of message, where the design tells kinds apart.
+	Class  string `json:"class,omitempty"`
 	Source string `json:"source"`
 	Dest   string `json:"dest"`
 	Lines  []Line `json:"lines,omitempty"`
@@ -89,6 +93,10 @@ type Blocked struct {
 	Flits int      `json:"flits"`
 	Holds []string `json:"holds"`
 	Waits []string `json:"waits"`
+	// ToSend is the classes of the message that it must send before it can be consumed.
+	ToSend []string `json:"to_send,omitempty"`
+	// Parts divides Holds and Waits, if the packet forks or is several messages.
+	Parts []Part `json:"parts,omitempty"`
 }
 
 // Move takes the head of a packet, counted from 0, into a channel.
@@ -150,7 +158,7 @@ func NewDesign(ctx context.Context, r *analyze.Result, ask Request) (*Design, er
 		Deadlock: n.deadlock(&r.Deadlock), Livelock: n.livelock(&r.Livelock), Delivery: n.delivery(&r.Delivery),
 		Notes: append([]string{}, r.Design.Notes...), Assumes: r.Assumes, NotChecked: r.NotChecked, args: ask.Args,
 	}
-	d.FewestVCs, d.VCs = n.VCRange()
+	d.FewestVCs, d.VCs = measure.VCs(n.Network)
 	var err error
 	if d.Delivery.Causes, err = countCauses(ctx, r); err != nil {
 		return nil, err
@@ -212,7 +220,7 @@ func (n namer) channels(list []routing.Channel) []string { return words.Each(lis
 
 // flow names the packet at the given positions, with the lines that route it there.
 func (n namer) flow(at ...routing.Position) Flow {
-	f := Flow{Source: n.EndpointName(at[0].Source), Dest: n.AddressName(at[0].Dest)}
+	f := labelled(witness.Label(n.design, at[0]))
 	seen := map[routing.Line]bool{}
 	for i := 0; i < len(at) && n.design.Routing.Origin != nil; i++ {
 		for _, line := range n.design.Routing.Origin(at[i]) {
@@ -245,14 +253,11 @@ func (n namer) deadlock(d *analyze.Deadlock) Deadlock {
 
 func (n namer) witness(s *routing.Schedule) *Witness {
 	w := &Witness{Buffer: s.Buffer}
-	last := make([]routing.Move, len(s.Packets))
 	for _, m := range s.Moves {
-		last[m.Packet], w.Moves = m, append(w.Moves, Move{m.Packet, n.ChannelName(m.Channel)})
+		w.Moves = append(w.Moves, Move{m.Packet, n.ChannelName(m.Channel)})
 	}
-	for i, p := range s.Packets {
-		l, _ := n.LinkOf(last[i].Channel)
-		head := routing.Position{At: n.To(l), In: last[i].Channel, State: last[i].State, Source: p.Source, Dest: p.Dest}
-		w.Packets = append(w.Packets, Blocked{n.flow(head), p.Flits, n.channels(p.Holds), n.channels(p.Waits)})
+	for i, p := range witness.Trace(n.design, s) {
+		w.Packets = append(w.Packets, n.blocked(s.Packets[i], p))
 	}
 	return w
 }

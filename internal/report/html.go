@@ -42,8 +42,8 @@ type Extra struct {
 	noFix []string
 }
 
-// NewExtra draws a result and, unless it is safe, looks for repairs.
-func NewExtra(ctx context.Context, result *analyze.Result, options analyze.Options) (Extra, error) {
+// NewExtra draws a result and, unless it is safe, looks with find for the repairs that suit its design.
+func NewExtra(ctx context.Context, result *analyze.Result, find func() (*repair.Result, error)) (Extra, error) {
 	var svg strings.Builder
 	if err := draw.Network(result).SVG(&svg); err != nil {
 		return Extra{}, err
@@ -51,11 +51,13 @@ func NewExtra(ctx context.Context, result *analyze.Result, options analyze.Optio
 	e := Extra{picture: template.HTML(svg.String())} // a scene escapes its text
 	net := result.Design.Network
 	if s := result.Deadlock.Witness; s != nil && len(s.Moves) <= mostMovesToStep {
-		data, err := json.Marshal(newReplay(net, s, result.Deadlock.Flow))
-		if err != nil {
-			return Extra{}, err
+		if r := newReplay(result.Design, s, result.Deadlock.Flow); r != nil {
+			data, err := json.Marshal(r)
+			if err != nil {
+				return Extra{}, err
+			}
+			e.replay = string(data)
 		}
-		e.replay = string(data)
 	}
 	switch {
 	case result.Verdict == analyze.Safe:
@@ -64,7 +66,7 @@ func NewExtra(ctx context.Context, result *analyze.Result, options analyze.Optio
 		e.noFix = []string{fmt.Sprintf("Not sought for a design of over %s: cdg fix finds them.", words.Count(mostChannelsToFix, "channel"))}
 		return e, nil
 	}
-	found, err := repair.Find(ctx, result.Design, repair.Options{Check: options})
+	found, err := find()
 	if err != nil {
 		// The verdicts stand without a fix.
 		e.noFix = []string{"None could be sought: " + err.Error() + "."}
@@ -100,6 +102,7 @@ func (c *Check) HTML(w io.Writer, extras []Extra) error {
 	}
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"join": strings.Join, "sentence": sentence, "figure": figure, "printable": term.Printable,
+		"awaits": func(b Blocked) string { return b.awaits(len(b.Waits)) }, "tree": Blocked.tree,
 		"place": Flow.place, "bound": Fix.bound, "located": Test.located,
 		"number": func(i int) int { return i + 1 },
 		"turns": func(f Fix) string {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/witness"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -59,12 +60,14 @@ func (w *worm) closeUp(filled map[routing.Channel]int, buffer int) bool {
 }
 
 // newReplay works out where each packet lies after each move, by the rule of [routing.Schedule].
-func newReplay(net *routing.Network, s *routing.Schedule, flow routing.FlowControl) *replay {
+// It gives nil if a packet that forks has let go of a channel, as a span cannot show that.
+func newReplay(d *routing.Design, s *routing.Schedule, flow routing.FlowControl) *replay {
 	r := &replay{Names: map[routing.Channel]string{}}
 	worms, spans := make([]worm, len(s.Packets)), make([]span, len(s.Packets))
 	for i, p := range s.Packets {
 		worms[i].unsent, spans[i].Packet = p.Flits, i
 	}
+	traced := witness.Trace(d, s)
 	filled := map[routing.Channel]int{}
 	for _, m := range s.Moves {
 		w := &worms[m.Packet]
@@ -72,7 +75,7 @@ func newReplay(net *routing.Network, s *routing.Schedule, flow routing.FlowContr
 		for moved := flow.Switching != routing.Circuit; moved; {
 			moved = false
 			for i := range worms {
-				moved = worms[i].closeUp(filled, s.Buffer) || moved
+				moved = !traced[i].Forks && worms[i].closeUp(filled, s.Buffer) || moved
 			}
 		}
 		var step []span
@@ -85,9 +88,12 @@ func newReplay(net *routing.Network, s *routing.Schedule, flow routing.FlowContr
 		r.Steps = append(r.Steps, step)
 	}
 	for i, p := range s.Packets {
+		if traced[i].Forks && len(p.Holds) < len(worms[i].route) {
+			return nil
+		}
 		r.Packets = append(r.Packets, replayed{scene.Colour(i), worms[i].route, append([]routing.Channel{}, p.Waits...)})
 		for _, c := range slices.Concat(worms[i].route, p.Waits) {
-			r.Names[c] = net.ChannelName(c)
+			r.Names[c] = d.Network.ChannelName(c)
 		}
 	}
 	return r

@@ -36,7 +36,7 @@ func TestReplayEndsWhereTheWitnessSays(t *testing.T) {
 				t.Fatalf("%s under %+v has no witness: %v", c.arg, flow, err)
 			}
 			w := r.Deadlock.Witness
-			replay, at := newReplay(d.Network, w, r.Deadlock.Flow), make([]span, len(w.Packets))
+			replay, at := newReplay(d, w, r.Deadlock.Flow), make([]span, len(w.Packets))
 			for i, step := range replay.Steps {
 				if step[0].Packet != w.Moves[i].Packet {
 					t.Errorf("%s under %+v: step %d is %+v, but the move is %+v", c.arg, flow, i, step, w.Moves[i])
@@ -68,7 +68,7 @@ func TestReplayReleasesChannels(t *testing.T) {
 		routing.Wormhole: {{0, 0, 1}, {0, 0, 2}, {0, 1, 3}, {0, 2, 4}},
 		routing.Circuit:  {{0, 0, 1}, {0, 0, 2}, {0, 0, 3}, {0, 0, 4}},
 	} {
-		if got := slices.Concat(newReplay(d.Network, s, routing.FlowControl{Switching: switching}).Steps...); !slices.Equal(got, want) {
+		if got := slices.Concat(newReplay(d, s, routing.FlowControl{Switching: switching}).Steps...); !slices.Equal(got, want) {
 			t.Errorf("under %v the packet lies in %v, want %v", switching, got, want)
 		}
 	}

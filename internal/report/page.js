@@ -15,6 +15,7 @@ function stepper(section) {
   }
   const colours = new Set(packets.map(p => p.colour));
   const drawn = new Set(edges.map(e => e.channel));
+  const awaited = [...rows].map(row => row.querySelector(".waits").textContent);
   let step = last;
 
   // The picture is drawn as the deadlock, so the last step only takes the paint off.
@@ -28,7 +29,7 @@ function stepper(section) {
       shaft.style.strokeWidth = asDrawn ? "" : holder ? "3" : "1";
       if (arrow) arrow.style.fill = colour;
     }
-    for (const mark of section.querySelectorAll("svg g.wait")) {
+    for (const mark of section.querySelectorAll("svg g.wait, .tree")) {
       mark.style.visibility = step < last ? "hidden" : "";
     }
   }
@@ -39,7 +40,7 @@ function stepper(section) {
     const {packet, head} = steps[step - 1][0];
     const channel = packets[packet].route[head - 1];
     const who = rows[packet].querySelector(".flow").textContent;
-    return `Move ${step} of ${steps.length}: packet ${packet + 1}, from ${who}, ${head === 1 ? "is injected into" : "advances into"} ${names[channel]}` +
+    return `Move ${step} of ${steps.length}: packet ${packet + 1}, ${who.includes(" from ") ? "" : "from "}${who}, ${head === 1 ? "is injected into" : "advances into"} ${names[channel]}` +
       (drawn.has(channel) ? "." : ", which is not in the picture.");
   }
 
@@ -53,8 +54,7 @@ function stepper(section) {
     packets.forEach((packet, i) => {
       for (const channel of holds[i]) holders.set(channel, packet);
       rows[i].querySelector(".holds").textContent = holds[i].map(c => names[c]).join(", ");
-      rows[i].querySelector(".waits").textContent =
-        step < last ? "" : packet.waits.map(c => names[c]).join(" or ") || "the packet ahead of it";
+      rows[i].querySelector(".waits").textContent = step < last ? "" : awaited[i];
       rows[i].classList.toggle("moved", steps[step - 1]?.[0].packet === i);
     });
     paint(holders);

@@ -114,7 +114,12 @@ func abridge(names []string, limit int, separator string) string {
 	return strings.Join(names, separator)
 }
 
-func (f Flow) String() string { return f.Source + " to " + f.Dest }
+func (f Flow) String() string {
+	if f.Class != "" {
+		return f.Class + " from " + f.Source + " to " + f.Dest
+	}
+	return f.Source + " to " + f.Dest
+}
 
 // place writes the lines, naming each file once.
 func (f Flow) place() string {
@@ -149,18 +154,8 @@ func (d *Design) witnessText(p *term.Page) {
 		}
 		return
 	}
-	var flows []Flow
-	for _, packet := range w.Packets[:min(shownPackets, len(w.Packets))] {
-		flows = append(flows, packet.Flow)
-	}
-	flowTable(p, []string{"packet", "holds", "waits for"}, flows, func(i int) []string {
-		waits := abridge(w.Packets[i].Waits, shownInCell, " or ")
-		if waits == "" {
-			waits = "the packet ahead of it"
-		}
-		return []string{abridge(w.Packets[i].Holds, shownInCell, ", "), waits}
-	})
-	if more := len(w.Packets) - len(flows); more > 0 {
+	packetTable(p, w.Packets[:min(shownPackets, len(w.Packets))])
+	if more := len(w.Packets) - shownPackets; more > 0 {
 		p.Line("  and %s more; --format json lists them all", words.Number(more))
 	}
 	for _, remark := range w.remarks() {

@@ -68,16 +68,20 @@ func (y *Layout) offer(p *routing.Packet, h routing.Hop, layer int) {
 func (y *Layout) design(d *routing.Design, state func(int) int) *routing.Design {
 	out := *d
 	out.Network = y.Net
-	if origin := d.Routing.Origin; origin != nil {
-		out.Routing.Origin = func(at routing.Position) []routing.Line {
-			if at.In != routing.NoChannel {
-				l, vc := y.Net.LinkOf(at.In)
-				_, vc = y.Of(l, vc)
-				at.In = y.Base.Channel(l, vc)
-			}
-			at.State = state(at.State)
-			return origin(at)
+	original := func(at routing.Position) routing.Position {
+		if at.In != routing.NoChannel {
+			l, vc := y.Net.LinkOf(at.In)
+			_, vc = y.Of(l, vc)
+			at.In = y.Base.Channel(l, vc)
 		}
+		at.State = state(at.State)
+		return at
+	}
+	if origin := d.Routing.Origin; origin != nil {
+		out.Routing.Origin = func(at routing.Position) []routing.Line { return origin(original(at)) }
+	}
+	if label := d.Routing.Label; label != nil {
+		out.Routing.Label = func(at routing.Position) routing.Label { return label(original(at)) }
 	}
 	return &out
 }

@@ -18,11 +18,11 @@ type Plan struct {
 	Size  scene.Point
 	Round bool
 
-	net     *routing.Network
-	routers []routing.Node
-	joined  [][]int // the neighbours of each, in either direction, ascending
-	bundle  float64
-	way     func(a, b int) Way
+	net          *routing.Network
+	routers      []routing.Node
+	joined       [][]int // the neighbours of each, in either direction, ascending
+	bundle, room float64
+	way          func(a, b int) Way
 }
 
 // Way is the middle line of the links between two routers.
@@ -37,8 +37,9 @@ type Way struct {
 }
 
 // Arrange places routers, whose widest name and widest bundle of lines have the given widths.
-func Arrange(net *routing.Network, routers []routing.Node, name, bundle float64) *Plan {
-	p := &Plan{At: make([]scene.Point, len(routers)), net: net, routers: routers, bundle: bundle, joined: neighbours(net, routers)}
+// It leaves the given room between the bundles, for what stands beside each router.
+func Arrange(net *routing.Network, routers []routing.Node, name, bundle, room float64) *Plan {
+	p := &Plan{At: make([]scene.Point, len(routers)), net: net, routers: routers, bundle: bundle, room: room, joined: neighbours(net, routers)}
 	p.Size = scene.Point{X: name + 10, Y: max(28, bundle+12)}
 	if p.Round = p.Size.X <= max(46, p.Size.Y); p.Round {
 		side := max(p.Size.X, p.Size.Y)
@@ -85,7 +86,7 @@ func (p *Plan) Beyond(i int, q scene.Point) float64 {
 // step is the room that a router and a link to the next take, along each axis.
 func (p *Plan) step() scene.Point {
 	link := max(58, 1.3*p.bundle)
-	return p.Size.Add(scene.Point{X: link, Y: link})
+	return scene.Point{X: max(p.Size.X+link, p.bundle+p.room+12), Y: max(p.Size.Y+link, p.bundle+p.room+12)}
 }
 
 // clear is the straightest way that keeps off the other routers, or that touches them least.

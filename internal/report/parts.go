@@ -1,0 +1,126 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/cdg/cdg/internal/term"
+	"github.com/cdg/cdg/internal/witness"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// Part is a run of the channels that a packet holds: one branch of a multicast, or one message of a transaction.
+type Part struct {
+	Flow
+	// Parent is the part that it continues, counted from 0, or -1 for the first.
+	Parent int      `json:"parent"`
+	Holds  []string `json:"holds"`
+	// Waits are alternatives. The packet needs one channel for each part that waits.
+	Waits []string `json:"waits"`
+}
+
+// shownParts bounds the rows of one packet in text.
+const shownParts = 12
+
+// labelled is the flow that a whole label names.
+func labelled(l routing.Label) Flow { return Flow{Class: l.Class, Source: l.From, Dest: l.To} }
+
+func (n namer) blocked(m routing.Message, p witness.Packet) Blocked {
+	b := Blocked{Flow: n.flow(p.Head), Flits: m.Flits, Holds: n.channels(m.Holds), Waits: n.channels(m.Waits)}
+	for _, part := range p.Parts {
+		b.ToSend = append(b.ToSend, part.As...)
+		if len(p.Parts) > 1 {
+			b.Parts = append(b.Parts, Part{labelled(part.Label), part.Parent, n.channels(part.Holds), n.channels(part.Waits)})
+		}
+	}
+	return b
+}
+
+// awaits says what the packet waits for, with at most limit alternatives in a row.
+func (b Blocked) awaits(limit int) string {
+	var each []string
+	for _, part := range b.Parts {
+		if len(part.Waits) > 0 {
+			each = append(each, abridge(part.Waits, limit, " or "))
+		}
+	}
+	switch {
+	case len(b.Waits) == 0:
+		return "the packet ahead of it"
+	case len(each) > 1:
+		return strings.Join(each, ", and ")
+	}
+	return abridge(b.Waits, limit, " or ") + b.purpose()
+}
+
+func (b Blocked) purpose() string {
+	if b.ToSend == nil {
+		return ""
+	}
+	return ", to send " + words.Join(b.ToSend, "or")
+}
+
+// rows has a name, what is held and what is awaited for the packet, or else for each part, as a tree.
+func (b Blocked) rows() (rows [][]string) {
+	if b.Parts == nil {
+		return [][]string{{b.String(), abridge(b.Holds, shownInCell, ", "), b.awaits(shownInCell)}}
+	}
+	indents := make([]string, len(b.Parts))
+	for i, part := range b.Parts {
+		name, waits := part.String(), abridge(part.Waits, shownInCell, " or ")
+		if waits != "" {
+			waits += b.purpose()
+		}
+		if part.Parent >= 0 {
+			if name == b.Parts[part.Parent].String() {
+				name = "branch"
+			}
+			joint, below := "└ ", "  "
+			if slices.ContainsFunc(b.Parts[i+1:], func(later Part) bool { return later.Parent == part.Parent }) {
+				joint, below = "├ ", "│ "
+			}
+			name, indents[i] = indents[part.Parent]+joint+name, indents[part.Parent]+below
+		}
+		rows = append(rows, []string{name, abridge(part.Holds, shownInCell, ", "), waits})
+	}
+	return rows
+}
+
+// tree is the parts of the packet as lines of text, if it has any.
+func (b Blocked) tree() string {
+	if b.Parts == nil {
+		return ""
+	}
+	var lines []string
+	for _, row := range b.rows() {
+		if row[1] != "" {
+			row[0] += " holds " + row[1]
+		}
+		if row[2] != "" {
+			row[0] += " waits for " + row[2]
+		}
+		lines = append(lines, term.Printable(row[0]))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// packetTable prints packets, each with the lines that route it.
+func packetTable(p *term.Page, packets []Blocked) {
+	table := [][]term.Cell{term.Row(term.Faint, "packet", "holds", "waits for")}
+	if slices.ContainsFunc(packets, func(b Blocked) bool { return b.Lines != nil }) {
+		table[0] = append(table[0], term.Cell{Text: "routed by", Style: term.Faint})
+	}
+	for _, b := range packets {
+		rows, place := b.rows(), b.place()
+		if more := len(rows) - shownParts; more > 1 {
+			rows = append(rows[:shownParts], []string{"(" + words.Number(more) + " more)", "", b.awaits(shownInCell)})
+		}
+		for _, row := range rows {
+			row[1] = cmp.Or(row[1], "-")
+			table, place = append(table, term.Row(term.Plain, append(row, place)...)), ""
+		}
+	}
+	p.Table(3, table)
+}
