@@ -31,7 +31,7 @@ type RouteCost struct {
 	// WorstExtraHops is the most that any pair's shortest or longest route has grown.
 	WorstExtraHops int `json:"worst_extra_hops"`
 	// The load is the pairs that cross the busiest link, each dividing evenly among the
-	// links that it is offered. It is 0 if the figures are sampled.
+	// links that it is offered. It is 0 if the figures are sampled, or only the networks change.
 	LoadBefore float64 `json:"load_before,omitempty"`
 	LoadAfter  float64 `json:"load_after,omitempty"`
 	// Sampled is the number of destinations that these figures were estimated from, or 0 if they are exact.
@@ -40,10 +40,7 @@ type RouteCost struct {
 
 // CostOf compares the checks of a design and of its repair, which have the same links.
 func CostOf(ctx context.Context, before, after *analyze.Result) (Cost, error) {
-	was, is := before.Design.Network, after.Design.Network
-	_, had := was.VCRange()
-	_, has := is.VCRange()
-	cost := Cost{VCs: has, AddedVCs: has - had, AddedBuffers: is.Channels() - was.Channels()}
+	cost := buffersOf(before, after)
 	if before.Livelock.Verdict != analyze.Safe || before.Delivery.Verdict != analyze.Safe {
 		return cost, nil
 	}
@@ -56,6 +53,13 @@ func CostOf(ctx context.Context, before, after *analyze.Result) (Cost, error) {
 		LoadBefore: tidy(loadBefore), LoadAfter: tidy(loadAfter), Sampled: c.Before.Sampled,
 	}
 	return cost, err
+}
+
+func buffersOf(before, after *analyze.Result) Cost {
+	was, is := before.Design.Network, after.Design.Network
+	_, had := was.VCRange()
+	_, has := is.VCRange()
+	return Cost{VCs: has, AddedVCs: has - had, AddedBuffers: is.Channels() - was.Channels()}
 }
 
 // tidy drops the noise of a long sum.

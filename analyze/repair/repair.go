@@ -1,6 +1,6 @@
 // Package repair finds the ways out for a design that can deadlock: prohibited
-// turns, more VCs, or an escape. Each is checked from scratch, for all three
-// properties and under the design's own flow control, and comes with its cost.
+// turns, more VCs, an escape, or virtual networks for its message classes. Each is checked
+// from scratch, for all three properties and under the design's own flow control, and comes with its cost.
 package repair
 
 import (
@@ -30,6 +30,8 @@ const (
 	Turns  Kind = "turns"  // prohibit turns
 	VCs    Kind = "vcs"    // keep every route, and split channels into VCs
 	Escape Kind = "escape" // keep every route, and add an escape
+	// Networks keeps every route, and puts message classes on virtual networks. It needs Options.File.
+	Networks Kind = "networks"
 )
 
 // Options adjust Find. The zero value is the default.
@@ -40,6 +42,9 @@ type Options struct {
 	MaxVCs int
 	// Check is how the design and its repairs are checked.
 	Check analyze.Options
+	// File is what the design was built from. A design with classes, multicast or declared
+	// resources cannot be repaired without it. It is for the packages of cdg itself.
+	File *designfile.File
 }
 
 // Result is the repairs for one design.
@@ -69,24 +74,35 @@ type Fix struct {
 	// After is the check of the repaired design, which is After.Design.
 	After      *analyze.Result
 	Prohibited []Turn
-	// AtLeast is a proved lower bound on the turns, or the VCs on a link, that
+	// Networks lists the message classes of each virtual network.
+	Networks [][]string
+	// AtLeast is a proved lower bound on the turns, the VCs on a link or the networks that
 	// such a repair needs; 0 if there is none. Minimum says that this one meets it.
 	AtLeast int
 	Minimum bool
 	Cost    Cost
 
 	changes []designfile.Change
+	file    *designfile.File
 }
 
 // Changes is the fix as entries of a design file. It is for the packages of cdg itself.
 func (f *Fix) Changes() []designfile.Change { return f.changes }
 
+// Amend makes the fix in file, which the design was built from. It is for the packages of cdg itself.
+func (f *Fix) Amend(file *designfile.File) {
+	if f.file != nil {
+		*file = *f.file
+	}
+	file.Changes = append(file.Changes, f.changes...)
+}
+
 type proposer func(context.Context, fix.Problem) ([]fix.Proposal, error)
 
 // Find checks d and, unless it is safe, looks for repairs.
 func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
-	kinds := []Kind{Turns, VCs, Escape}
-	proposers := map[Kind]proposer{Turns: turns.Propose, VCs: vcs.Propose, Escape: escapes.Propose}
+	kinds := []Kind{Networks, Turns, VCs, Escape}
+	proposers := map[Kind]proposer{Networks: proposeNetworks, Turns: turns.Propose, VCs: vcs.Propose, Escape: escapes.Propose}
 	for _, by := range o.By {
 		if proposers[by] == nil {
 			return nil, fmt.Errorf("unknown kind of repair %q (%s)", by, suggest.Hint(string(by), words.Each(kinds, func(k Kind) string { return string(k) })))
@@ -100,11 +116,21 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	if _, has := d.Network.VCRange(); o.MaxVCs > 0 && has > o.MaxVCs {
 		return nil, fmt.Errorf("the design has %d VCs on a link already, more than the %d allowed; lower its vcs first", has, o.MaxVCs)
 	}
+	if before.Verdict == analyze.Safe {
+		return r, nil
+	}
+	p, under := fix.Problem{Before: before, Check: o.Check, MaxVCs: o.MaxVCs, File: o.File}, &underneath{}
 	for _, by := range kinds {
-		if before.Verdict == analyze.Safe || len(o.By) > 0 && !slices.Contains(o.By, by) {
+		propose := proposers[by]
+		switch {
+		case len(o.By) > 0 && !slices.Contains(o.By, by):
 			continue
+		case by == Networks && len(o.By) == 0 && (o.File == nil || o.File.Classes == nil):
+			continue
+		case by != Networks && layered(p):
+			propose = under.proposer(propose)
 		}
-		if err := r.add(ctx, by, proposers[by], fix.Problem{Before: before, Check: o.Check, MaxVCs: o.MaxVCs}); err != nil {
+		if err := r.add(ctx, by, propose, p, under); err != nil {
 			return nil, err
 		}
 	}
@@ -112,7 +138,7 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	return r, nil
 }
 
-func (r *Result) add(ctx context.Context, by Kind, propose proposer, p fix.Problem) error {
+func (r *Result) add(ctx context.Context, by Kind, propose proposer, p fix.Problem, under *underneath) error {
 	var proposals []fix.Proposal
 	err := beyondRepair(r.Before)
 	if err == nil {
@@ -126,13 +152,18 @@ func (r *Result) add(ctx context.Context, by Kind, propose proposer, p fix.Probl
 	for _, proposal := range proposals {
 		f := Fix{
 			By: by, Method: proposal.Method, Summary: proposal.Summary, After: proposal.After,
-			AtLeast: proposal.AtLeast, Minimum: proposal.Minimum, changes: proposal.Changes,
+			AtLeast: proposal.AtLeast, Minimum: proposal.Minimum, Networks: proposal.Networks, changes: proposal.Changes, file: proposal.File,
 		}
-		f.changes[0].Why.Value = cmp.Or(f.changes[0].Why.Value, f.Summary)
 		for _, t := range proposal.Prohibited {
 			f.Prohibited = append(f.Prohibited, Turn(t))
 		}
-		if f.Cost, err = CostOf(ctx, r.Before, f.After); err != nil {
+		if f.file != nil {
+			f.Cost, err = under.cost(ctx, r.Before, proposal)
+		} else {
+			f.changes[0].Why.Value = cmp.Or(f.changes[0].Why.Value, f.Summary)
+			f.Cost, err = CostOf(ctx, r.Before, f.After)
+		}
+		if err != nil {
 			return err
 		}
 		if f.After.Verdict != analyze.Safe || p.MaxVCs > 0 && f.Cost.VCs > p.MaxVCs {

@@ -24,7 +24,7 @@ import (
 
 type fixCommand struct {
 	Arg      string      `arg:"" optional:"" name:"design" help:"Any design that check takes."`
-	By       []string    `placeholder:"KIND" help:"The kinds of repair to try: turns, vcs or escape; on an InfiniBand fabric, tables or sls. By default, all."`
+	By       []string    `placeholder:"KIND" help:"The kinds of repair to try: turns, vcs, escape or networks; on an InfiniBand fabric, tables or sls. By default, all."`
 	MaxVCs   count       `name:"max-vcs" placeholder:"N" help:"The most VCs that a link may end up with."`
 	Product  string      `name:"output" short:"o" placeholder:"FILE" help:"Write the best fix as a .yaml design; for a fabric, as tables (.dump, .fdbs), path SLs (.psl) or a folder."`
 	Draw     string      `placeholder:"FILE" help:"Draw the design before and after the best fix: .svg, .dot, .png or .pdf."`
@@ -42,6 +42,7 @@ func (*fixCommand) Help() string {
 	cdg fix mesh:8x8 --by turns -o fixed.yaml
 	cdg fix torus:8x8 --routing dor --by vcs --max-vcs 2
 	cdg fix mesh:4x4 --simulate --pattern transpose
+	cdg fix protocol.yaml --by networks
 	cdg fix dumps/ -o opensm-lfts.dump
 
 Exit codes: 0 a fix was found or none is needed, 1 none was found, 2 bad input or usage.`
@@ -104,6 +105,7 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 	if onFabric != nil {
 		return c.runOnFabric(ctx, con, job, *onFabric, file.Fabric)
 	}
+	job.options.File = file
 	result, err := repair.Find(ctx, job.design, job.options)
 	if err != nil {
 		return job.fault(err)
@@ -112,7 +114,7 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 		return c.finish(ctx, con, job, result)
 	}
 	if len(result.Fixes) > 0 {
-		file.Changes = append(file.Changes, result.Fixes[0].Changes()...)
+		result.Fixes[0].Amend(file)
 	}
 	// The verdicts that were expected are those of the design before its fix.
 	file.Expect = designfile.Expect{}
@@ -124,7 +126,7 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 func (c *fixCommand) fitsDesign(file *designfile.File) error {
 	for _, by := range c.By {
 		if kind := repair.Kind(strings.ToLower(by)); kind == fabric.Tables || kind == fabric.SLs {
-			return fmt.Errorf("--by %s cannot apply: it is for an InfiniBand fabric under its own tables; choose from turns, vcs, escape", by)
+			return fmt.Errorf("--by %s cannot apply: it is for an InfiniBand fabric under its own tables; choose from turns, vcs, escape, networks", by)
 		}
 	}
 	switch ext := strings.ToLower(filepath.Ext(c.Product)); {

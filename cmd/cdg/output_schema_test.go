@@ -69,7 +69,7 @@ func (o jsonOutput) schema() ([]byte, error) {
 	addEnum(enums, analyze.Safe, analyze.Unsafe, analyze.Undecided)
 	addEnum(enums, verify.Safe, verify.Unsafe, verify.Undecided)
 	addEnum(enums, analyze.NoStart, analyze.NoRoute, analyze.WrongEndpoint, analyze.Trapped)
-	addEnum(enums, repair.Turns, repair.VCs, repair.Escape, fabric.Tables, fabric.SLs)
+	addEnum(enums, repair.Turns, repair.VCs, repair.Escape, repair.Networks, fabric.Tables, fabric.SLs)
 	addEnum(enums, livelock.OK, livelock.Saturated, livelock.Starvation, livelock.Livelock, livelock.Deadlock)
 	addEnum(enums, livelock.ThroughFirst, livelock.FairQueue, livelock.Throttled)
 	addEnum(enums, livelock.Discard, livelock.Reroute)

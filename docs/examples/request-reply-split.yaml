@@ -6,3 +6,4 @@ classes:
   - {name: request, causes: reply, vcs: [0]}
   - {name: reply, to: sender, vcs: [1]}
 expect: safe
+simulate: {load: 0.05, cycles: 1000, seed: 1}

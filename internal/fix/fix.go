@@ -20,6 +20,23 @@ type Problem struct {
 	Check analyze.Options
 	// MaxVCs is the most VCs that a link may end up with, or 0 for no limit.
 	MaxVCs int
+	// File is what the design was built from, or nil if that is not known.
+	File *designfile.File
+}
+
+// TryFile builds and checks an amended copy of the design's file. One that cannot be built is a Refusal.
+func (p Problem) TryFile(ctx context.Context, f *designfile.File) (*analyze.Result, error) {
+	if f.Routing.Value == load.Stdin {
+		return nil, Refuse("the design must be built anew, and its table came on standard input; save the table to a file first")
+	}
+	d, err := load.Build(ctx, f, nil)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil:
+		return nil, Refusal(err.Error())
+	}
+	return analyze.Check(ctx, d, p.Check)
 }
 
 // Try makes the changes and checks the result.
@@ -39,9 +56,15 @@ type Proposal struct {
 	Summary string
 	Changes []designfile.Change
 	After   *analyze.Result
+	// File is the whole repaired design, in place of Changes, where classes, multicast or resources lie
+	// on top of the routing. Alone is then the check of the repaired routing without them, if that changed.
+	File  *designfile.File
+	Alone *analyze.Result
+	// Networks lists the message classes of each virtual network.
+	Networks [][]string
 	// Prohibited lists the turns that the changes take away.
 	Prohibited []turn.Turn
-	// AtLeast is a proved lower bound on the turns, or the VCs on a link, that any
+	// AtLeast is a proved lower bound on the turns, the VCs on a link or the networks that any
 	// repair of this kind needs; 0 if there is none. Minimum says that this one meets it.
 	AtLeast int
 	Minimum bool

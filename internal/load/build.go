@@ -32,7 +32,7 @@ func (b *builder) build(ctx context.Context) (*routing.Design, error) {
 	if b.d = (&routing.Design{}); b.f.Path != "" {
 		b.sources = []string{b.f.Path}
 	}
-	steps := []func(context.Context) error{b.settings, b.topology, b.routing, b.flow, b.traffic, b.forbid, b.multicast, b.resources, b.changes}
+	steps := []func(context.Context) error{b.settings, b.topology, b.routing, b.flow, b.traffic, b.forbid, b.changes, b.multicast, b.resources}
 	if b.f.Classes != nil {
 		// Each class is a design of its own, made by the other steps.
 		steps = []func(context.Context) error{b.classes, b.multicast, b.resources}

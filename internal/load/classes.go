@@ -107,6 +107,12 @@ func Causes(f *designfile.File) ([][]int, error) {
 	return causes, nil
 }
 
+// ClassVCs is the most VCs that a class of f has, or 0 if each has what its routing needs. f must build.
+func ClassVCs(f *designfile.File) int {
+	_, widths, _ := virtualNetworks(f)
+	return slices.Max(append(widths, 0))
+}
+
 // virtualNetworks puts each class of f on its network. widths gives the VCs of each class, or 0 for what its routing needs.
 func virtualNetworks(f *designfile.File) (p protocol.Protocol, widths []int, err error) {
 	first := f.Classes[0]

@@ -37,8 +37,10 @@ type Fix struct {
 	Reason string `json:"reason"`
 	// Prohibited has each turn as its two links.
 	Prohibited [][2]string `json:"prohibited"`
-	AtLeast    int         `json:"at_least"`
-	Minimum    bool        `json:"minimum"`
+	// Networks has the message classes of each virtual network.
+	Networks [][]string `json:"networks,omitempty"`
+	AtLeast  int        `json:"at_least"`
+	Minimum  bool       `json:"minimum"`
 	repair.Cost
 	Simulated *Throughput `json:"simulated,omitempty"`
 }
@@ -83,7 +85,7 @@ func NewFixes(r *repair.Result) []Fix {
 	for i, f := range r.Fixes {
 		fixes[i] = Fix{
 			By: f.By, Method: f.Method, Summary: f.Summary, Verdict: f.After.Verdict, Reason: f.After.Deadlock.Reason,
-			Prohibited: make([][2]string, len(f.Prohibited)), AtLeast: f.AtLeast, Minimum: f.Minimum, Cost: f.Cost,
+			Prohibited: make([][2]string, len(f.Prohibited)), Networks: f.Networks, AtLeast: f.AtLeast, Minimum: f.Minimum, Cost: f.Cost,
 		}
 		for k, t := range f.Prohibited {
 			fixes[i].Prohibited[k] = [2]string{net.LinkName(t.In), net.LinkName(t.Out)}
@@ -142,13 +144,20 @@ func figure(x float64) string {
 	return strconv.FormatFloat(x, 'g', 3, 64)
 }
 
+func signed(n int) string {
+	if n < 0 {
+		return "-" + words.Number(-n)
+	}
+	return "+" + words.Number(n)
+}
+
 func (r *Repairs) costsText(p *term.Page) {
 	rows := [][]term.Cell{term.Row(term.Faint, "", "by", "turns", "VCs", "buffers", "routes lost", "extra hops", "busiest link")}
 	sampled := 0
 	for i, f := range r.Fixes {
 		lost, hops, load := "-", "-", "-"
 		if c := f.Routes; c != nil {
-			if lost, hops = "0", "0"; c.Sampled == 0 {
+			if lost, hops = "0", "0"; c.Sampled == 0 && f.By != repair.Networks {
 				load = figure(c.LoadBefore) + " to " + figure(c.LoadAfter) + " pairs"
 			}
 			if c.Lost > 0 {
@@ -162,7 +171,7 @@ func (r *Repairs) costsText(p *term.Page) {
 			}
 		}
 		rows = append(rows, term.Row(term.Plain, strconv.Itoa(i+1), string(f.By), words.Number(len(f.Prohibited)),
-			fmt.Sprintf("%d (+%d)", f.VCs, f.AddedVCs), "+"+words.Number(f.AddedBuffers), lost, hops, load))
+			fmt.Sprintf("%d (%+d)", f.VCs, f.AddedVCs), signed(f.AddedBuffers), lost, hops, load))
 	}
 	p.Table(3, rows)
 	if sampled > 0 {
@@ -175,6 +184,8 @@ func (f Fix) bound() string {
 	what := words.Count(f.AtLeast, "VC")
 	if f.By == repair.Turns {
 		what = words.Count(f.AtLeast, "prohibition")
+	} else if f.By == repair.Networks {
+		what = words.Count(f.AtLeast, "virtual network")
 	}
 	switch {
 	case f.Minimum:

@@ -1,0 +1,149 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/fix"
+	"github.com/cdg/cdg/internal/fix/networks"
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/internal/multicast"
+	"github.com/cdg/cdg/routing"
+)
+
+// layered reports whether classes, multicast or declared resources lie on top of
+// the routing of a design. Turns, VCs and an escape must go under those.
+func layered(p fix.Problem) bool {
+	if f := p.File; f != nil {
+		return f.Classes != nil || f.Multicast.Method.Value != "" || f.Resources.Given()
+	}
+	d := p.Before.Design
+	for l := range routing.Link(d.Network.Links()) {
+		if d.Network.Wire(l).Inner {
+			return true
+		}
+	}
+	return d.Routing.Label != nil || p.Before.Graph.States().Branches
+}
+
+var errNoFile = fix.Refuse("a design with classes, multicast or declared resources is repaired from its design file, by cdg fix")
+
+func proposeNetworks(ctx context.Context, p fix.Problem) ([]fix.Proposal, error) {
+	switch {
+	case p.File == nil && layered(p):
+		return nil, errNoFile
+	case p.File == nil || p.File.Classes == nil:
+		return nil, fix.Refuse("the design has no message classes to put on virtual networks")
+	}
+	return networks.Propose(ctx, p)
+}
+
+// underneath repairs the routing of a layered design as if it were alone, and then puts the layers back.
+type underneath struct {
+	plain *analyze.Result // checked once, for all kinds
+}
+
+func (u *underneath) proposer(propose proposer) proposer {
+	return func(ctx context.Context, p fix.Problem) (proposals []fix.Proposal, refusal error) {
+		alone, err := u.problem(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		found, err := propose(ctx, alone)
+		if err != nil {
+			return nil, err
+		}
+		for _, proposal := range found {
+			whole, err := relayer(ctx, p, proposal)
+			if errors.As(err, new(fix.Refusal)) {
+				refusal = err
+			} else if err != nil {
+				return nil, err
+			} else {
+				proposals = append(proposals, whole)
+			}
+		}
+		if proposals != nil {
+			return proposals, nil
+		}
+		return nil, refusal
+	}
+}
+
+// problem is p without its layers.
+func (u *underneath) problem(ctx context.Context, p fix.Problem) (_ fix.Problem, err error) {
+	f := p.File
+	switch {
+	case f == nil:
+		return p, errNoFile
+	case f.Multicast.Method.Value != "" && !strings.EqualFold(f.Multicast.Method.Value, string(multicast.Copies)):
+		return p, fix.Refuse("it would treat a multicast as a unicast; under multicast, try vc: own, ejection: 2 or method: copies, or cut-through switching")
+	case slices.ContainsFunc(f.Classes, func(c designfile.Class) bool { return c.Routing.Value != "" }):
+		return p, fix.Refuse("a change would apply to every class, and some have a routing of their own; check and fix each routing alone")
+	}
+	if u.plain == nil {
+		plain := *f
+		plain.Classes, plain.Multicast, plain.Resources = nil, designfile.Multicast{}, designfile.Resources{}
+		if f.Classes != nil {
+			plain.VCs, plain.Traffic = designfile.Number{Value: load.ClassVCs(f)}, designfile.Traffic{}
+		}
+		if u.plain, err = p.TryFile(ctx, &plain); err != nil {
+			return p, err
+		}
+	}
+	if u.plain.Verdict == analyze.Safe {
+		what := "the endpoints' queues"
+		if f.Classes == nil {
+			what = "what the design lays on top of it"
+		}
+		return p, fix.Refuse("the routing is safe by itself; the fault lies in %s", what)
+	}
+	p.Before, p.File = u.plain, nil
+	return p, beyondRepair(u.plain)
+}
+
+// relayer makes a repair of the routing one of the whole design, with the virtual networks that it then needs.
+func relayer(ctx context.Context, p fix.Problem, alone fix.Proposal) (fix.Proposal, error) {
+	f := *p.File
+	alone.Changes[0].Why.Value = cmp.Or(alone.Changes[0].Why.Value, alone.Summary)
+	f.Changes = slices.Concat(f.Changes, alone.Changes)
+	// Its bound holds for the routing alone.
+	whole := fix.Proposal{Method: alone.Method, Summary: alone.Summary, Prohibited: alone.Prohibited, Alone: alone.After, File: &f}
+	if f.Classes != nil {
+		p.File = &f
+		found, err := networks.Propose(ctx, p)
+		if err != nil {
+			return whole, err
+		}
+		whole.Summary += "; and " + found[0].Summary
+		whole.File, whole.After, whole.Networks = found[0].File, found[0].After, found[0].Networks
+		return whole, nil
+	}
+	var err error
+	if whole.After, err = p.TryFile(ctx, &f); err != nil {
+		return whole, err
+	}
+	if whole.After.Verdict != analyze.Safe {
+		return whole, fix.Refuse("with its routing repaired the design is still %s", fix.Flaw(whole.After))
+	} else if _, vcs := whole.After.Design.Network.VCRange(); p.MaxVCs > 0 && vcs > p.MaxVCs {
+		return whole, fix.Refuse("the repair takes %d VCs, and --max-vcs is %d", vcs, p.MaxVCs)
+	}
+	return whole, nil
+}
+
+// cost is that of a repair of a layered design, whose routes are those of its routing alone.
+func (u *underneath) cost(ctx context.Context, before *analyze.Result, proposal fix.Proposal) (Cost, error) {
+	cost := buffersOf(before, proposal.After)
+	if proposal.Alone == nil {
+		cost.Routes = &RouteCost{}
+		return cost, nil
+	}
+	alone, err := CostOf(ctx, u.plain, proposal.Alone)
+	cost.Routes = alone.Routes
+	return cost, err
+}
