@@ -129,7 +129,7 @@ func Check(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 
 // doubt withdraws the verdicts that rest on an incomplete model.
 func (r *Result) doubt() {
-	branches := r.Graph.States().Branches
+	branches := r.Graph.States().Branches && r.Design.Flow.Switching == routing.Bufferless
 	findings := []*Finding{&r.Deadlock.Finding, &r.Livelock.Finding, &r.Delivery.Finding}
 	if r.lenient != nil {
 		findings = append(findings, &r.lenient.Finding)
@@ -140,7 +140,7 @@ func (r *Result) doubt() {
 	for _, f := range findings {
 		switch {
 		case branches:
-			*f = Finding{Undecided, "the routing copies packets along several branches, and no proof here covers that"}
+			*f = Finding{Undecided, "the routing copies packets along several branches, and without buffers no proof here covers that; use cut-through switching"}
 			r.Deadlock.Witness, r.Livelock.Trip, r.Delivery.Faults = nil, nil, nil
 		case f.Verdict == Safe && len(r.Design.Doubts) > 0:
 			*f = Finding{Undecided, "safe for the routes that were read, but " + r.Design.Doubts[0]}
@@ -167,6 +167,15 @@ func (r *Result) listAssumptions() {
 		r.Assumes = append(r.Assumes, "reuse "+d.Flow.Reuse.String())
 	} else if d.Flow.Reuse == routing.ReuseTail {
 		r.Assumes = append(r.Assumes, "reuse tail has no effect under "+d.Flow.Switching.String())
+	}
+	if r.Graph.States().Forks {
+		switch d.Flow.Switching {
+		case routing.CutThrough, routing.StoreAndForward:
+			r.Assumes = append(r.Assumes, "branches are copied independently")
+		case routing.Wormhole, routing.Circuit:
+			r.Assumes = append(r.Assumes, "a branch that waits holds up the others", "a source sends one multicast at a time")
+		case routing.PipelinedCircuit, routing.Bufferless:
+		}
 	}
 	if d.Flow.Bubble {
 		r.Assumes = append(r.Assumes, "buffers of two whole packets or more")

@@ -84,13 +84,25 @@ func (r *Result) decide(ctx context.Context, flow routing.FlowControl, o Options
 	out, err := deadlock.Decide(ctx, p)
 	d := Deadlock{Flow: flow, Witness: out.Witness, Escape: out.Escape, Suspects: out.Suspects, proof: out.Proof}
 	components := words.Count(len(r.Cycles), "cyclic component")
+	forks := r.Graph.States().Forks
+	if len(r.Cycles) == 0 {
+		components = "no cycle of dependencies, but a branch that waits holds up the others"
+	}
 	switch {
+	case forks && flow.Switching == routing.PipelinedCircuit:
+		d.Finding = Finding{Undecided, "no proof here covers probes that both fork and backtrack; send separate copies, or use cut-through switching"}
+	case out.Forks && flow.Switching.WholePackets():
+		d.Finding = Finding{Undecided, components + "; no deadlock was found, and no proof covers these branches; give multicast a VC of its own, or send separate copies"}
+	case out.Forks:
+		d.Finding = Finding{Undecided, components + "; no deadlock was found, and no proof covers these trees; use cut-through switching, separate copies, or one sender on a VC of its own"}
 	case out.Witness != nil:
 		d.Finding = Finding{Unsafe, components + "; " + blockers(len(out.Witness.Packets))}
 	case out.Spent:
 		d.Finding = Finding{Undecided, components + "; the search spent its budget on " + words.Count(len(out.Suspects), "suspect channel")}
 	case out.Suspects != nil:
 		d.Finding = Finding{Undecided, components + "; packets could block each other, but no way to get them into place was found"}
+	case len(r.Cycles) == 0 && forks && !flow.Switching.WholePackets():
+		d.Finding = Finding{Safe, "no cycle of dependencies, and multicast packets follow each other down trees that no route cuts across"}
 	case len(r.Cycles) == 0:
 		d.Finding = Finding{Safe, "no cycle of dependencies"}
 	case out.Proof == nil:

@@ -3,7 +3,6 @@ package analyze
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/cdg/cdg/internal/addrset"
 	"github.com/cdg/cdg/internal/reach"
@@ -12,6 +11,7 @@ import (
 )
 
 // Delivery says whether every packet can always still arrive, and only at its owner.
+// A multicast packet must arrive on every branch.
 type Delivery struct {
 	Finding
 	// Pairs counts the sources and destination addresses that may communicate, and
@@ -50,7 +50,14 @@ func (r *Result) checkDelivery(ctx context.Context, looping reach.Marked) error 
 		return err
 	}
 	d := &r.Delivery
-	d.Pairs, d.Faults = g.Pairs, faults(g, dead, looping)
+	calc := g.Space.Calc()
+	var trapped reach.Marked
+	if dead != nil && looping != nil {
+		if trapped, err = g.Circling(ctx, func(p reach.PlaceID) addrset.Set { return calc.And(dead[p], looping[p]) }); err != nil {
+			return err
+		}
+	}
+	d.Pairs, d.Faults = g.Pairs, faults(g, trapped)
 	if d.Faults == nil {
 		d.Finding = Finding{Safe, "all " + words.Count(d.Pairs, "pair")}
 		if d.Pairs == 1 {
@@ -58,7 +65,6 @@ func (r *Result) checkDelivery(ctx context.Context, looping reach.Marked) error 
 		}
 		return nil
 	}
-	calc := g.Space.Calc()
 	astray, err := g.Leading(ctx, func(p reach.PlaceID) addrset.Set { return calc.Or(dead.At(p), g.Places[p].Misdelivered) })
 	if err != nil {
 		return err
@@ -77,7 +83,7 @@ func (r *Result) checkDelivery(ctx context.Context, looping reach.Marked) error 
 	return nil
 }
 
-func faults(g *reach.Graph, dead, looping reach.Marked) []Fault {
+func faults(g *reach.Graph, trapped reach.Marked) []Fault {
 	var list []Fault
 	for _, s := range g.Unstarted[:min(mostFaults, len(g.Unstarted))] {
 		at := routing.Position{At: g.Net.Router(s.Source), In: routing.NoChannel, Source: s.Source, Dest: routing.Address(g.Space.First(s.Dests))}
@@ -85,16 +91,9 @@ func faults(g *reach.Graph, dead, looping reach.Marked) []Fault {
 	}
 	list = append(list, faultsByRouter(g, NoRoute, func(p *reach.Place) addrset.Set { return p.Stranded })...)
 	list = append(list, faultsByRouter(g, WrongEndpoint, func(p *reach.Place) addrset.Set { return p.Misdelivered })...)
-	if dead != nil && looping != nil {
-		calc := g.Space.Calc()
-		trapped := make(reach.Marked, len(dead))
-		for p := range trapped {
-			trapped[p] = calc.And(dead[p], looping[p])
-		}
-		if slices.ContainsFunc(trapped, func(s addrset.Set) bool { return !s.Empty() }) {
-			trip, _ := findLoop(g, trapped)
-			list = append(list, Fault{Trapped, positions(g, trip), 1})
-		}
+	if trapped != nil {
+		trip, _ := findLoop(g, trapped)
+		list = append(list, Fault{Trapped, positions(g, trip), 1})
 	}
 	return list
 }

@@ -122,7 +122,7 @@ func holdAgainstFlits(t *testing.T, d *routing.Design, states int, seen map[stri
 	}
 	if sizes.Packets = len(w.Packets) - 1; sizes.Packets == 0 {
 		seen["fewer packets: free"]++
-	} else {
+	} else if w.Buffer > 1 { // among queues, short packets come before few
 		got := exploreFlits(t, d, sizes)
 		if seen[fmt.Sprint("fewer packets: ", got)]++; got == flitstate.Deadlock {
 			t.Logf("%s, %+v: fewer than %d packets can deadlock", d.Name, d.Flow, len(w.Packets))

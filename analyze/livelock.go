@@ -7,6 +7,7 @@ import (
 
 	"github.com/cdg/cdg/internal/addrset"
 	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/internal/witness"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
@@ -38,8 +39,13 @@ func (r *Result) checkLivelock(ctx context.Context) (reach.Marked, error) {
 	}
 	trip, loop := findLoop(g, looping)
 	r.Livelock = Livelock{Trip: positions(g, trip), Loop: loop}
-	r.Livelock.Finding = Finding{Unsafe, fmt.Sprintf("a packet from %s to %s can go round a loop of %s for ever",
-		g.Net.EndpointName(trip.Source), g.Net.AddressName(trip.Dest), words.Count(len(trip.Holds)-loop, "channel"))}
+	who := witness.Label(r.Design, r.Livelock.Trip[loop])
+	kind := "a packet"
+	if who.Class != "" {
+		kind += " (" + who.Class + ")"
+	}
+	r.Livelock.Finding = Finding{Unsafe, fmt.Sprintf("%s from %s to %s can go round a loop of %s for ever",
+		kind, who.From, who.To, words.Count(len(trip.Holds)-loop, "channel"))}
 	return looping, nil
 }
 

@@ -7,7 +7,9 @@ package routing
 // released once its packet's tail has left it. A circuit releases nothing.
 //
 // A multicast packet has a head on each branch. A flit leaves a buffer once every
-// branch has copied it, so a branch that waits holds up the others.
+// branch has copied it, so a branch that waits holds up the others. The source is
+// such a buffer too and, unless packets move whole, takes one packet that forks there
+// at a time. A branch that can only leave the network does so without a move.
 type Schedule struct {
 	// Buffer is the size of each channel's buffer, in flits.
 	Buffer  int
@@ -31,7 +33,7 @@ type Message struct {
 }
 
 // Move advances the head of a packet into a channel. A packet's first move injects it.
-// A multicast packet takes the one open branch that offers the channel and state.
+// A multicast packet takes the oldest open branch that offers the channel and state.
 type Move struct {
 	Packet  int // an index into Packets
 	Channel Channel

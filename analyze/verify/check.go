@@ -50,7 +50,8 @@ type checker struct {
 	destinations    []int               // by channel
 	next            [][]routing.Channel // by channel
 	pairs, broken   int64
-	branches        bool
+	branches, forks bool // some packet has branches; two of them stay in the network
+	trees           forest
 	looping, astray string // a packet that can loop, and one that can fail to arrive
 	withheld        string // without buffers, a packet that is not offered every output
 }
@@ -84,6 +85,7 @@ func Check(ctx context.Context, d *routing.Design, e *Evidence) error {
 	}
 	err := k.eachDestination(func(g *graph) error {
 		k.tally(g)
+		k.trees.add(g)
 		if d.Flow.Switching == routing.Bufferless {
 			k.noteWithheld(g)
 		}
@@ -161,8 +163,8 @@ func (k *checker) scope(e *Evidence) error {
 		switch {
 		case !v.known():
 			return rejectf("the verdict %q is not safe, unsafe or undecided", v)
-		case v != Undecided && k.branches:
-			return rejectf("the routing copies packets along several branches, which no evidence covers")
+		case v != Undecided && k.branches && k.design.Flow.Switching == routing.Bufferless:
+			return rejectf("the routing copies packets along several branches, which no evidence covers without buffers")
 		case v != Undecided && k.withheld != "":
 			return rejectf("bufferless switching needs every output on offer, and %s lacks one", k.withheld)
 		case v == Safe && len(k.design.Doubts) > 0:
@@ -182,10 +184,14 @@ func (k *checker) deadlock(claim Deadlock, p *proof) error {
 		return nil
 	case claim.Verdict == Safe && claim.Schedule != nil:
 		return rejectf("it is called safe, yet has a schedule that leads to a deadlock")
+	case claim.Verdict == Safe && k.forks && neverWaits(claim.Flow):
+		return rejectf("no proof covers probes that both fork and backtrack")
 	case claim.Verdict == Safe && p == nil:
 		return nil
 	case claim.Verdict == Safe && p.fault != nil:
 		return p.fault
+	case claim.Verdict == Safe && k.forks:
+		return p.coversForks()
 	case claim.Verdict == Safe:
 		return p.search()
 	case claim.Schedule == nil || len(claim.Order)+len(claim.Removal) > 0:

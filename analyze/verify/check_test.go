@@ -143,18 +143,10 @@ func TestOtherDesignIsRejected(t *testing.T) {
 
 func TestIncompleteModelIsNeverSafe(t *testing.T) {
 	d := load(t, "mesh:3x3", design.Settings{Routing: "xy"})
-	e, doubted, copying := evidence(t, d), *d, *d
+	e, doubted := evidence(t, d), *d
 	doubted.Doubts = []string{"a table was left out"}
-	copying.Routing.Route = func(p *routing.Packet) {
-		for _, h := range p.Consult(nil, d.Routing.Route) {
-			h.Branch = 1
-			p.Offer(h)
-		}
-	}
-	for _, other := range []*routing.Design{&doubted, &copying} {
-		if holds(t, other, e) || !holds(t, other, evidence(t, other)) {
-			t.Errorf("with doubts %q, only the undecided evidence should hold", other.Doubts)
-		}
+	if holds(t, &doubted, e) || !holds(t, &doubted, evidence(t, &doubted)) {
+		t.Errorf("with doubts %q, only the undecided evidence should hold", doubted.Doubts)
 	}
 }
 

@@ -3,6 +3,7 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/cdg/cdg/routing"
@@ -18,15 +19,42 @@ const (
 // place is somewhere that a packet can be.
 type place struct {
 	routing.Position
-	next                  []*place
-	delivers, misdelivers bool // it may leave here for its owner; for another endpoint
-	open                  bool // visit has not finished with it
-	arrives               bool // some way from here delivers it
-	fails                 bool // some way from here misdelivers it, or leads to where none delivers it
-	stuck                 int  // see proof.measure
+	choice            // all its hops
+	branches []choice // the hops of each branch, if it is a multicast packet
+	open     bool     // visit has not finished with it
+	arrives  bool     // some way from here delivers it, on every branch
+	fails    bool     // some way from here misdelivers it, or leads to where none delivers it
+	stuck    int      // see proof.measure
 }
 
-func (p *place) leaves() bool { return p.delivers || p.misdelivers }
+// choice is some hops.
+type choice struct {
+	next                  []*place
+	delivers, misdelivers bool // it may leave here for its owner; for another endpoint
+}
+
+func (c choice) leaves() bool { return c.delivers || c.misdelivers }
+
+// needs lists the choices that the packet must all make.
+func (p *place) needs() []choice {
+	if p.branches == nil {
+		return []choice{p.choice}
+	}
+	return p.branches
+}
+
+// byBranch groups hops by their branch, in ascending order.
+func byBranch(hops []routing.Hop) [][]routing.Hop {
+	groups := map[int][]routing.Hop{}
+	for _, h := range hops {
+		groups[h.Branch] = append(groups[h.Branch], h)
+	}
+	var list [][]routing.Hop
+	for _, branch := range slices.Sorted(maps.Keys(groups)) {
+		list = append(list, groups[branch])
+	}
+	return list
+}
 
 // graph is every place that packets for one destination can get to.
 type graph struct {
@@ -124,26 +152,44 @@ func (g *graph) visit(at routing.Position, depth int) (*place, error) {
 	if key.source == routing.NoEndpoint && g.eval.Reads().Source {
 		return nil, errReadsSource
 	}
-	p := &place{Position: at, open: true, next: make([]*place, 0, len(hops))}
-	g.index[key] = p
-	for _, h := range slices.Clone(hops) {
-		g.branches = g.branches || h.Branch != 0
-		switch {
-		case h.Link != routing.NoLink:
-			next, err := g.visit(g.after(at, h), depth+1)
+	p := &place{Position: at, open: true}
+	g.index[key], hops = p, slices.Clone(hops)
+	if p.choice, err = g.choose(at, hops, depth); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(hops, func(h routing.Hop) bool { return h.Branch != 0 }) {
+		for _, some := range byBranch(hops) {
+			branch, err := g.choose(at, some, depth)
 			if err != nil {
 				return nil, err
 			}
-			p.next = append(p.next, next)
-		case g.net.Delivers(h, at.At, at.Dest):
-			p.delivers = true
-		default:
-			p.misdelivers = true
+			p.branches = append(p.branches, branch)
 		}
+		g.branches, g.forks = true, g.forks || p.forks()
 	}
 	p.open = false
 	g.places = append(g.places, p)
 	return p, nil
+}
+
+// choose visits the places that hops lead to.
+func (g *graph) choose(at routing.Position, hops []routing.Hop, depth int) (choice, error) {
+	c := choice{next: make([]*place, 0, len(hops))}
+	for _, h := range hops {
+		switch {
+		case h.Link != routing.NoLink:
+			next, err := g.visit(g.after(at, h), depth+1)
+			if err != nil {
+				return c, err
+			}
+			c.next = append(c.next, next)
+		case g.net.Delivers(h, at.At, at.Dest):
+			c.delivers = true
+		default:
+			c.misdelivers = true
+		}
+	}
+	return c, nil
 }
 
 func (k *checker) after(at routing.Position, h routing.Hop) routing.Position {
@@ -170,7 +216,11 @@ func raise(flag *bool, now bool) (changed bool) {
 // judge sets arrives and fails.
 func (g *graph) judge() {
 	g.settle(func(p *place) bool {
-		return raise(&p.arrives, p.delivers || slices.ContainsFunc(p.next, func(n *place) bool { return n.arrives }))
+		all := true
+		for _, c := range p.needs() {
+			all = all && (c.delivers || slices.ContainsFunc(c.next, func(n *place) bool { return n.arrives }))
+		}
+		return raise(&p.arrives, all)
 	})
 	g.settle(func(p *place) bool {
 		return raise(&p.fails, p.misdelivers || !p.arrives || slices.ContainsFunc(p.next, func(n *place) bool { return n.fails }))

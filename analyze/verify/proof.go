@@ -102,8 +102,17 @@ func (p *proof) restOfRing(names []string) bool {
 	return false
 }
 
-// blocked is the last rank at which the channels still there can block a head at this place.
+// blocked is the last rank at which the channels still there can block a head at this place, on some branch.
 func (p *proof) blocked(at *place) int {
+	last := never
+	for _, c := range at.needs() {
+		last = max(last, p.barred(c))
+	}
+	return last
+}
+
+// barred is blocked for one branch.
+func (p *proof) barred(at choice) int {
 	if len(at.next) == 0 || at.leaves() && !p.commits {
 		return never
 	}

@@ -13,17 +13,41 @@ const mostFlits = 1 << 24
 
 // message is a packet under replay.
 type message struct {
-	at     routing.Position // of its head
 	flits  int
-	unsent int      // flits still at the source
-	pieces []*piece // tail first
+	source *piece
+	pieces []*piece // those that it still has, oldest first; its source is the first
 }
 
-// piece is the flits of one packet in one buffer.
+// piece is the part of a packet in one buffer, or at its source.
 type piece struct {
-	owner   *message
-	channel routing.Channel
-	flits   int
+	owner    *message
+	at       routing.Position
+	in, out  int // the flits that have come, and that have gone
+	branches []*branch
+}
+
+// branch is one choice that a piece must make. A unicast packet has one in each piece.
+type branch struct {
+	from, to *piece // to is nil until it has taken a channel
+	hops     []routing.Hop
+}
+
+// exits reports whether b can only leave the network, which takes no move.
+func (b *branch) exits() bool {
+	return !slices.ContainsFunc(b.hops, func(h routing.Hop) bool { return h.Link != routing.NoLink })
+}
+
+// open lists the branches that m has come to and not taken, oldest first.
+func (m *message) open() []*branch {
+	var open []*branch
+	for _, p := range m.pieces {
+		for _, b := range p.branches {
+			if b.to == nil && !b.exits() {
+				open = append(open, b)
+			}
+		}
+	}
+	return open
 }
 
 // stage is the network under replay. Each buffer is a queue, front first.
@@ -81,23 +105,36 @@ func (s *stage) create(p Packet) error {
 		return rejectf("bubbles need packets of one size, and buffers that take two")
 	}
 	at, err := s.travel(&Trip{Flow: p.Flow})
-	s.messages = append(s.messages, &message{at: at, flits: p.Flits, unsent: p.Flits})
+	if err != nil {
+		return err
+	}
+	m := &message{flits: p.Flits}
+	s.messages = append(s.messages, m)
+	m.source, err = s.newPiece(m, at)
 	return err
+}
+
+func (s *stage) newPiece(m *message, at routing.Position) (*piece, error) {
+	hops, err := s.eval.Hops(at)
+	p := &piece{owner: m, at: at}
+	for _, some := range byBranch(hops) {
+		p.branches = append(p.branches, &branch{from: p, hops: some})
+	}
+	m.pieces = append(m.pieces, p)
+	return p, err
 }
 
 func (s *stage) room(c routing.Channel) int {
 	room := s.size
 	for _, p := range s.queues[c] {
-		room -= p.flits
+		room -= p.in - p.out
 	}
 	return room
 }
 
-func (s *stage) inFront(p *piece) bool { return s.queues[p.channel][0] == p }
-
-// behind reports whether other flits stand before the head of m in its buffer.
-func (s *stage) behind(m *message) bool {
-	return len(m.pieces) > 0 && !s.inFront(m.pieces[len(m.pieces)-1])
+// behind reports whether other flits stand before p in its buffer.
+func (s *stage) behind(p *piece) bool {
+	return p.at.In != routing.NoChannel && s.queues[p.at.In][0] != p
 }
 
 // grantable reports whether c may be given to another packet, with or without room for it.
@@ -107,18 +144,51 @@ func (s *stage) grantable(c routing.Channel) bool {
 		return true
 	}
 	last := queue[len(queue)-1]
-	return reusesTail(s.flow) && last.owner.unsent == 0 && last.owner.pieces[0] == last
+	return reusesTail(s.flow) && last.in == last.owner.flits
 }
 
-func (s *stage) canEnter(m *message, c routing.Channel) bool {
+func (s *stage) canEnter(from *piece, c routing.Channel) bool {
 	need := 1
 	if s.flow.Switching.WholePackets() {
-		need = m.flits
+		need = from.owner.flits
 	}
-	if l, _ := s.net.LinkOf(c); s.flow.Bubble && s.net.OnRing(l) && (m.at.In == routing.NoChannel || s.net.NextOnRing(m.at.In) != c) {
+	if l, _ := s.net.LinkOf(c); s.flow.Bubble && s.net.OnRing(l) && (from.at.In == routing.NoChannel || s.net.NextOnRing(from.at.In) != c) {
 		need *= 2
 	}
 	return s.grantable(c) && s.room(c) >= need
+}
+
+// mustQueue reports whether p is a packet that forks at its source, while another that does is leaving there.
+func (s *stage) mustQueue(p *piece) bool {
+	forks := func(p *piece) bool {
+		return len(slices.DeleteFunc(slices.Clone(p.branches), (*branch).exits)) > 1
+	}
+	if p != p.owner.source || s.flow.Switching.WholePackets() || !forks(p) {
+		return false
+	}
+	return slices.ContainsFunc(s.messages, func(m *message) bool {
+		other := m.source
+		return other != p && other.at.Source == p.at.Source && forks(other) && other.out < m.flits &&
+			slices.ContainsFunc(other.branches, func(b *branch) bool { return b.to != nil })
+	})
+}
+
+// mover finds the branch that makes a move, and where it gets to.
+func (s *stage) mover(m *message, hop Hop) (*branch, routing.Position, error) {
+	c, ok := s.channels[hop.Channel]
+	if !ok {
+		return nil, routing.Position{}, rejectf("there is no channel %q", hop.Channel)
+	}
+	at := m.source.at
+	for _, b := range m.open() {
+		at = b.from.at
+		for _, h := range b.hops {
+			if h.Link != routing.NoLink && s.net.Channel(h.Link, h.VC) == c && h.State == hop.State {
+				return b, s.after(at, h), nil
+			}
+		}
+	}
+	return nil, at, rejectf("%s is not offered %s with header state %d", s.packet(at), hop.Channel, hop.State)
 }
 
 func (s *stage) move(move Move) error {
@@ -126,18 +196,20 @@ func (s *stage) move(move Move) error {
 		return rejectf("there is no packet %d", move.Packet)
 	}
 	m := s.messages[move.Packet]
-	to, err := s.step(m.at, move.Hop)
+	b, to, err := s.mover(m, move.Hop)
 	switch {
 	case err != nil:
 		return err
-	case s.behind(m):
-		return rejectf("%s cannot move: it is behind another", s.packet(m.at))
-	case !s.canEnter(m, to.In):
-		return rejectf("%s cannot enter %s, which is taken or has too little room", s.packet(m.at), move.Channel)
+	case s.behind(b.from) || s.mustQueue(b.from):
+		return rejectf("%s cannot move: it is behind another", s.packet(b.from.at))
+	case !s.canEnter(b.from, to.In):
+		return rejectf("%s cannot enter %s, which is taken or has too little room", s.packet(b.from.at), move.Channel)
 	}
-	head := &piece{owner: m, channel: to.In}
-	m.at, m.pieces, s.queues[to.In] = to, append(m.pieces, head), append(s.queues[to.In], head)
-	for moved := true; moved && s.ctx.Err() == nil; {
+	if b.to, err = s.newPiece(m, to); err != nil {
+		return err
+	}
+	s.queues[to.In] = append(s.queues[to.In], b.to)
+	for moved := s.flow.Switching != routing.Circuit; moved && s.ctx.Err() == nil; {
 		moved = false
 		for _, other := range s.messages {
 			moved = s.closeUp(other) || moved
@@ -147,21 +219,33 @@ func (s *stage) move(move Move) error {
 }
 
 // closeUp advances the flits of m where there is room, and releases what its tail has left.
+// A flit goes once every branch has copied it.
 func (s *stage) closeUp(m *message) (moved bool) {
-	for i, p := range slices.Backward(m.pieces) {
-		from := &m.unsent
-		if i > 0 {
-			from = &m.pieces[i-1].flits // in front, since the head has left that buffer
-		}
-		if *from > 0 {
-			n := min(*from, s.room(p.channel))
-			*from, p.flits, moved = *from-n, p.flits+n, moved || n > 0
-		}
+	if in := min(m.flits, m.source.out+s.size); in > m.source.in {
+		m.source.in, moved = in, true
 	}
-	for m.unsent == 0 && m.pieces[0].flits == 0 {
-		c := m.pieces[0].channel
-		m.pieces, s.queues[c] = m.pieces[1:], s.queues[c][1:]
+	for _, p := range m.pieces {
+		if s.behind(p) || p.branches == nil {
+			continue
+		}
+		out := p.in
+		for _, b := range p.branches {
+			if b.to != nil {
+				n := min(p.in-b.to.in, s.room(b.to.at.In))
+				b.to.in, moved = b.to.in+n, moved || n > 0
+				out = min(out, b.to.in)
+			} else if !b.exits() {
+				out = 0
+			}
+		}
+		p.out, moved = out, moved || out > p.out
 	}
+	m.pieces = slices.DeleteFunc(m.pieces, func(p *piece) bool {
+		if p.out == m.flits && p != m.source {
+			s.queues[p.at.In] = s.queues[p.at.In][1:]
+		}
+		return p.out == m.flits
+	})
 	return moved
 }
 
@@ -169,48 +253,70 @@ func (s *stage) closeUp(m *message) (moved bool) {
 func (s *stage) confirmStuck(m *message, claim Packet) error {
 	var holds, offered []string
 	for _, p := range m.pieces {
-		holds = append(holds, s.net.ChannelName(p.channel))
+		if p != m.source {
+			holds = append(holds, s.net.ChannelName(p.at.In))
+		}
+	}
+	open := m.open()
+	for _, b := range open {
+		for _, h := range b.hops {
+			if h.Link != routing.NoLink {
+				offered = append(offered, s.net.ChannelName(s.net.Channel(h.Link, h.VC)))
+			}
+		}
 	}
 	switch {
 	case holds == nil:
-		return rejectf("it was never injected")
+		return rejectf("it was never injected, or has left the network")
 	case !slices.Equal(holds, claim.Holds):
 		return rejectf("it holds %q, not %q", holds, claim.Holds)
-	case len(claim.Waits) == 0 && s.behind(m):
-		return nil
-	case len(claim.Waits) == 0:
+	case len(claim.Waits) == 0 && !slices.ContainsFunc(m.pieces, s.behind):
 		return rejectf("it waits for nothing, and is behind no other packet")
-	}
-	hops, err := s.eval.Hops(m.at)
-	if err != nil {
-		return err
-	}
-	escape := "" // something that it could do in place of waiting
-	for _, h := range hops {
-		if h.Link == routing.NoLink {
-			escape = "leave the network"
-			continue
-		}
-		name := s.net.ChannelName(s.net.Channel(h.Link, h.VC))
-		if offered = append(offered, name); !slices.Contains(claim.Waits, name) {
-			escape = "take " + name
-		}
 	}
 	for _, name := range claim.Waits {
 		if !slices.Contains(offered, name) {
 			return rejectf("it is not offered %q", name)
 		}
-		if s.canEnter(m, s.channels[name]) {
-			return rejectf("it is not blocked: it can enter %s", name)
+	}
+	if slices.ContainsFunc(m.pieces, func(p *piece) bool { return p.branches == nil && !s.behind(p) }) {
+		return rejectf("a copy of it has no route, which is a fault of delivery")
+	}
+	for _, b := range open {
+		if err := s.confirmBlocked(b, claim.Waits); err != nil {
+			return err
 		}
 	}
-	c, single := s.channels[claim.Waits[0]], len(claim.Waits) == 1
+	return nil
+}
+
+// confirmBlocked confirms that b is bound to wait for those of its hops that are claimed.
+func (s *stage) confirmBlocked(b *branch, claimed []string) error {
+	var waits []string
+	escape := "" // something that it could do in place of waiting
+	for _, h := range b.hops {
+		if h.Link == routing.NoLink {
+			escape = "leave the network"
+			continue
+		}
+		c := s.net.Channel(h.Link, h.VC)
+		switch name := s.net.ChannelName(c); {
+		case !slices.Contains(claimed, name):
+			escape = "take " + name
+		case s.canEnter(b.from, c):
+			return rejectf("it is not blocked: it can enter %s", name)
+		case !slices.Contains(waits, name):
+			waits = append(waits, name)
+		}
+	}
+	single := len(waits) == 1
 	switch {
-	case escape == "", single && s.flow.Wait == routing.WaitOne:
+	case escape == "", waits == nil && s.behind(b.from):
 		return nil
-	case single && reusesTail(s.flow) && s.grantable(c) && !s.committed[c] && !s.behind(m):
-		s.committed[c] = true
+	case s.flow.Wait == routing.WaitOne && waits != nil && len(claimed) <= len(b.from.owner.open()): // one for each branch
+		return nil
+	case single && reusesTail(s.flow) && s.grantable(s.channels[waits[0]]) && !s.committed[s.channels[waits[0]]] && !s.behind(b.from):
+		s.committed[s.channels[waits[0]]] = true
 		return nil
 	}
-	return rejectf("it is not bound to wait for %q: it may also %s", claim.Waits, escape)
+	return rejectf("it is not bound to wait for %q: it may also %s", claimed, escape)
 }

@@ -4,7 +4,7 @@
 // set holds. The sieve removes channels that are in no stuck state; if none is
 // left, the design is safe. The search looks for a stuck state among those left,
 // and placement finds the moves that reach it from an empty network; only then is
-// the design unsafe.
+// the design unsafe. Packets that fork have a proof and a search of their own.
 package deadlock
 
 import (
@@ -12,6 +12,7 @@ import (
 	"errors"
 
 	"github.com/cdg/cdg/cdg"
+	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -43,6 +44,8 @@ type Outcome struct {
 	Suspects []routing.Channel
 	// Spent says that the budget ran out; Unreached, that stuck states were found but no way into them.
 	Spent, Unreached bool
+	// Forks says that the suspects remain because packets fork, which the search does not cover in full.
+	Forks bool
 
 	// Proof removes every channel. It is nil if no cycle, or no waiting, makes one needless.
 	Proof []Step
@@ -80,11 +83,25 @@ type Problem struct {
 	// Budget bounds the steps of the exponential searches. Expired, if set, ends them when it reports true.
 	Budget  int64
 	Expired func() bool
+
+	states *reach.Graph // those of Graph, or a part of them
 }
 
 // Decide proves p free of deadlock, finds one, or gives up.
 func Decide(ctx context.Context, p Problem) (Outcome, error) {
-	if len(p.Cycles) == 0 || p.Flow.Switching == routing.PipelinedCircuit || p.Flow.Switching == routing.Bufferless {
+	p.states = p.Graph.States()
+	switch {
+	case p.Flow.Switching == routing.PipelinedCircuit || p.Flow.Switching == routing.Bufferless:
+		return Outcome{}, nil
+	case p.states.Forks:
+		return decideForks(ctx, p)
+	}
+	return decidePaths(ctx, p)
+}
+
+// decidePaths is Decide for packets that have one head each.
+func decidePaths(ctx context.Context, p Problem) (Outcome, error) {
+	if len(p.Cycles) == 0 {
 		return Outcome{}, nil
 	}
 	s, escapeVCs, err := sift(ctx, p)

@@ -12,7 +12,7 @@ import (
 // "VC 0 is the escape" is a reason that a designer can use; if that works it returns them.
 func sift(ctx context.Context, p Problem) (*sieve, []int, error) {
 	m := modeOf(p.Flow)
-	net := p.Graph.States().Net
+	net := p.states.Net
 	_, vcs := net.VCRange()
 	const mostEscapeVCs, mostTries = 4, 2
 	tries := 0
@@ -22,7 +22,7 @@ func sift(ctx context.Context, p Problem) (*sieve, []int, error) {
 				_, vc := net.LinkOf(c)
 				return first <= vc && vc < first+size
 			}
-			if tries == mostTries || !alwaysOffered(p.Graph.States(), relied) {
+			if tries == mostTries || !alwaysOffered(p.states, relied) {
 				continue
 			}
 			tries++
@@ -48,14 +48,15 @@ func sift(ctx context.Context, p Problem) (*sieve, []int, error) {
 func alwaysOffered(g *reach.Graph, class func(routing.Channel) bool) bool {
 	calc := g.Space.Calc()
 	for p := range reach.PlaceID(len(g.Places)) {
-		rest := waiting(calc, &g.Places[p])
-		for _, m := range g.MovesFrom(p) {
-			if class(m.Channel) {
-				rest = calc.Minus(rest, m.Dests)
+		for rest, moves := range g.Needs(calc, p) {
+			for _, m := range moves {
+				if class(m.Channel) {
+					rest = calc.Minus(rest, m.Dests)
+				}
 			}
-		}
-		if !rest.Empty() {
-			return false
+			if !rest.Empty() {
+				return false
+			}
 		}
 	}
 	return true
@@ -70,12 +71,13 @@ func (s *sieve) escape() []routing.Channel {
 	var escape []routing.Channel
 	var moves []reach.Move
 	for p := range reach.PlaceID(len(s.g.Places)) {
-		moves = append(moves[:0], s.g.MovesFrom(p)...)
-		slices.SortFunc(moves, func(a, b reach.Move) int { return rank[a.Channel] - rank[b.Channel] })
-		rest := waiting(s.calc, &s.g.Places[p])
-		for _, m := range moves {
-			if (s.relied == nil || s.relied(m.Channel)) && s.calc.Meets(rest, m.Dests) {
-				escape, rest = append(escape, m.Channel), s.calc.Minus(rest, m.Dests)
+		for rest, offered := range s.g.Needs(s.calc, p) {
+			moves = append(moves[:0], offered...)
+			slices.SortFunc(moves, func(a, b reach.Move) int { return rank[a.Channel] - rank[b.Channel] })
+			for _, m := range moves {
+				if (s.relied == nil || s.relied(m.Channel)) && s.calc.Meets(rest, m.Dests) {
+					escape, rest = append(escape, m.Channel), s.calc.Minus(rest, m.Dests)
+				}
 			}
 		}
 	}

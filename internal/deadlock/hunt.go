@@ -19,7 +19,9 @@ type hunt struct {
 	best      *routing.Schedule
 	bestHeld  int
 	unreached bool
-	swaps     bool // placement lets two packets share a buffer
+	// act, if set, turns a schedule that heeds one branch of each packet into a true one, or into nil.
+	act   func(context.Context, *routing.Schedule) (*routing.Schedule, error)
+	swaps bool // placement lets two packets share a buffer
 }
 
 // A quick try takes this many steps, and more for each channel. They are not
@@ -43,6 +45,12 @@ func (h *hunt) run(ctx context.Context) error {
 			}
 			return err
 		}
+	}
+	if x.queues && h.bestHeld == len(h.best.Packets) {
+		// A queue holds whole messages, so packets stay short.
+		return h.allow(ctx, quick, func(ctx context.Context) error {
+			return h.deepen(ctx, limits{packets: h.bestHeld, channels: h.bestHeld - 1, short: true})
+		})
 	}
 	if err := h.allow(ctx, quick, h.fewerPackets); err != nil {
 		return err
@@ -98,6 +106,9 @@ func (h *hunt) try(ctx context.Context, root routing.Channel, within limits) (st
 		stuck = true
 		for _, state := range x.minimal(x.state()) {
 			schedule, err := place(ctx, state)
+			if schedule != nil && h.act != nil {
+				schedule, err = h.act(ctx, schedule)
+			}
 			if err != nil {
 				return false, err
 			}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/addrset"
-	"github.com/cdg/cdg/internal/digraph"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/routing"
 )
@@ -32,16 +31,8 @@ func (x *search) minimal(state []packet) [][]packet {
 		}
 		slices.Sort(waitsFor[i])
 	}
-	_, components := digraph.New(waitsFor).Components()
 	var parts [][]packet
-	for _, members := range components {
-		outside := func(i int32) bool {
-			_, inside := slices.BinarySearch(members, i)
-			return !inside
-		}
-		if slices.ContainsFunc(members, func(i int32) bool { return slices.ContainsFunc(waitsFor[i], outside) }) {
-			continue
-		}
+	for _, members := range closedParts(waitsFor) {
 		var part []packet
 		for _, i := range members {
 			part = append(part, state[i])

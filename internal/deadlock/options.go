@@ -40,21 +40,22 @@ func (x *search) classesAt(p reach.PlaceID) []class {
 		return classes
 	}
 	var classes []class
-	moves := x.g.MovesFrom(p)
-	if x.commit {
-		for _, m := range moves {
-			classes = append(classes, class{m.Dests, []routing.Channel{m.Channel}})
-		}
-	} else if blocked := x.blocked(p, routing.NoChannel); !blocked.Empty() {
-		x.split.Begin(blocked)
-		for more := true; more; more = x.split.Next() {
-			var waits []routing.Channel
+	for waiting, moves := range x.g.Needs(x.calc, p) {
+		if x.commit {
 			for _, m := range moves {
-				if x.split.Member(m.Dests) {
-					waits = append(waits, m.Channel)
-				}
+				classes = append(classes, class{m.Dests, []routing.Channel{m.Channel}})
 			}
-			classes = append(classes, class{x.split.Current(), slices.Compact(waits)})
+		} else if blocked := x.cornered(waiting, moves, routing.NoChannel); !blocked.Empty() {
+			x.split.Begin(blocked)
+			for more := true; more; more = x.split.Next() {
+				var waits []routing.Channel
+				for _, m := range moves {
+					if x.split.Member(m.Dests) {
+						waits = append(waits, m.Channel)
+					}
+				}
+				classes = append(classes, class{x.split.Current(), slices.Compact(waits)})
+			}
 		}
 	}
 	x.work += int64(len(classes))

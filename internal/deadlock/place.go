@@ -38,7 +38,14 @@ func (x *search) place(ctx context.Context, state []packet) (*routing.Schedule, 
 	if ok, err := p.empty(ctx); !ok {
 		return nil, err
 	}
-	return p.schedule(), nil
+	s := p.schedule()
+	if x.queues && !x.bubble && !slices.ContainsFunc(state, func(worm packet) bool { return len(worm.holds) > 1 }) {
+		s.Buffer = 1
+		for i := range s.Packets {
+			s.Packets[i].Flits = 1
+		}
+	}
+	return s, nil
 }
 
 func (x *search) newPlacer(state []packet) *placer {

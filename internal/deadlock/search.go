@@ -28,6 +28,8 @@ type search struct {
 	nextPoll      int64
 	// cut says that a limit has kept the last search from being exhaustive.
 	cut bool
+	// queues says that the network has inner links.
+	queues bool
 
 	root     routing.Channel
 	distance []int32 // to the root, or far
@@ -88,6 +90,9 @@ func newSearch(s *sieve) *search {
 	x := &search{
 		sieve: s, cells: make([]cell, len(s.left)), distance: make([]int32, len(s.left)),
 		classes: map[reach.PlaceID][]class{}, split: addrset.NewSplitter(s.g.Space),
+	}
+	for l := range routing.Link(s.g.Net.Links()) {
+		x.queues = x.queues || s.g.Net.Inner(l)
 	}
 	for c := range x.cells {
 		x.cells[c], x.distance[c] = cell{hold: noHold, next: noHold}, far

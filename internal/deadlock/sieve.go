@@ -37,7 +37,7 @@ type sieve struct {
 }
 
 func newSieve(p Problem, m mode) *sieve {
-	g := p.Graph.States()
+	g := p.states
 	n := g.Net.Channels()
 	s := &sieve{mode: m, deps: p.Graph, g: g, calc: g.Space.Calc(), loops: p.Loops, left: make([]bool, n), queued: make([]bool, n)}
 	for _, component := range p.Graph.Components() {
@@ -55,7 +55,7 @@ func newSieve(p Problem, m mode) *sieve {
 		}
 	}
 	s.stay = g.NewSolver(func(p reach.PlaceID) addrset.Set { return g.Places[p].Dests })
-	if m.bubble {
+	if m.bubble && !g.Forks { // a copy takes a place on a ring without giving one back
 		s.rings = rings(g.Net)
 	}
 	return s
@@ -79,8 +79,8 @@ func (s *sieve) queue(c routing.Channel) {
 	}
 }
 
-// blocked is the destinations at p that can be left waiting for channels that
-// are left. The channel ahead, on a ring with a bubble, counts as a way out.
+// blocked is the destinations at p that can be left waiting, on some branch, for channels
+// that are left. The channel ahead, on a ring with a bubble, counts as a way out.
 func (s *sieve) blocked(p reach.PlaceID, ahead routing.Channel) addrset.Set {
 	var blocked addrset.Set
 	if s.commit {
@@ -91,18 +91,20 @@ func (s *sieve) blocked(p reach.PlaceID, ahead routing.Channel) addrset.Set {
 		}
 		return blocked
 	}
-	blocked = waiting(s.calc, &s.g.Places[p])
-	for _, m := range s.g.MovesFrom(p) {
-		if (!s.left[m.Channel] || m.Channel == ahead) && (s.relied == nil || s.relied(m.Channel)) {
-			blocked = s.calc.Minus(blocked, m.Dests)
-		}
+	for rest, moves := range s.g.Needs(s.calc, p) {
+		blocked = s.calc.Or(blocked, s.cornered(rest, moves, ahead))
 	}
 	return blocked
 }
 
-// waiting is the destinations at p that have a next channel and no way to leave the network.
-func waiting(calc *addrset.Calc, p *reach.Place) addrset.Set {
-	return calc.Minus(calc.Minus(calc.Minus(p.Dests, p.Delivered), p.Misdelivered), p.Stranded)
+// cornered is those of dests that none of moves gets away.
+func (s *sieve) cornered(dests addrset.Set, moves []reach.Move, ahead routing.Channel) addrset.Set {
+	for _, m := range moves {
+		if (!s.left[m.Channel] || m.Channel == ahead) && (s.relied == nil || s.relied(m.Channel)) {
+			dests = s.calc.Minus(dests, m.Dests)
+		}
+	}
+	return dests
 }
 
 func (s *sieve) staying(p reach.PlaceID) addrset.Set {

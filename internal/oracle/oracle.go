@@ -17,8 +17,15 @@ type State struct {
 	Next []*State // a state for each offered hop that stays in the network
 	// Delivered and Misdelivered say whether it may leave for its owner, and for another endpoint.
 	Delivered, Misdelivered bool
-	Arrives                 bool // some way leads to its delivery
-	Loops                   bool // it can move for ever
+	Arrives                 bool            // some way leads to its delivery, on every branch
+	Loops                   bool            // it can move for ever
+	Branches                map[int]*Branch // its hops again, by branch
+}
+
+// Branch is the hops of which a packet needs one.
+type Branch struct {
+	Next              []*State
+	Delivered, Leaves bool
 }
 
 // Stranded reports whether the packet is offered nothing.
@@ -58,7 +65,7 @@ func Analyze(d *routing.Design) (*Answer, error) {
 
 func (a *Answer) state(at routing.Position) *State {
 	if a.At[at] == nil {
-		a.At[at] = &State{Position: at}
+		a.At[at] = &State{Position: at, Branches: map[int]*Branch{}}
 		a.States = append(a.States, a.At[at])
 	}
 	return a.At[at]
@@ -80,17 +87,22 @@ func (a *Answer) follow(net *routing.Network, eval *routing.Evaluator, source ro
 			return err
 		}
 		for _, h := range hops {
+			if s.Branches[h.Branch] == nil {
+				s.Branches[h.Branch] = &Branch{}
+			}
+			b := s.Branches[h.Branch]
 			switch {
 			case h.Link != routing.NoLink:
 				c := net.Channel(h.Link, h.VC)
 				s.Next = append(s.Next, a.state(routing.Position{At: net.To(h.Link), In: c, State: h.State, Source: source, Dest: dest}))
+				b.Next = append(b.Next, s.Next[len(s.Next)-1])
 				if s.In != routing.NoChannel && !slices.Contains(a.Next[s.In], c) {
 					a.Next[s.In] = append(a.Next[s.In], c)
 				}
 			case net.Delivers(h, s.At, dest):
-				s.Delivered = true
+				s.Delivered, b.Delivered, b.Leaves = true, true, true
 			default:
-				s.Misdelivered = true
+				s.Misdelivered, b.Leaves = true, true
 			}
 		}
 	}
@@ -105,7 +117,10 @@ func (a *Answer) judge(states []*State) {
 	for changed := true; changed; {
 		changed = false
 		for _, s := range slices.Backward(states) {
-			arrives := s.Delivered || slices.ContainsFunc(s.Next, func(n *State) bool { return n.Arrives })
+			arrives := !s.Stranded()
+			for _, b := range s.Branches {
+				arrives = arrives && (b.Delivered || slices.ContainsFunc(b.Next, func(n *State) bool { return n.Arrives }))
+			}
 			loops := slices.ContainsFunc(s.Next, func(n *State) bool { return n.Loops })
 			changed = changed || arrives != s.Arrives || loops != s.Loops
 			s.Arrives, s.Loops = arrives, loops

@@ -24,6 +24,7 @@ var ErrTooLarge = errors.New("the design is too large to explore")
 // detail is what places tell apart.
 type detail struct {
 	in, sourceAtStart, source bool
+	branches                  bool // they keep the hops of each branch apart
 }
 
 func (d detail) byIn() bool { return d.in || d.sourceAtStart && !d.source }

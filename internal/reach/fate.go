@@ -87,7 +87,7 @@ func (g *Graph) alwaysCloser() bool {
 	return true
 }
 
-// Dead marks the packets from which no way leads to delivery, given those that loop.
+// Dead marks the packets from which no way leads to delivery on every branch, given those that loop.
 func (g *Graph) Dead(ctx context.Context, looping Marked) (Marked, error) {
 	if looping == nil && !slices.ContainsFunc(g.Places, func(p Place) bool { return !p.Stranded.Empty() || !p.Misdelivered.Empty() }) {
 		return nil, nil
@@ -98,6 +98,9 @@ func (g *Graph) Dead(ctx context.Context, looping Marked) (Marked, error) {
 	calc := g.Space.Calc()
 	var s *Solver
 	rule := func(p PlaceID) addrset.Set {
+		if g.Branches {
+			return g.deadBranch(calc, p, s.Sets)
+		}
 		dead := calc.Minus(g.Places[p].Dests, g.Places[p].Delivered)
 		for _, m := range g.MovesFrom(p) {
 			dead = calc.Minus(dead, calc.Minus(m.Dests, s.Sets[m.To]))
@@ -112,6 +115,13 @@ func (g *Graph) Dead(ctx context.Context, looping Marked) (Marked, error) {
 	ended := s.Sets
 	s = g.NewSolver(func(p PlaceID) addrset.Set { return calc.Or(ended[p], looping[p]) })
 	err := s.Solve(ctx, rule)
+	return marked(s.Sets), err
+}
+
+// Circling marks the packets that can go on for ever among those in within.
+func (g *Graph) Circling(ctx context.Context, within func(PlaceID) addrset.Set) (Marked, error) {
+	calc, s := g.Space.Calc(), g.NewSolver(within)
+	err := s.Solve(ctx, func(p PlaceID) addrset.Set { return calc.And(s.Sets[p], g.Onward(calc, p, s.Sets)) })
 	return marked(s.Sets), err
 }
 

@@ -13,11 +13,10 @@ import (
 func (x *explorer) flatten(ctx context.Context) (*Graph, error) {
 	g := &Graph{
 		Design: x.design, Net: x.net, Space: x.net.Space(),
-		ByIn: x.detail.byIn(), BySource: x.detail.sourceAtStart,
+		ByIn: x.detail.byIn(), BySource: x.detail.sourceAtStart, Branches: x.detail.branches,
 		firstHold: make([]HoldID, x.net.Channels()+1),
 	}
 	for _, w := range x.workers {
-		g.Branches = g.Branches || w.branches
 		w.outbox = nil
 	}
 	firstPlace, firstMove := make([]PlaceID, len(x.routers)+1), make([]MoveID, len(x.routers)+1)
@@ -46,6 +45,9 @@ func (x *explorer) flatten(ctx context.Context) (*Graph, error) {
 	g.Holds, g.Starts = make([]Hold, g.firstHold[x.net.Channels()]), make([]Start, firstStart[len(x.sources)])
 	g.firstMove = make([]MoveID, len(g.Places)+1)
 	g.indexBackward()
+	if g.Branches {
+		g.splits = make([]split, len(g.Places))
+	}
 
 	// A move's hold is at another router, so all holds are numbered before any move.
 	ids := make([]PlaceID, len(g.Places))
@@ -77,17 +79,26 @@ func (x *explorer) flatten(ctx context.Context) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g, parallel.For(ctx, len(x.routers), func(_, v int) error {
+	err = parallel.For(ctx, len(x.routers), func(worker, v int) error {
 		for i := range x.routers[v].places.values {
 			from := ids[int(firstPlace[v])+i]
 			for k, m := range x.routers[v].places.values[i].moves {
-				h := g.findHold(m.Key)
-				g.MovesFrom(from)[k] = Move{from, g.Holds[h].Place, m.Channel, h, m.dests}
+				g.MovesFrom(from)[k] = g.move(from, m)
+			}
+			if g.Branches {
+				g.splits[from] = g.newSplit(x.workers[worker].calc, from, x.routers[v].places.values[i].branches)
 			}
 		}
 		x.routers[v] = router{}
 		return nil
 	})
+	g.Forks = slices.ContainsFunc(g.splits, func(s split) bool { return !s.forking.Empty() })
+	return g, err
+}
+
+func (g *Graph) move(from PlaceID, m mail) Move {
+	h := g.findHold(m.Key)
+	return Move{from, g.Holds[h].Place, m.Channel, h, m.dests}
 }
 
 // ascending lists the indexes of keys in the order of the keys.

@@ -41,9 +41,11 @@ type Graph struct {
 	Pairs int64
 	// ByIn and BySource say whether places tell incoming channels apart, and some of them sources.
 	ByIn, BySource bool
-	// Branches says whether some packet is copied along several branches.
-	Branches bool
+	// Branches says whether some packet is copied along several branches, and
+	// Forks whether two branches at one place stay in the network.
+	Branches, Forks bool
 
+	splits    []split  // by place, if Branches
 	firstMove []MoveID // for each place, and one past the last
 	firstHold []HoldID // for each channel, and one past the last
 	back      func() *backward

@@ -23,6 +23,7 @@ type place struct {
 	dests, fresh                      addrset.Set // fresh are those not yet routed
 	delivered, misdelivered, stranded addrset.Set
 	moves                             []mail // in order of key
+	branches                          []branch
 }
 
 type hold struct {
@@ -80,7 +81,6 @@ type worker struct {
 	pending             []int32 // places of the present router with fresh destinations
 	decided, outbox     []mail
 	newStates, newWords int64
-	branches            bool
 }
 
 // traffic is the addresses that e sends to.
@@ -261,11 +261,21 @@ func (w *worker) route(ctx context.Context, v routing.Node, key Key, p *place) e
 		part := w.split.Current()
 		unrouted = unrouted || len(hops) == 0
 		for _, h := range hops {
-			w.branches = w.branches || h.Branch != 0
+			var b *branch
+			if w.detail.branches {
+				b = p.branch(h.Branch)
+			} else if h.Branch != 0 {
+				more := w.detail
+				more.branches = true
+				return needsDetail{more}
+			}
 			if h.Link == routing.NoLink {
-				w.leave(v, p, h, part)
-			} else {
-				w.decided = w.merge(w.decided, mail{Key{w.net.Channel(h.Link, h.VC), int32(h.State), carried}, part})
+				w.leave(v, p, b, h, part)
+				continue
+			}
+			m := mail{Key{w.net.Channel(h.Link, h.VC), int32(h.State), carried}, part}
+			if w.decided = w.merge(w.decided, m); b != nil {
+				b.moves = w.merge(b.moves, m)
 			}
 		}
 	}
@@ -281,18 +291,20 @@ func (w *worker) route(ctx context.Context, v routing.Node, key Key, p *place) e
 	return nil
 }
 
-func (w *worker) leave(v routing.Node, p *place, h routing.Hop, dests addrset.Set) {
-	if h.Due {
-		p.delivered = w.calc.Or(p.delivered, dests)
-		return
+// leave records that dests may take h out of the network, on the branch b if that is not nil.
+func (w *worker) leave(v routing.Node, p *place, b *branch, h routing.Hop, dests addrset.Set) {
+	delivered := dests
+	if !h.Due {
+		takers := w.net.EndpointsAt(v)
+		if h.Host != routing.NoEndpoint {
+			takers = []routing.Endpoint{h.Host}
+		}
+		owned := w.net.OwnedBy(takers...)
+		delivered, p.misdelivered = w.calc.And(dests, owned), w.calc.Or(p.misdelivered, w.calc.Minus(dests, owned))
 	}
-	takers := w.net.EndpointsAt(v)
-	if h.Host != routing.NoEndpoint {
-		takers = []routing.Endpoint{h.Host}
+	if p.delivered = w.calc.Or(p.delivered, delivered); b != nil {
+		b.delivered, b.leaving = w.calc.Or(b.delivered, delivered), w.calc.Or(b.leaving, dests)
 	}
-	owned := w.net.OwnedBy(takers...)
-	p.delivered = w.calc.Or(p.delivered, w.calc.And(dests, owned))
-	p.misdelivered = w.calc.Or(p.misdelivered, w.calc.Minus(dests, owned))
 }
 
 // covering is d, raised to tell apart whatever the routing read at a place with the given key.

@@ -1,0 +1,300 @@
+package deadlock
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/cdg/cdg/internal/digraph"
+	"github.com/cdg/cdg/routing"
+)
+
+// play moves packets that may fork, from an empty network until none can move.
+//
+// Packets are either long, so that they hold all that they have taken until every
+// branch has arrived, or have one flit, which fills a buffer until every branch has
+// copied it. Either way a channel takes one packet, so to leave a packet out of a
+// schedule hinders no move of another.
+type play struct {
+	net    *routing.Network
+	eval   *routing.Evaluator
+	rng    *rand.Rand
+	worms  bool // the switching lets a source send only one packet that forks there at a time
+	commit bool // a branch may wait for just one of its hops
+	long   bool
+	// tries counts looks at a branch. At allowed the play ends with errSpent.
+	tries, allowed int64
+
+	actors  []*actor
+	moves   []routing.Move
+	holder  map[routing.Channel]*actor
+	sending map[routing.Endpoint]*part
+}
+
+// actor is one packet of a play.
+type actor struct {
+	routing.Message
+	index int
+	open  []*limb // oldest first
+	out   bool    // it has arrived, or is left out
+	moved bool
+}
+
+// part is a packet in one buffer, or at its source.
+type part struct {
+	owner       *actor
+	at          routing.Position
+	depth, open int
+	forks       bool
+}
+
+// limb is a branch that a packet has come to and not taken.
+type limb struct {
+	*part
+	hops     []routing.Move
+	wants    []routing.Move // hops, or the one that it has committed to
+	mayLeave bool
+	taken    bool
+}
+
+func (l *limb) offers(m routing.Move) bool {
+	return slices.ContainsFunc(l.hops, func(h routing.Move) bool { return h.Channel == m.Channel && h.State == m.State })
+}
+
+func newPlay(d *routing.Design, flow routing.FlowControl) *play {
+	return &play{
+		net: d.Network, eval: routing.NewEvaluator(d), rng: rand.New(rand.NewPCG(1, 1)),
+		worms: !flow.Switching.WholePackets(), commit: flow.Wait == routing.WaitOne,
+	}
+}
+
+// perform makes those moves of script that it can, and then random ones. It returns
+// the deadlock that this ends in, or nil.
+func (p *play) perform(ctx context.Context, script *routing.Schedule) (*routing.Schedule, error) {
+	p.actors, p.moves, p.holder, p.sending = nil, nil, map[routing.Channel]*actor{}, map[routing.Endpoint]*part{}
+	for i, m := range script.Packets {
+		a := &actor{Message: routing.Message{Source: m.Source, Dest: m.Dest, State: m.State}, index: i}
+		p.actors = append(p.actors, a)
+		if err := p.arrive(a, routing.Position{At: p.net.Router(m.Source), In: routing.NoChannel, State: m.State, Source: m.Source, Dest: m.Dest}, 0); err != nil {
+			return nil, err
+		}
+	}
+	// The other branches run on at once, so as to get out of the way.
+	cast := map[routing.Move]bool{}
+	for _, m := range script.Moves {
+		cast[m] = true
+	}
+	aside := func(a *actor, l *limb) bool {
+		return a.moved && !slices.ContainsFunc(l.hops, func(h routing.Move) bool {
+			return cast[h] || slices.Contains(script.Packets[a.index].Waits, h.Channel)
+		})
+	}
+	for _, m := range script.Moves {
+		if err := p.move(m); err != nil {
+			return nil, err
+		}
+		if err := p.run(ctx, p.actors[m.Packet:m.Packet+1], aside); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.run(ctx, p.actors, func(*actor, *limb) bool { return true }); err != nil {
+		return nil, err
+	}
+	return p.deadlock(), nil
+}
+
+// arrive opens the branches of a at a position.
+func (p *play) arrive(a *actor, at routing.Position, depth int) error {
+	p.tries++
+	hops, err := p.eval.Hops(at)
+	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(hops, func(a, b routing.Hop) int { return a.Branch - b.Branch })
+	here := &part{owner: a, at: at, depth: depth}
+	var l *limb
+	for i, h := range hops {
+		if i == 0 || h.Branch != hops[i-1].Branch {
+			l = &limb{part: here}
+		}
+		if h.Link == routing.NoLink {
+			l.mayLeave = true
+			continue
+		}
+		l.hops = append(l.hops, routing.Move{Packet: a.index, Channel: p.net.Channel(h.Link, h.VC), State: h.State})
+		if l.wants = l.hops; len(l.hops) == 1 {
+			a.open, here.open = append(a.open, l), here.open+1
+		}
+	}
+	here.forks = here.open > 1
+	if p.release(a, here); len(a.open) == 0 || len(hops) == 0 {
+		p.leaveOut(a)
+	}
+	return nil
+}
+
+// release frees the buffer of a short packet once every branch has copied it.
+func (p *play) release(a *actor, at *part) {
+	if p.long || at.open > 0 {
+		return
+	}
+	if i := slices.Index(a.Holds, at.at.In); i >= 0 {
+		a.Holds = slices.Delete(a.Holds, i, i+1)
+		delete(p.holder, at.at.In)
+	} else if p.sending[a.Source] == at {
+		delete(p.sending, a.Source)
+	}
+}
+
+func (p *play) leaveOut(a *actor) {
+	for _, c := range a.Holds {
+		delete(p.holder, c)
+	}
+	if at := p.sending[a.Source]; at != nil && at.owner == a {
+		delete(p.sending, a.Source)
+	}
+	a.out, a.open, a.Holds = true, nil, nil
+}
+
+// queues reports whether l is at a source that is busy with another packet that forks there.
+func (p *play) queues(l *limb) bool {
+	busy := p.sending[l.at.Source]
+	return l.depth == 0 && l.forks && busy != nil && busy != l.part
+}
+
+// move makes m, if it can be made.
+func (p *play) move(m routing.Move) error {
+	a := p.actors[m.Packet]
+	i := slices.IndexFunc(a.open, func(l *limb) bool { return l.offers(m) })
+	if i < 0 || p.holder[m.Channel] != nil || p.queues(a.open[i]) {
+		return nil
+	}
+	l := a.open[i]
+	if p.worms && l.depth == 0 && l.forks {
+		p.sending[a.Source] = l.part
+	}
+	l.taken, l.open, a.open, a.moved = true, l.open-1, slices.Delete(a.open, i, i+1), true
+	p.release(a, l.part)
+	p.moves, p.holder[m.Channel], a.Holds = append(p.moves, m), a, append(a.Holds, m.Channel)
+	at := l.at
+	link, _ := p.net.LinkOf(m.Channel)
+	at.At, at.In, at.State = p.net.To(link), m.Channel, m.State
+	return p.arrive(a, at, l.depth+1)
+}
+
+// run moves the chosen branches of some actors, at random, until none can move.
+// A packet that goes round and round, or can avoid waiting by leaving the network, is left out.
+func (p *play) run(ctx context.Context, actors []*actor, chosen func(*actor, *limb) bool) error {
+	var limbs []*limb
+	var free []routing.Move
+	held := func(m routing.Move) bool { return p.holder[m.Channel] != nil }
+	for again := true; again; {
+		if ctx.Err() != nil || p.tries >= p.allowed {
+			return cmp.Or(ctx.Err(), errSpent)
+		}
+		again = false
+		for _, a := range actors {
+			limbs = append(limbs[:0], a.open...)
+			for _, l := range limbs {
+				if p.tries++; a.out || l.taken || !chosen(a, l) || p.queues(l) {
+					continue
+				}
+				if i := slices.IndexFunc(l.wants, held); i >= 0 && p.commit && p.rng.IntN(4) > 0 {
+					l.wants, l.mayLeave = l.wants[i:i+1], false
+				}
+				free = slices.DeleteFunc(append(free[:0], l.wants...), held)
+				if len(free) == 0 && !l.mayLeave {
+					continue
+				}
+				if again = true; len(free) == 0 || l.depth > 4*p.net.Channels() {
+					p.leaveOut(a)
+				} else if p.rng.IntN(3) > 0 {
+					if err := p.move(free[p.rng.IntN(len(free))]); err != nil {
+						return err
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// deadlock gives the fewest of the packets now stuck that wait only for each other, or nil.
+func (p *play) deadlock() *routing.Schedule {
+	waitsFor := make([][]int32, len(p.actors))
+	for i, a := range p.actors {
+		if len(a.Holds) == 0 {
+			continue
+		}
+		for _, l := range a.open {
+			for _, h := range l.wants {
+				if !slices.Contains(a.Waits, h.Channel) {
+					a.Waits, waitsFor[i] = append(a.Waits, h.Channel), append(waitsFor[i], int32(p.holder[h.Channel].index))
+				}
+			}
+		}
+		slices.Sort(waitsFor[i])
+		waitsFor[i] = slices.Compact(waitsFor[i])
+	}
+	parts := closedParts(waitsFor)
+	if len(parts) == 0 {
+		return nil
+	}
+	members := slices.MinFunc(parts, func(a, b []int32) int { return len(a) - len(b) })
+	s := &routing.Schedule{Buffer: 1}
+	for _, i := range members {
+		a := p.actors[i]
+		if a.Flits = 1; p.long {
+			// More than the buffers take from the source to the farthest branch that waits.
+			deepest := slices.MaxFunc(a.open, func(a, b *limb) int { return a.depth - b.depth })
+			s.Buffer, a.Flits = bufferFlits, bufferFlits*(deepest.depth+2)
+		}
+		s.Packets = append(s.Packets, a.Message)
+	}
+	for _, m := range p.moves {
+		if i, found := slices.BinarySearch(members, int32(m.Packet)); found {
+			m.Packet = i
+			s.Moves = append(s.Moves, m)
+		}
+	}
+	return s
+}
+
+// closedParts lists the cyclic components of a wait-for graph that wait for no other.
+func closedParts(waitsFor [][]int32) [][]int32 {
+	_, components := digraph.New(waitsFor).Components()
+	return slices.DeleteFunc(components, func(members []int32) bool {
+		outside := func(i int32) bool {
+			_, inside := slices.BinarySearch(members, i)
+			return !inside
+		}
+		return slices.ContainsFunc(members, func(i int32) bool { return slices.ContainsFunc(waitsFor[i], outside) })
+	})
+}
+
+// shrink leaves out packets of s for as long as the others still end in a deadlock, and there are tries left.
+func (p *play) shrink(ctx context.Context, s *routing.Schedule) (*routing.Schedule, error) {
+	for i := 0; i < len(s.Packets) && len(s.Packets) > 1; i++ {
+		script := &routing.Schedule{Packets: slices.Delete(slices.Clone(s.Packets), i, i+1)}
+		for _, m := range s.Moves {
+			if m.Packet == i {
+				continue
+			}
+			if m.Packet > i {
+				m.Packet--
+			}
+			script.Moves = append(script.Moves, m)
+		}
+		switch fewer, err := p.perform(ctx, script); {
+		case errors.Is(err, errSpent):
+			return s, nil
+		case err != nil:
+			return nil, err
+		case fewer != nil:
+			s, i = fewer, -1
+		}
+	}
+	return s, nil
+}
