@@ -118,7 +118,7 @@ func Apply(ctx context.Context, r *analyze.Result, rules Rules) ([]Test, error) 
 // Where a test fails, or the design is meant to be unsafe, nothing rests on them.
 func (rules Rules) mindGaps(r *analyze.Result, tests []Test) {
 	meantUnsafe := rules.ExpectWhole != nil && *rules.ExpectWhole == analyze.Unsafe
-	if len(r.Design.Gaps) == 0 || meantUnsafe || slices.ContainsFunc(tests, func(t Test) bool { return t.Status == Failed }) {
+	if r.Design == nil || len(r.Design.Gaps) == 0 || meantUnsafe || slices.ContainsFunc(tests, func(t Test) bool { return t.Status == Failed }) {
 		return
 	}
 	vouches := map[Name]bool{

@@ -32,7 +32,7 @@ type designFlags struct {
 
 	Subnet        string `group:"InfiniBand (keys of a design file too):" short:"s" placeholder:"FILE" help:"The topology: opensm-subnet.lst, or the output of ibnetdiscover. With it, the design may be left out."`
 	Tables        string `group:"InfiniBand (keys of a design file too):" short:"f" placeholder:"FILE|DIR" help:"The unicast tables: opensm.fdbs, opensm-lfts.dump, or the output of ibroute or dump_fts."`
-	Multicast     string `group:"InfiniBand (keys of a design file too):" short:"m" placeholder:"FILE" help:"The multicast tables, which are checked together with unicast."`
+	Multicast     string `group:"InfiniBand (keys of a design file too):" short:"m" placeholder:"FILE" help:"The multicast tables, which are checked together with unicast. On another network, a method: tree, two-path or copies."`
 	WithMulticast bool   `group:"InfiniBand (keys of a design file too):" short:"M" help:"Check multicast, as is done anyway. For the command lines of ibdmchk; no key."`
 	PathSLs       string `group:"InfiniBand (keys of a design file too):" short:"c" name:"path-sls" placeholder:"FILE" help:"The SL of each path, by node or by port. By default, SL 0."`
 	SL2VL         string `group:"InfiniBand (keys of a design file too):" short:"d" name:"sl2vl" placeholder:"FILE" help:"The SL-to-VL maps. By default, each SL has the VL of its number."`

@@ -21,7 +21,8 @@ type cycleStep struct {
 	packet  int  // its number in the witness, which gives it its colour in every view
 	waits   bool // the packet does not have the next channel
 	// aside says that the next channel is awaited on another branch, which holds up this one.
-	aside bool
+	aside  bool
+	toSend string // the other classes that it would take the next channel as
 }
 
 // Cycle draws one cycle of dependencies, the witness's if there is one, with the flow behind each edge.
@@ -65,7 +66,9 @@ func Cycle(r *analyze.Result) *scene.Scene {
 		}
 		if step.channel != routing.NoChannel {
 			flow := flowName(step.label)
-			if step.aside {
+			if step.toSend != "" {
+				flow += ", to send " + step.toSend
+			} else if step.aside {
 				flow += ", on another branch"
 			}
 			e.Colour, e.Tooltip = scene.Colour(step.packet), flow
@@ -99,15 +102,23 @@ func Cycle(r *analyze.Result) *scene.Scene {
 
 // chosenCycle is a cycle of the witness or else a shortest one, or nil if the graph is acyclic.
 func chosenCycle(r *analyze.Result) (steps []cycleStep, witnessed bool) {
-	if steps = cycleOfWitness(r); steps != nil || len(r.Cycles) == 0 {
-		return steps, steps != nil
+	if steps = cycleOfWitness(r); steps != nil {
+		return steps, true
+	}
+	return shortestCycle(r), false
+}
+
+// shortestCycle is nil if the graph is acyclic.
+func shortestCycle(r *analyze.Result) (steps []cycleStep) {
+	if len(r.Cycles) == 0 {
+		return nil
 	}
 	cycle := r.Cycles[0]
 	for i, c := range cycle {
 		flow, _ := r.Graph.Flow(c, cycle[(i+1)%len(cycle)])
 		steps = append(steps, cycleStep{channel: c, label: witness.Label(r.Design, flow), packet: i})
 	}
-	return steps, false
+	return steps
 }
 
 // cycleOfWitness searches, depth first, the dependencies that the packets of the witness make.
@@ -127,7 +138,11 @@ func cycleOfWitness(r *analyze.Result) []cycleStep {
 				add := func(onward []routing.Channel, waits, aside bool) {
 					for _, to := range onward {
 						if p.Forks || r.Graph.HasEdgeFromTo(int64(c), int64(to)) {
-							out[c] = append(out[c], edge{cycleStep{c, part.Label, number, waits, aside}, to})
+							step := cycleStep{channel: c, label: part.Label, packet: number, waits: waits, aside: aside}
+							if waits && !aside && part.As != nil {
+								step.toSend = words.Join(part.As, "or")
+							}
+							out[c] = append(out[c], edge{step, to})
 						}
 					}
 				}

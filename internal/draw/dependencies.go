@@ -49,6 +49,10 @@ func Dependencies(r *analyze.Result) *scene.Scene {
 		v.escape[c] = true
 	}
 	steps, _ := chosenCycle(r)
+	if slices.ContainsFunc(steps, func(step cycleStep) bool { return step.aside }) {
+		steps = shortestCycle(r)
+		v.Caption = append(v.Caption, "Waits between the branches of one packet are not drawn here; the cycle view shows them.")
+	}
 	for _, step := range steps {
 		v.cycle = append(v.cycle, step.channel)
 	}

@@ -131,7 +131,12 @@ func TestFilesRoundTrip(t *testing.T) {
 			t.Fatalf("no file matches %s (%v)", pattern, err)
 		}
 		for _, path := range paths {
-			roundTrip(t, load(t, path, design.Settings{}))
+			d := load(t, path, design.Settings{})
+			if d.Routing.Label == nil {
+				roundTrip(t, d)
+			} else if err := export.Table(t.Context(), io.Discard, d); err == nil || !strings.HasPrefix(err.Error(), "cannot export") {
+				t.Errorf("%s has labelled messages, and its export gave %v", path, err)
+			}
 		}
 	}
 }

@@ -55,6 +55,9 @@ func (s Settings) applyFabric(f *designfile.File) {
 		// They belonged to the tables that were replaced.
 		keys.Tables, keys.Multicast, keys.PathSLs, keys.SL2VL = designfile.Ref{}, designfile.Ref{}, designfile.Ref{}, designfile.Ref{}
 	}
+	if designfile.NamesMethod(s.Multicast) {
+		f.Multicast.Method, s.Multicast = designfile.Text{Value: s.Multicast}, ""
+	}
 	for i, value := range []string{s.Subnet, s.Tables, s.Multicast, s.PathSLs, s.SL2VL} {
 		if value != "" {
 			*keys.Refs()[i] = designfile.Ref{Text: designfile.Text{Value: value}}

@@ -370,6 +370,10 @@ func FuzzTables(f *testing.F) {
 	fuzz(f, fdbs, seeds[fdbs], seeds[lfts], seeds[fts], "dump_ucast_routes: Switch 0x0002c90300a00000\nPLFT_NUM: 0\n0x1 : UNREACHABLE\n0xA : 003 : HOPS UNKNOWN")
 }
 
+func FuzzGroups(f *testing.F) {
+	fuzz(f, groups, "", heading(0)+"0xC000 : 0x001 0x002 0x003\n"+heading(1)+"0xc000   0x000 0x002 0x003\n0xFFFE :\n")
+}
+
 func FuzzPathSLs(f *testing.F) {
 	const rows = "0x0002c90300b00000 9 1\n0x0002c90300b00000 10 15\n0x0002c90300b00011 1 3\n"
 	fuzz(f, "a.psl", rows, pathRecords(rows))
