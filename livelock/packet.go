@@ -177,6 +177,10 @@ func (s *sim) longRoute() int64 { return min(2*int64(s.net.Nodes()), s.MaxAge) }
 func (s *sim) circling(p *packet) *Packet {
 	found := p.describe(p.injected)
 	found.Trail = append(found.Trail, p.trail...)
+	if n := len(p.trail); n > 0 {
+		l, _ := s.net.LinkOf(p.trail[n-1])
+		found.Label = s.label(p, s.net.To(l), p.trail[n-1], p.state)
+	}
 	return &found
 }
 

@@ -85,7 +85,7 @@ type Packet struct {
 	Number int64 // in order of injection, from 0; -1 if it is still at its source
 	Source routing.Endpoint
 	Dest   routing.Address
-	// Label is what a stuck or starved packet stands for, where its head is.
+	// Label is what it stands for, where its head is.
 	Label routing.Label
 	// Holds is where it lies, tail first, and Waits what it asks for. Trail is its last channels, if it is circling.
 	Holds, Waits, Trail []routing.Channel

@@ -83,6 +83,7 @@ func (t *trees) grant(b *branch, o laneOption) {
 	p := &t.packets[st.packet]
 	links := max(p.hops-p.inner, b.to.links)
 	if b.to.depth > p.hops {
+		p.state = b.to.state
 		t.moved(st.packet, routing.Channel(o.lane))
 	}
 	p.inner = p.hops - links

@@ -8,7 +8,9 @@ import (
 
 	"github.com/cdg/cdg/internal/experiment"
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/term"
+	"github.com/cdg/cdg/internal/witness"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/livelock"
 	"github.com/cdg/cdg/routing"
@@ -133,7 +135,7 @@ func NewSim(plan *experiment.Plan, runs []experiment.Run, ask SimRequest) *Sim {
 		Schema: Schema, Name: d.Name, Routing: d.Routing.Name, FlowControl: d.Flow, Pattern: plan.Pattern,
 		Notes: append(append([]string{}, d.Notes...), plan.Notes...), ask: ask,
 	}
-	s.fewestVCs, s.vcs = d.Network.VCRange()
+	s.fewestVCs, s.vcs = measure.VCs(d.Network)
 	for _, run := range runs {
 		s.Runs = append(s.Runs, newRun(run))
 		if run.Design.Flow.Priority != s.Priority {
@@ -148,6 +150,9 @@ func NewSim(plan *experiment.Plan, runs []experiment.Run, ask SimRequest) *Sim {
 	if ask.Replay != "" {
 		s.Pattern = "the witness of " + ask.Replay
 		s.Runs[0].Reason = fmt.Sprintf("the witness was driven into place, and none of its %s can move", words.Count(len(s.Runs[0].Stuck), "packet"))
+		if len(s.Runs[0].Stuck) == 1 {
+			s.Runs[0].Reason = "the witness was driven into place, and its packet cannot move"
+		}
 	}
 	for rest := s.Runs; len(rest) > 0; {
 		n := 1
@@ -193,13 +198,15 @@ func (n namer) sighted(p *livelock.Packet) *Sighted {
 	if p == nil {
 		return nil
 	}
-	flow := Flow{Source: n.EndpointName(p.Source), Dest: n.AddressName(p.Dest)}
+	flow := labelled(witness.Fill(n.Network, p.Label, p.Source, p.Dest))
 	return &Sighted{flow, p.Number, p.Since, n.channels(p.Holds), n.channels(p.Waits), n.channels(p.Trail)}
 }
 
 func (r *Run) explain() string {
 	cycles := words.Count(r.Cycles, "cycle")
 	switch {
+	case len(r.Stuck) == 1:
+		return "a packet blocks itself for good, found in cycle " + words.Number(r.Cycles)
 	case r.Outcome == livelock.Deadlock:
 		return fmt.Sprintf("%s block each other for good, found in cycle %s", words.Count(len(r.Stuck), "packet"), words.Number(r.Cycles))
 	case r.Outcome == livelock.Livelock && r.Period > 0:
