@@ -6,4 +6,4 @@ switching: cut-through
 multicast:
   method: tree
   branches: together
-expect: {deadlock: undecided}
+expect: undecided

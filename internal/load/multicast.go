@@ -79,7 +79,7 @@ func (b *builder) multicastSettings() (s multicast.Settings, err error) {
 		}
 		s.Groups = append(s.Groups, g)
 	}
-	if m.From != nil && !slices.Contains(m.From, traffic.Everybody) {
+	if !isEverybody(b.d.Network, m.From) {
 		b.d.Assumes = append(b.d.Assumes, "multicast only from "+suggest.List(m.From, 6))
 	}
 	return s, nil
@@ -94,13 +94,21 @@ func (b *builder) oneOf(what string, t designfile.Text, choices ...string) (stri
 	return word, nil
 }
 
+// isEverybody reports whether names is left out, "*", or the word all where no endpoint has that name.
+func isEverybody(net *routing.Network, names []string) bool {
+	if len(names) == 1 && strings.EqualFold(names[0], "all") {
+		return traffic.NewFlows(net).Add(names[0], traffic.Everybody) != nil
+	}
+	return names == nil || slices.Equal(names, []string{traffic.Everybody})
+}
+
 func multicastGroup(net *routing.Network, entry designfile.Group) (g multicast.Group, err error) {
 	senders, receivers := traffic.NewFlows(net), traffic.NewFlows(net)
 	everybody := []string{traffic.Everybody}
-	if entry.From == nil {
+	if isEverybody(net, entry.From) {
 		entry.From = everybody
 	}
-	if entry.To == nil {
+	if isEverybody(net, entry.To) {
 		entry.To = everybody
 	}
 	for _, name := range entry.From {

@@ -193,14 +193,15 @@ func (t *table) state(d *routing.Design, how string) {
 	assume(t.subject() + " " + how)
 	switch whole := d.Flow.Switching.WholePackets(); {
 	case whole && t.Lockstep:
-		d.Doubts = append(d.Doubts, "branches that are copied together can each hold an output while they wait for another, which is not modelled under "+d.Flow.Switching.String())
+		d.Doubts = append(d.Doubts, "the design copies branches together, so a packet may hold one output while it waits for another, which is not modelled under "+d.Flow.Switching.String())
 	case whole:
-		assume("branches are copied independently")
+		if t.order != nil { // the analysis says so itself of a packet that forks
+			assume("a path delivers and goes on independently")
+		}
 		if t.Ejection != 0 {
 			assume("ejection has no effect under " + d.Flow.Switching.String())
 		}
 	case t.ejection == 0:
-		assume("a branch that waits holds up the others")
 		assume("no packet waits for an ejection channel")
 	case t.order != nil && t.ejection > 1:
 		assume(words.Count(t.ejection, "ejection channel") + " divided between the directions and shared with unicast")

@@ -14,13 +14,19 @@ type layer struct {
 	up    bool
 	label *routing.Label
 	tails map[tailKey]*tail
+	legs  map[leg][]int
+}
+
+// leg is a worm at a router, whose next receiver is one from first up to, but without, end.
+type leg struct {
+	at         routing.Node
+	first, end *tail
 }
 
 // tail is the receivers that a worm has yet to pass, in order. Sources with the same ones share it.
 type tail struct {
 	tailKey
-	toward map[routing.Node]int // the state of a worm at a router, if first is its next receiver
-	there  []int                // its states on reaching first
+	there []int // the states of a worm on reaching first
 }
 
 type tailKey struct {
@@ -33,8 +39,8 @@ func (t *table) layPaths(ctx context.Context) (how string, err error) {
 	net := t.base.Network
 	rank := func(a routing.Address) int { return t.order.Rank[net.Router(net.Owner(a))] }
 	for _, group := range t.Groups {
-		rising := &layer{t, true, t.label(group, " up the order"), map[tailKey]*tail{}}
-		falling := &layer{t, false, t.label(group, " down the order"), map[tailKey]*tail{}}
+		rising := &layer{t, true, t.label(group, " up the order"), map[tailKey]*tail{}, map[leg][]int{}}
+		falling := &layer{t, false, t.label(group, " down the order"), map[tailKey]*tail{}, map[leg][]int{}}
 		for source := range routing.Endpoint(net.Endpoints()) {
 			progress.Report(ctx, "laying paths", int64(source), int64(net.Endpoints()))
 			if err := ctx.Err(); err != nil {
@@ -58,39 +64,45 @@ func (l *layer) tail(dests []routing.Address) (rest *tail) {
 	for _, a := range dests {
 		key := tailKey{l.net.Owner(a), rest}
 		if l.tails[key] == nil {
-			l.tails[key] = &tail{tailKey: key, toward: map[routing.Node]int{}}
+			l.tails[key] = &tail{tailKey: key}
 		}
 		rest = l.tails[key]
 	}
 	return rest
 }
 
-// onward gives the states in which a worm may leave v: one for each receiver that can be its next.
-func (l *layer) onward(v routing.Node, rest *tail) (states []int) {
-	for ; rest != nil && l.hops <= maxHops; rest = rest.rest {
-		if states = append(states, l.travel(v, rest)); !l.Subsets {
-			break
-		}
+// onward gives the states in which a worm may leave v for the receivers of rest.
+func (l *layer) onward(v routing.Node, rest *tail) []int {
+	if rest == nil || l.Subsets {
+		return l.travel(leg{v, rest, nil})
 	}
+	return l.travel(leg{v, rest, rest.rest})
+}
+
+// travel gives a state for each link that a worm may take on a leg. Its next
+// receiver is settled only as far as that link needs, which keeps the states few.
+func (l *layer) travel(on leg) []int {
+	states, ok := l.legs[on]
+	for first := on.first; !ok && first != on.end && l.hops <= maxHops; {
+		link, end := l.toward(on.at, first), first.rest
+		for end != on.end && l.toward(on.at, end) == link {
+			end = end.rest
+		}
+		b, to := branch{link: link, vcs: l.vcsOn(link, []int{routing.AnyVC})}, l.net.To(link)
+		if l.net.Router(first.first) == to {
+			b.next, first = l.arrive(to, first), first.rest
+		}
+		b.next = slices.Concat(b.next, l.travel(leg{to, first, end}))
+		states, first = append(states, l.add(l.label, b)), end
+	}
+	l.legs[on] = states
 	return states
 }
 
-// travel gives the state of a worm at v whose next receiver is the first of rest.
-func (l *layer) travel(v routing.Node, rest *tail) int {
-	state, ok := rest.toward[v]
-	if !ok {
-		target := l.order.Rank[l.net.Router(rest.first)]
-		link := l.order.Next(v, func(rank int) bool { return target >= rank })
-		b := branch{link: link, vcs: l.vcsOn(link, anyVC)}
-		if to := l.net.To(link); l.order.Rank[to] == target {
-			b.next = l.arrive(to, rest)
-		} else {
-			b.next = []int{l.travel(to, rest)}
-		}
-		state = l.add(l.label, b)
-		rest.toward[v] = state
-	}
-	return state
+// toward is the link from v to the first of rest.
+func (l *layer) toward(v routing.Node, rest *tail) routing.Link {
+	target := l.order.Rank[l.net.Router(rest.first)]
+	return l.order.Next(v, func(rank int) bool { return target >= rank })
 }
 
 // arrive gives the states of a worm that has come to v, the router of the first of rest.

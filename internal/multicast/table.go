@@ -105,8 +105,6 @@ func (t *table) label(g Group, way string) *routing.Label {
 	return &l
 }
 
-var anyVC = []int{routing.AnyVC}
-
 // vcsOn gives the VCs of l that multicast takes, where sharing would give it those of shared.
 func (t *table) vcsOn(l routing.Link, shared []int) []int {
 	switch t.VC {
