@@ -57,8 +57,8 @@ func CostOf(ctx context.Context, before, after *analyze.Result) (Cost, error) {
 
 func buffersOf(before, after *analyze.Result) Cost {
 	was, is := before.Design.Network, after.Design.Network
-	_, had := was.VCRange()
-	_, has := is.VCRange()
+	_, had := measure.VCs(was)
+	_, has := measure.VCs(is)
 	return Cost{VCs: has, AddedVCs: has - had, AddedBuffers: is.Channels() - was.Channels()}
 }
 

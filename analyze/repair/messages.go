@@ -5,14 +5,14 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/fix"
 	"github.com/cdg/cdg/internal/fix/networks"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/load"
-	"github.com/cdg/cdg/internal/multicast"
+	"github.com/cdg/cdg/internal/measure"
+	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -20,7 +20,7 @@ import (
 // the routing of a design. Turns, VCs and an escape must go under those.
 func layered(p fix.Problem) bool {
 	if f := p.File; f != nil {
-		return f.Classes != nil || f.Multicast.Method.Value != "" || f.Resources.Given()
+		return hasMessages(f) || f.Resources.Given()
 	}
 	d := p.Before.Design
 	for l := range routing.Link(d.Network.Links()) {
@@ -31,14 +31,20 @@ func layered(p fix.Problem) bool {
 	return d.Routing.Label != nil || p.Before.Graph.States().Branches
 }
 
+func hasMessages(f *designfile.File) bool {
+	return f != nil && (f.Classes != nil || f.Multicast.Method.Value != "")
+}
+
 var errNoFile = fix.Refuse("a design with classes, multicast or declared resources is repaired from its design file, by cdg fix")
 
 func proposeNetworks(ctx context.Context, p fix.Problem) ([]fix.Proposal, error) {
 	switch {
 	case p.File == nil && layered(p):
 		return nil, errNoFile
-	case p.File == nil || p.File.Classes == nil:
-		return nil, fix.Refuse("the design has no message classes to put on virtual networks")
+	case !hasMessages(p.File):
+		return nil, fix.Refuse("the design has no message classes and no multicast to put on virtual networks")
+	case p.File.Classes == nil:
+		return networks.ProposeForMulticast(ctx, p)
 	}
 	return networks.Propose(ctx, p)
 }
@@ -81,8 +87,6 @@ func (u *underneath) problem(ctx context.Context, p fix.Problem) (_ fix.Problem,
 	switch {
 	case f == nil:
 		return p, errNoFile
-	case f.Multicast.Method.Value != "" && !strings.EqualFold(f.Multicast.Method.Value, string(multicast.Copies)):
-		return p, fix.Refuse("it would treat a multicast as a unicast; under multicast, try vc: own, ejection: 2 or method: copies, or cut-through switching")
 	case slices.ContainsFunc(f.Classes, func(c designfile.Class) bool { return c.Routing.Value != "" }):
 		return p, fix.Refuse("a change would apply to every class, and some have a routing of their own; check and fix each routing alone")
 	}
@@ -97,11 +101,14 @@ func (u *underneath) problem(ctx context.Context, p fix.Problem) (_ fix.Problem,
 		}
 	}
 	if u.plain.Verdict == analyze.Safe {
-		what := "the endpoints' queues"
-		if f.Classes == nil {
-			what = "what the design lays on top of it"
+		var layers []string
+		for name, given := range map[string]bool{"classes": f.Classes != nil, "multicast": f.Multicast.Method.Value != "", "declared resources": f.Resources.Given()} {
+			if given {
+				layers = append(layers, "the "+name)
+			}
 		}
-		return p, fix.Refuse("the routing is safe by itself; the fault lies in %s", what)
+		slices.Sort(layers)
+		return p, fix.Refuse("the routing is safe by itself; the fault comes with %s", words.Join(layers, "and"))
 	}
 	p.Before, p.File = u.plain, nil
 	return p, beyondRepair(u.plain)
@@ -130,7 +137,7 @@ func relayer(ctx context.Context, p fix.Problem, alone fix.Proposal) (fix.Propos
 	}
 	if whole.After.Verdict != analyze.Safe {
 		return whole, fix.Refuse("with its routing repaired the design is still %s", fix.Flaw(whole.After))
-	} else if _, vcs := whole.After.Design.Network.VCRange(); p.MaxVCs > 0 && vcs > p.MaxVCs {
+	} else if _, vcs := measure.VCs(whole.After.Design.Network); p.MaxVCs > 0 && vcs > p.MaxVCs {
 		return whole, fix.Refuse("the repair takes %d VCs, and --max-vcs is %d", vcs, p.MaxVCs)
 	}
 	return whole, nil

@@ -16,6 +16,7 @@ import (
 	"github.com/cdg/cdg/internal/fix/turns"
 	"github.com/cdg/cdg/internal/fix/vcs"
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/suggest"
 	"github.com/cdg/cdg/internal/words"
@@ -30,7 +31,7 @@ const (
 	Turns  Kind = "turns"  // prohibit turns
 	VCs    Kind = "vcs"    // keep every route, and split channels into VCs
 	Escape Kind = "escape" // keep every route, and add an escape
-	// Networks keeps every route, and puts message classes on virtual networks. It needs Options.File.
+	// Networks keeps every route, and puts message classes, or multicast, on virtual networks. It needs Options.File.
 	Networks Kind = "networks"
 )
 
@@ -86,15 +87,12 @@ type Fix struct {
 	file    *designfile.File
 }
 
-// Changes is the fix as entries of a design file. It is for the packages of cdg itself.
-func (f *Fix) Changes() []designfile.Change { return f.changes }
-
 // Amend makes the fix in file, which the design was built from. It is for the packages of cdg itself.
 func (f *Fix) Amend(file *designfile.File) {
 	if f.file != nil {
 		*file = *f.file
 	}
-	file.Changes = append(file.Changes, f.changes...)
+	file.Changes = slices.Concat(file.Changes, f.changes)
 }
 
 type proposer func(context.Context, fix.Problem) ([]fix.Proposal, error)
@@ -113,7 +111,7 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{Before: before}
-	if _, has := d.Network.VCRange(); o.MaxVCs > 0 && has > o.MaxVCs {
+	if _, has := measure.VCs(d.Network); o.MaxVCs > 0 && has > o.MaxVCs {
 		return nil, fmt.Errorf("the design has %d VCs on a link already, more than the %d allowed; lower its vcs first", has, o.MaxVCs)
 	}
 	if before.Verdict == analyze.Safe {
@@ -125,7 +123,7 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 		switch {
 		case len(o.By) > 0 && !slices.Contains(o.By, by):
 			continue
-		case by == Networks && len(o.By) == 0 && (o.File == nil || o.File.Classes == nil):
+		case by == Networks && len(o.By) == 0 && !hasMessages(o.File):
 			continue
 		case by != Networks && layered(p):
 			propose = under.proposer(propose)
@@ -141,7 +139,7 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 func (r *Result) add(ctx context.Context, by Kind, propose proposer, p fix.Problem, under *underneath) error {
 	var proposals []fix.Proposal
 	err := beyondRepair(r.Before)
-	if err == nil {
+	if err == nil || by == Networks && r.Before.Delivery.Verdict == analyze.Undecided { // it names a cycle of classes itself
 		proposals, err = propose(ctx, p)
 	}
 	if refusal := fix.Refusal(""); errors.As(err, &refusal) || errors.Is(err, reach.ErrTooLarge) {

@@ -79,8 +79,9 @@ func TestKnownDesigns(t *testing.T) {
 		r := find(t, d)
 		for _, f := range r.Fixes {
 			dir, text := t.TempDir(), &strings.Builder{}
-			file.Changes = f.Changes()
-			if err := file.Write(text, dir); err != nil {
+			amended := *file
+			f.Amend(&amended)
+			if err := amended.Write(text, dir); err != nil {
 				t.Fatal(err)
 			}
 			if err := os.WriteFile(filepath.Join(dir, "fixed.yaml"), []byte(text.String()), 0o600); err != nil {

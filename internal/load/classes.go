@@ -253,7 +253,7 @@ func (b *classBuilder) design(ctx context.Context, class designfile.Class, vcs i
 	if d = b.built[key]; d == nil {
 		if d, err = own.build(ctx); err != nil {
 			if vcs != b.f.VCs.Value {
-				err = fmt.Errorf("%w (class %s has %s)", err, class.Name.Value, words.Count(vcs, "VC"))
+				err = fmt.Errorf("%w (this is about the VCs of class %s alone, which has %d)", err, class.Name.Value, vcs)
 			}
 			return nil, err
 		}

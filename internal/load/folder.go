@@ -81,6 +81,9 @@ func Inputs(arg string, f *designfile.File) (paths []string) {
 	names := []string{arg}
 	if f != nil {
 		names = append(names, f.Topology.Value, f.Routing.Value, f.Traffic.Value, f.Sim.Pattern.Value)
+		for _, class := range f.Classes {
+			names = append(names, class.Routing.Value)
+		}
 		for _, ref := range f.Fabric.Refs() {
 			names = append(names, ref.Value)
 		}

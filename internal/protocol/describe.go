@@ -25,7 +25,7 @@ func (c *compiled) describe(d *routing.Design) {
 	d.Routing.Name = words.Join(routings, "and")
 	d.Notes = append(d.Notes, "message classes: "+strings.Join(append(chains, c.layout()...), "; "))
 	if _, most := c.net.VCRange(); len(chains) > 0 && len(c.Networks) == 1 && most > 1 && c.Classes[0].VCs == nil {
-		d.Notes = append(d.Notes, "VCs part two classes only where the design says so: give each class its network or its vcs")
+		d.Notes = append(d.Notes, "more VCs keep classes apart only if the design says so: give each class a network, or vcs of its own")
 	}
 	if len(chains) > 0 {
 		d.Assumes = append(d.Assumes, "an endpoint has one inbox and one outbox for each virtual network, "+

@@ -36,9 +36,12 @@ type header struct {
 	*stage
 	sender, origin routing.Endpoint
 	target         routing.Address
-	next           int // in an inbox: 1 + the index among the class's causes of what follows; else 0
+	next           int // in an inbox: 1 + the index among the class's causes of what follows, or 0; elsewhere 0 or unrouted
 	inner          int // the header state of the class's routing
 }
+
+// unrouted marks a message that the routing of its class does not start.
+const unrouted = 1
 
 // opening is the shape in which class begins a transaction.
 func (c *compiled) opening(class int) shape {
@@ -78,7 +81,7 @@ func (c *compiled) plan() error {
 			add(c.after(c.stages[i].shape, next))
 		}
 		s := &c.stages[i]
-		s.first, s.froms, s.tos, s.origins, s.nexts = int(total), 1, 1, 1, 1+len(c.Classes[class].Causes)
+		s.first, s.froms, s.tos, s.origins, s.nexts = int(total), 1, 1, 1, 1+max(unrouted, len(c.Classes[class].Causes))
 		if s.from == named {
 			s.froms = c.net.Endpoints()
 		}

@@ -18,9 +18,7 @@ func (c *compiled) start(p *routing.Packet) {
 		return
 	}
 	h := header{stage: &c.stages[c.stageOf[c.opening(class)]], sender: from, origin: from}
-	for _, h.inner = range c.starts(p, h) {
-		p.Begin(c.pack(h))
-	}
+	c.launch(p, h, p.Begin)
 }
 
 // consult runs f with the packet shown as the message h, alone in the design of its class.
@@ -38,17 +36,39 @@ func (c *compiled) consult(into []routing.Hop, p *routing.Packet, h header, in r
 	return p.Consult(into, f, guises...)
 }
 
-// starts gives the states in which the routing of its class may start the message h.
-func (c *compiled) starts(p *routing.Packet, h header) (states []int) {
-	h.inner = 0
-	c.consult(nil, p, h, routing.NoLink, 0, func(p *routing.Packet) { states = p.ConsultStart(nil, c.Classes[h.class].Design.Routing) })
-	return states
+// launch gives begin each header state in which the message h may set out from h.sender.
+func (c *compiled) launch(p *routing.Packet, h header, begin func(state int)) {
+	own := c.Classes[h.class].Design
+	if own.Routing.Start == nil || h.to == named && c.net.Owner(h.target) == h.sender {
+		begin(c.pack(h))
+		return
+	}
+	var states []int
+	c.consult(nil, p, h, routing.NoLink, 0, func(p *routing.Packet) { states = p.ConsultStart(nil, own.Routing) })
+	for _, h.inner = range states {
+		begin(c.pack(h))
+	}
+	if len(states) > 0 {
+		return
+	}
+	// After Any, another run may start it. If none does, it must be stranded in a state of
+	// its own: a mere absence would go unseen beside other classes and other receivers.
+	if h.to == dest {
+		h.target = p.Dest()
+	}
+	if states, err := routing.NewEvaluator(own).Starts(h.sender, h.target); err != nil {
+		p.Fail(err)
+	} else if len(states) == 0 {
+		h.next = unrouted
+		begin(c.pack(h))
+	}
 }
 
 func (c *compiled) route(p *routing.Packet) {
 	h := c.unpack(p.State())
 	class := &c.Classes[h.class]
 	switch l, vc := p.In(); {
+	case h.next == unrouted && !c.isQueue(c.inbox[class.Network], l):
 	case l == routing.NoLink && c.outbox[class.Network] != routing.NoLink:
 		from := h.sender
 		if h.from == source {
@@ -171,19 +191,16 @@ func (c *compiled) serve(p *routing.Packet, h header, e routing.Endpoint) {
 	caused := header{stage: &c.stages[c.stageOf[c.after(h.shape, next)]], sender: e, origin: h.origin}
 	send := func(target routing.Address) {
 		caused.target = target
-		states := []int{0}
-		if class.Design.Routing.Start != nil && !c.isFor(p, caused, e) {
-			if states = c.starts(p, caused); len(states) == 0 {
-				c.unrouted(p, caused, e)
-			}
-		}
-		for _, caused.inner = range states {
-			p.GoAs(c.outbox[class.Network]+routing.Link(e), 0, c.pack(caused))
-		}
+		c.launch(p, caused, func(state int) { p.GoAs(c.outbox[class.Network]+routing.Link(e), 0, state) })
 	}
 	switch {
 	case caused.to == dest:
 		send(0)
+	case class.To == ToAny && class.Design.Routing.Start != nil:
+		// Start may call Any, whose runs a loop would multiply.
+		if a := routing.Address(p.Any(c.net.Addresses())); c.net.Owner(a) != e && among(class.Receivers, c.net.Owner(a)) {
+			send(a)
+		}
 	case class.To == ToAny:
 		for a := range c.net.Members(c.receivers[next]) {
 			if c.net.Owner(a) != e {
@@ -199,14 +216,4 @@ func (c *compiled) serve(p *routing.Packet, h header, e routing.Endpoint) {
 			send(a)
 		}
 	}
-}
-
-// unrouted reports a message that its routing does not start. Offering nothing
-// for it would go unseen beside the messages to other receivers.
-func (c *compiled) unrouted(p *routing.Packet, h header, from routing.Endpoint) {
-	if h.to == dest {
-		h.target = p.Dest()
-	}
-	p.Fail(fmt.Errorf("class %s goes from %s to %s, and its routing has no route for that pair; add one, or narrow its senders or receivers",
-		c.Classes[h.class].Name, c.net.EndpointName(from), c.net.AddressName(h.target)))
 }

@@ -119,9 +119,11 @@ func (r *Repairs) Text(w io.Writer, colour bool) error {
 	r.throughputText(p)
 	p.Gap()
 	for i, refusal := range r.Refusals {
-		if r.Design.Delivery.Verdict == analyze.Safe {
-			p.Line("Not by %s: %s.", refusal.By, refusal.Reason)
-		} else if i == 0 {
+		switch {
+		case slices.ContainsFunc(r.Refusals[:i], func(earlier repair.Refusal) bool { return earlier.Reason == refusal.Reason }):
+		case r.Design.Delivery.Verdict == analyze.Safe:
+			p.Line("Not by %s: %s.", r.refusedFor(refusal.Reason), refusal.Reason)
+		case i == 0:
 			p.Line("%s", sentence(refusal.Reason))
 		}
 	}
@@ -134,6 +136,17 @@ func (r *Repairs) Text(w io.Writer, colour bool) error {
 	p.Line("Next: %s", r.Next)
 	_, err := io.WriteString(w, p.String())
 	return err
+}
+
+// refusedFor names the kinds of repair that have the same reason against them.
+func (r *Repairs) refusedFor(reason string) string {
+	var kinds []string
+	for _, refusal := range r.Refusals {
+		if refusal.Reason == reason {
+			kinds = append(kinds, string(refusal.By))
+		}
+	}
+	return words.Join(kinds, "or")
 }
 
 // figure writes x with no more digits than are of use.

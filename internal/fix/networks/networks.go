@@ -22,6 +22,7 @@ import (
 	"github.com/cdg/cdg/internal/fix"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/progress"
 	"github.com/cdg/cdg/internal/protocol"
 	"github.com/cdg/cdg/internal/words"
@@ -105,7 +106,7 @@ func (s *search) fewest(ctx context.Context, best partition) ([]fix.Proposal, er
 	}
 	found := s.tried[fmt.Sprint(best)].proposal
 	found.AtLeast, found.Minimum = atLeast, atLeast == best.count()
-	if _, vcs := found.After.Design.Network.VCRange(); s.MaxVCs > 0 && vcs > s.MaxVCs {
+	if _, vcs := measure.VCs(found.After.Design.Network); s.MaxVCs > 0 && vcs > s.MaxVCs {
 		how := "the fewest found"
 		if found.Minimum {
 			how = "the fewest that will do"

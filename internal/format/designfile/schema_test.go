@@ -61,7 +61,7 @@ func TestSchemaHasTheReadersKeys(t *testing.T) {
 	// The reader lists the keys of a small mapping when it meets an unknown one.
 	for def, form := range map[string]string{
 		"topology": "topology: X", "link": "topology: {links: [X]}", "endpoint": "endpoints: [X]", "rankedFlow": "pattern: [X]",
-		"expect": "expect: X", "limits": "limits: X", "change": "changes: [X]", "split": "changes: [{split: X}]",
+		"class": "classes: [X]", "expect": "expect: X", "limits": "limits: X", "change": "changes: [X]", "split": "changes: [{split: X}]",
 		"step": "changes: [{split: {steps: [X]}}]", "lanes": "changes: [{lanes: X}]", "paths": "changes: [{lanes: {paths: [X]}}]",
 	} {
 		_, err := Parse("f", []byte(strings.Replace(form, "X", "{zzzzzzzzzz: 1}", 1)))
