@@ -81,7 +81,7 @@ type Network struct {
 	nodes         []string
 	from, to      []Node
 	labels        map[Link]label
-	bridges       bool // some inner link joins two routers
+	bridges       bool      // some inner link joins two routers
 	firstChannel  []Channel // for each link, and one past the last
 	channelLink   []Link
 	out, in       index[Link]

@@ -34,6 +34,9 @@ func (b *builder) classes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := endpointQueues(f, &p); err != nil {
+		return err
+	}
 	alone := classBuilder{builder: b, built: map[classKey]*routing.Design{}}
 	for i, entry := range f.Classes {
 		class := &p.Classes[i]
@@ -130,11 +133,7 @@ func virtualNetworks(f *designfile.File) (p protocol.Protocol, widths []int, err
 		widths, err = listedVCs(f, &p)
 	} else {
 		for i, class := range f.Classes {
-			name := cmp.Or(class.Network.Value, "0")
-			if !slices.Contains(p.Networks, name) {
-				p.Networks = append(p.Networks, name)
-			}
-			p.Classes[i].Network = slices.Index(p.Networks, name)
+			p.Classes[i].Network = enrol(&p.Networks, cmp.Or(class.Network.Value, "0"))
 		}
 		if count := len(p.Networks); f.VCs.Value%count != 0 {
 			err = f.At(f.VCs.Line, fmt.Errorf("vcs is %d, which the %d virtual networks of the classes cannot share evenly; give a multiple of %d, or put the classes on fewer networks",
@@ -175,12 +174,30 @@ func listedVCs(f *designfile.File, p *protocol.Protocol) (widths []int, err erro
 			}
 		}
 	}
-	networks := slices.Compact(slices.Sorted(slices.Values(lowest)))
-	p.Networks = words.Each(networks, strconv.Itoa)
 	for i := range p.Classes {
-		p.Classes[i].Network = slices.Index(networks, lowest[i])
+		p.Classes[i].Network = enrol(&p.Networks, strconv.Itoa(lowest[i]))
 	}
 	return widths, nil
+}
+
+// endpointQueues gives each class the queue that it names, or else that of its network.
+func endpointQueues(f *designfile.File, p *protocol.Protocol) error {
+	first := f.Classes[0]
+	for i, class := range f.Classes {
+		if (class.Queue.Value == "") != (first.Queue.Value == "") {
+			return f.At(class.Line, fmt.Errorf("of classes %s and %s only one has a queue; give every class one, or none", first.Name.Value, class.Name.Value))
+		}
+		p.Classes[i].Queue = enrol(&p.Queues, cmp.Or(class.Queue.Value, p.Networks[p.Classes[i].Network]))
+	}
+	return nil
+}
+
+// enrol gives the index of name, which it adds to names if it is new.
+func enrol(names *[]string, name string) int {
+	if !slices.Contains(*names, name) {
+		*names = append(*names, name)
+	}
+	return slices.Index(*names, name)
 }
 
 // parties reads who sends and receives a class.

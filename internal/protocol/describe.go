@@ -28,8 +28,11 @@ func (c *compiled) describe(d *routing.Design) {
 		d.Notes = append(d.Notes, "more VCs keep classes apart only if the design says so: give each class a network, or vcs of its own")
 	}
 	if len(chains) > 0 {
-		d.Assumes = append(d.Assumes, "an endpoint has one inbox and one outbox for each virtual network, "+
-			"and takes a message from an inbox as soon as there is room for what it causes")
+		queues := "each virtual network"
+		if slices.ContainsFunc(c.Classes, func(class Class) bool { return class.Queue != class.Network }) {
+			queues = "each queue that the classes name"
+		}
+		d.Assumes = append(d.Assumes, "endpoints with an inbox and an outbox for "+queues, "a message leaves its inbox once there is room for what it causes")
 	}
 	if cyclic := c.order.Cyclic(); cyclic != nil {
 		d.Doubts = append(d.Doubts, fmt.Sprintf("the causes of %s form a cycle, which no virtual network breaks", c.names(cyclic, "and")))

@@ -152,7 +152,7 @@ func (c *compiled) origin(at routing.Position) []routing.Line {
 		switch l, vc := c.net.LinkOf(at.In); {
 		case l < c.cables:
 			own.In = class.Design.Network.Channel(l, c.inner(class, l, vc))
-		case c.isQueue(c.inbox[class.Network], l):
+		case c.isQueue(c.inbox[class.Queue], l):
 			return nil
 		}
 	}

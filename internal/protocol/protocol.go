@@ -3,9 +3,9 @@
 //
 // A whole transaction, such as a request and its reply, is one packet. Its
 // header state tells which message it is at present. An endpoint has an inbox
-// and an outbox for each virtual network, which are inner links. A message that
-// causes another goes from its last channel to the inbox, from there to the
-// outbox of the other's network, and on as the other. So the dependencies between
+// and an outbox, as a rule for each virtual network, which are inner links. A message
+// that causes another goes from its last channel to its inbox, from there to the
+// other's outbox, and on as the other. So the dependencies between
 // messages (Song and Pinkston, 2003) become dependencies between channels.
 //
 // Invariant: what the endpoint decides and the router does not (which class
@@ -43,8 +43,8 @@ type Class struct {
 	Senders, Receivers []bool
 	// Design routes the class by itself. Its traffic limits the class only where that begins a transaction.
 	Design *routing.Design
-	// Network indexes the protocol's networks. The classes of a network share its queues.
-	Network int
+	// Network and Queue index the protocol's networks and queues.
+	Network, Queue int
 	// VCs gives, for each VC of Design, the one that it is in the whole. Nil means
 	// that the networks lie side by side on each link, each as wide as its classes need.
 	VCs []int
@@ -54,6 +54,7 @@ type Class struct {
 type Protocol struct {
 	Classes  []Class
 	Networks []string // the names of the virtual networks
+	Queues   []string // the names of the pairs of inbox and outbox at each endpoint
 	VCs      int      // on each link, where the classes list theirs
 }
 
@@ -116,7 +117,7 @@ type compiled struct {
 	order  Order
 	net    *routing.Network
 	cables routing.Link // the queues follow them
-	// inbox and outbox give each network's queue at endpoint 0, or NoLink; those of the other endpoints follow.
+	// inbox and outbox give each queue at endpoint 0, or NoLink; those of the other endpoints follow.
 	inbox, outbox []routing.Link
 	offsets       [][]uint8 // the first VC of each network on each link
 	receivers     []routing.Destinations
@@ -173,14 +174,14 @@ func (c *compiled) wire() error {
 		}
 		w.Wires[l].VCs = max(used, c.VCs)
 	}
-	c.inbox = slices.Repeat([]routing.Link{routing.NoLink}, len(c.Networks))
+	c.inbox = slices.Repeat([]routing.Link{routing.NoLink}, len(c.Queues))
 	c.outbox = slices.Clone(c.inbox)
 	add := func(queues []routing.Link, n int, kind string) {
 		if queues[n] != routing.NoLink {
 			return
 		}
-		if queues[n] = routing.Link(len(w.Wires)); len(c.Networks) > 1 {
-			kind += "[" + c.Networks[n] + "]"
+		if queues[n] = routing.Link(len(w.Wires)); len(c.Queues) > 1 {
+			kind += "[" + c.Queues[n] + "]"
 		}
 		for e := range routing.Endpoint(base.Endpoints()) {
 			at := base.Router(e)
@@ -189,8 +190,8 @@ func (c *compiled) wire() error {
 	}
 	for _, class := range c.Classes {
 		for _, next := range class.Causes {
-			add(c.inbox, class.Network, "inbox")
-			add(c.outbox, c.Classes[next].Network, "outbox")
+			add(c.inbox, class.Queue, "inbox")
+			add(c.outbox, c.Classes[next].Queue, "outbox")
 		}
 	}
 	var err error

@@ -52,11 +52,11 @@ func randomProtocol(t *testing.T, rng *rand.Rand) protocol.Protocol {
 		}
 		return set
 	}
-	p := protocol.Protocol{Networks: []string{"p", "q", "r"}[:1+rng.IntN(3)], Classes: make([]protocol.Class, 2+rng.IntN(3))}
+	p := protocol.Protocol{Networks: []string{"p", "q", "r"}[:1+rng.IntN(3)], Queues: []string{"u", "v", "w"}[:1+rng.IntN(3)], Classes: make([]protocol.Class, 2+rng.IntN(3))}
 	for i := range p.Classes {
 		c := &p.Classes[i]
 		c.Name, c.Network, c.Senders, c.Receivers = fmt.Sprint("m", i), rng.IntN(len(p.Networks)), some(), some()
-		c.Design = routed(t, net, specs[rng.IntN(len(specs))])
+		c.Queue, c.Design = rng.IntN(len(p.Queues)), routed(t, net, specs[rng.IntN(len(specs))])
 		for earlier := range i {
 			if rng.IntN(2) == 0 {
 				p.Classes[earlier].Causes, c.To = append(p.Classes[earlier].Causes, i), protocol.Target(rng.IntN(3))
@@ -85,12 +85,12 @@ type message struct {
 func in(set []bool, e routing.Endpoint) bool { return set == nil || set[e] }
 
 // queue names the inbox or the outbox of e, or gives "" if no message waits for another there.
-func (n *naive) queue(kind string, network int, e routing.Endpoint) string {
+func (n *naive) queue(kind string, queue int, e routing.Endpoint) string {
 	for _, c := range n.Classes {
 		for _, next := range c.Causes {
-			if kind == "inbox" && c.Network == network || kind == "outbox" && n.Classes[next].Network == network {
-				if len(n.Networks) > 1 {
-					kind += "[" + n.Networks[network] + "]"
+			if kind == "inbox" && c.Queue == queue || kind == "outbox" && n.Classes[next].Queue == queue {
+				if len(n.Queues) > 1 {
+					kind += "[" + n.Queues[queue] + "]"
 				}
 				return kind + "@" + n.net.EndpointName(e)
 			}
@@ -128,7 +128,7 @@ func (n *naive) step(m message, held, wanted string) {
 
 func (n *naive) send(m message, cause string) {
 	c, receiver := n.Classes[m.class], n.net.Owner(m.to)
-	outbox, inbox := n.queue("outbox", c.Network, m.from), n.queue("inbox", c.Network, receiver)
+	outbox, inbox := n.queue("outbox", c.Queue, m.from), n.queue("inbox", c.Queue, receiver)
 	if n.step(m, cause, outbox); n.sent[m] {
 		return
 	}

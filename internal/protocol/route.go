@@ -68,18 +68,18 @@ func (c *compiled) route(p *routing.Packet) {
 	h := c.unpack(p.State())
 	class := &c.Classes[h.class]
 	switch l, vc := p.In(); {
-	case h.next == unrouted && !c.isQueue(c.inbox[class.Network], l):
-	case l == routing.NoLink && c.outbox[class.Network] != routing.NoLink:
+	case h.next == unrouted && !c.isQueue(c.inbox[class.Queue], l):
+	case l == routing.NoLink && c.outbox[class.Queue] != routing.NoLink:
 		from := h.sender
 		if h.from == source {
 			from = p.Source()
 		}
-		p.Go(c.outbox[class.Network]+routing.Link(from), 0)
+		p.Go(c.outbox[class.Queue]+routing.Link(from), 0)
 	case l == routing.NoLink:
 		c.travel(p, h, l, 0)
 	case l < c.cables:
 		c.travel(p, h, l, c.inner(class, l, vc))
-	case c.isQueue(c.inbox[class.Network], l):
+	case c.isQueue(c.inbox[class.Queue], l):
 		c.serve(p, h, c.endpointOf(l))
 	case c.isFor(p, h, c.endpointOf(l)):
 		c.arrive(p, h, c.endpointOf(l)) // a message to oneself crosses no link
@@ -136,11 +136,11 @@ func (c *compiled) leave(p *routing.Packet, h header, hop routing.Hop) {
 // arrive takes the message into the inbox of e, its receiver, and settles what it causes.
 func (c *compiled) arrive(p *routing.Packet, h header, e routing.Endpoint) {
 	class := &c.Classes[h.class]
-	if c.inbox[class.Network] == routing.NoLink {
+	if c.inbox[class.Queue] == routing.NoLink {
 		consume(p, h, e)
 		return
 	}
-	inbox, causes := c.inbox[class.Network]+routing.Link(e), false
+	inbox, causes := c.inbox[class.Queue]+routing.Link(e), false
 	h.inner = 0
 	for i, next := range class.Causes {
 		if c.sends(p, h, e, next) {
@@ -191,7 +191,7 @@ func (c *compiled) serve(p *routing.Packet, h header, e routing.Endpoint) {
 	caused := header{stage: &c.stages[c.stageOf[c.after(h.shape, next)]], sender: e, origin: h.origin}
 	send := func(target routing.Address) {
 		caused.target = target
-		c.launch(p, caused, func(state int) { p.GoAs(c.outbox[class.Network]+routing.Link(e), 0, state) })
+		c.launch(p, caused, func(state int) { p.GoAs(c.outbox[class.Queue]+routing.Link(e), 0, state) })
 	}
 	switch {
 	case caused.to == dest:

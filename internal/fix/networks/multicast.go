@@ -17,9 +17,10 @@ func ProposeForMulticast(ctx context.Context, p fix.Problem) ([]fix.Proposal, er
 	const ownVC, ejection = "give the multicast a VC of its own", "give each endpoint an ejection channel for each direction"
 	method := multicast.Method(strings.ToLower(p.File.Multicast.Method.Value))
 	refusal := fix.Refuse("a VC of its own does not cure this multicast; try method: copies")
-	if method == multicast.Tree {
+	switch method {
+	case multicast.Tree:
 		refusal = fix.Refuse("a VC of its own does not cure this tree; try method: copies, or cut-through switching with independent branches")
-	} else if method == multicast.Copies {
+	case multicast.Copies:
 		return nil, fix.Refuse("separate copies are unicasts, and go as the routing says")
 	}
 	for _, c := range []struct {

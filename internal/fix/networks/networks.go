@@ -170,7 +170,7 @@ func (s *search) placed(p partition, width int) *designfile.File {
 	f := *s.File
 	f.VCs, f.Classes = designfile.Number{Value: width * p.count()}, slices.Clone(f.Classes)
 	for i := range f.Classes {
-		f.Classes[i].VCs, f.Classes[i].Network = nil, designfile.Text{Value: strconv.Itoa(p[i])}
+		f.Classes[i].VCs, f.Classes[i].Queue, f.Classes[i].Network = nil, designfile.Text{}, designfile.Text{Value: strconv.Itoa(p[i])}
 	}
 	return &f
 }

@@ -17,6 +17,8 @@ type Class struct {
 	// Network names its virtual network, or else VCs lists the VCs that it uses.
 	Network Text
 	VCs     []int
+	// Queue names its inbox and outbox, where those do not follow its network.
+	Queue   Text
 	Routing Ref
 	Line    int
 }
@@ -25,7 +27,8 @@ func (c *Class) keys() []key {
 	return []key{
 		textKey("name", &c.Name), filledKey("causes", &c.Causes), textKey("to", &c.To),
 		filledKey("senders", &c.Senders), filledKey("receivers", &c.Receivers),
-		textKey("network", &c.Network), {"vcs", c.readVCs, c.vcsYAML}, textKey("routing", &c.Routing.Text),
+		textKey("network", &c.Network), {"vcs", c.readVCs, c.vcsYAML}, textKey("queue", &c.Queue),
+		textKey("routing", &c.Routing.Text),
 	}
 }
 
