@@ -6,6 +6,7 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/progress"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/words"
@@ -19,7 +20,7 @@ func within(name Name, what string, got, limit int) Test {
 }
 
 func limitVCs(r *analyze.Result, limit int) Test {
-	_, most := r.Design.Network.VCRange()
+	_, most := measure.VCs(r.Design.Network)
 	return within(VCs, "a link has up to "+words.Count(most, "VC"), most, limit)
 }
 
@@ -48,11 +49,30 @@ func longestRoute(ctx context.Context, g *reach.Graph) (int, error) {
 	for _, s := range g.Starts {
 		here[s.Place] = calc.Or(here[s.Place], s.Dests)
 	}
+	// A queue or another resource is no hop.
+	isInner := func(m reach.Move) bool {
+		l, _ := g.Net.LinkOf(m.Channel)
+		return g.Net.Inner(l)
+	}
+	var inner []reach.Move
+	for _, m := range g.Moves {
+		if isInner(m) {
+			inner = append(inner, m)
+		}
+	}
 	for hops := 0; ; hops++ {
 		progress.Report(ctx, "measuring routes", int64(hops), 0)
 		moved := false
+		for grown := len(inner) > 0; grown && ctx.Err() == nil; {
+			grown = false
+			for _, m := range inner {
+				if dests := calc.And(here[m.From], m.Dests); !calc.Within(dests, here[m.To]) {
+					here[m.To], grown = calc.Or(here[m.To], dests), true
+				}
+			}
+		}
 		for _, m := range g.Moves {
-			if here[m.From].Empty() {
+			if here[m.From].Empty() || isInner(m) {
 				continue
 			}
 			if dests := calc.And(here[m.From], m.Dests); !dests.Empty() {

@@ -167,6 +167,7 @@ func (r *checkRun) repairs(ctx context.Context, arg string, file *designfile.Fil
 	if err != nil {
 		return nil, err
 	} else if onFabric == nil {
+		options.File = file
 		return repair.Find(ctx, d, options)
 	}
 	found, err := fabric.Find(ctx, *onFabric, options)

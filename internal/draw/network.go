@@ -89,7 +89,7 @@ func (o *Overlay) addWitness(d *routing.Design, s *routing.Schedule) {
 			}
 			flows = append(flows, flow)
 		}
-		if forks = forks || p.Forks; i < mostPacketKeys {
+		if forks = forks || p.Forks && len(s.Packets[i].Holds) > 1; i < mostPacketKeys {
 			o.Legend = append(o.Legend, scene.Key{Text: "packet " + number + ", " + strings.Join(slices.Compact(flows), ", then "), Colour: colour, Width: 3})
 		}
 	}

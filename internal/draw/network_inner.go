@@ -47,27 +47,31 @@ func (m *networkMap) innerRoom() (room float64) {
 	return room
 }
 
-// drawInner draws each resource inside a router as a named box at its upper right, with the lines of its channels leading in.
+// drawInner draws each resource inside a router as a named box at its clearest corner, with the lines of its channels leading in.
 func (m *networkMap) drawInner(b *bundle) {
-	at := m.plan.At[b.a]
+	// Places are worked out for the upper right, and mirrored.
+	corner := m.plan.Corner(b.a)
+	at := func(x, y float64) scene.Point {
+		return m.plan.At[b.a].Add(scene.Point{X: x * corner.X, Y: y * corner.Y})
+	}
 	for i, lanes := range boxed(b) {
 		l := lanes[0].link
 		name := m.innerName(l)
 		size := scene.Point{X: scene.TextWidth(name, smallFont) + 8, Y: 15}
-		door := at.Add(scene.Point{X: m.bundle/2 + innerGap, Y: -max(m.bundle, m.plan.Size.Y)/2 - innerGap + 4 - innerPitch*float64(i)})
+		door, height := m.bundle/2+innerGap, max(m.bundle, m.plan.Size.Y)/2+innerGap-4+innerPitch*float64(i)
 		m.Nodes, m.boxes = append(m.Nodes, scene.Node{
-			Label: name, Tooltip: m.net.LinkName(l), At: door.Add(scene.Point{X: size.X / 2}), Size: size, Shape: scene.Square, Fill: innerFill, Font: smallFont, Width: 0.8,
+			Label: name, Tooltip: m.net.LinkName(l), At: at(door+size.X/2, height), Size: size, Shape: scene.Square, Fill: innerFill, Font: smallFont, Width: 0.8,
 		}), true
-		beyond := door.Add(scene.Point{X: size.X + 2})
+		beyond := door + size.X + 2
 		for k, line := range lanes {
 			shift := (float64(k) - float64(len(lanes)-1)/2) * min(6, 12/float64(len(lanes)))
-			start, end := at.Add(scene.Point{X: m.bundle/2 + 1 + shift/2}), door.Add(scene.Point{Y: shift})
-			curve := []scene.Point{start, {X: start.X + 3, Y: (start.Y + end.Y) / 2}, {X: start.X + 4, Y: end.Y}, end}
+			x, y := m.bundle/2+1+shift/2, height-shift
+			curve := []scene.Point{at(x, 0), at(x+3, y/2), at(x+4, y), at(door, y)}
 			pen := line.Pen
 			if pen.Width = min(pen.Width, 2); pen.Label != "" {
 				t := newTag(pen, nil)
-				t.places = []scene.Point{beyond.Add(scene.Point{X: t.node.Size.X / 2})}
-				m.tags, beyond.X, pen.Label = append(m.tags, t), beyond.X+t.node.Size.X+2, ""
+				t.places = []scene.Point{at(beyond+t.node.Size.X/2, height)}
+				m.tags, beyond, pen.Label = append(m.tags, t), beyond+t.node.Size.X+2, ""
 			}
 			m.line(pen, line.marked, b.a, scene.Loose, m.outside(curve, b.a, scene.Loose))
 		}

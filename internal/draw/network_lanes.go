@@ -153,7 +153,11 @@ func (m *networkMap) appendLanes(lanes []lane, l routing.Link, whole []Pen, onCh
 			mark(pen, m.net.ChannelName(c), class)
 		}
 		if m.detail == eachChannel && whole == nil && onChannel[c] == nil {
-			plain([...]string{firstVCGrey, otherVCGrey}[min(1, vc)], m.net.ChannelName(c), class)
+			grey := firstVCGrey
+			if vc > 0 && !m.net.Inner(l) {
+				grey = otherVCGrey
+			}
+			plain(grey, m.net.ChannelName(c), class)
 		}
 	}
 	if m.detail == eachLink && len(lanes) == before || m.detail == eachDirection && len(lanes) == 0 {

@@ -86,3 +86,10 @@ func TestRoutesAreCountedOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestResourcesAreNoHops(t *testing.T) {
+	f, err := measure.Routes(t.Context(), explore(t, "../../docs/examples/resource-pool.yaml", ""))
+	if _, load := f.Busiest(); err != nil || f.Longest != 1 || f.MeanHops != 1 || load != 1 {
+		t.Errorf("got %+v, %v", f, err)
+	}
+}

@@ -68,10 +68,13 @@ func (p *Plan) grid() bool {
 			depth = depth.Add(scene.Point{X: 26, Y: -26})
 			spare = 1.1
 		}
+		if p.room > 0 {
+			depth = scene.Point{X: max(depth.X, p.bundle+p.room), Y: min(depth.Y, -0.8*p.room)}
+		}
 		planes := float64(len(axes[2].coords)) + spare
 		steps = []scene.Point{{X: depth.X * planes}, {Y: min(depth.Y*planes, -step.Y)}, depth}
 	case len(axes) == 4 && longest == 2:
-		side := max(170, 3.6*(p.Size.X+p.bundle)/2+60)
+		side := max(170, 3.6*(p.Size.X+p.bundle)/2+60, 4*p.room)
 		slant := side / math.Sqrt2
 		steps = []scene.Point{{X: side}, {Y: -side}, {X: slant, Y: -slant}, {X: -slant, Y: -slant}}
 	case len(axes) > 3:

@@ -74,6 +74,23 @@ func neighbours(net *routing.Network, routers []routing.Node) [][]int {
 // Way gives the way from router a to another, b.
 func (p *Plan) Way(a, b int) Way { return p.way(a, b) }
 
+// Corner gives the signs, in X and Y, of the corner of router i that its links leave clearest. Upper right wins a tie.
+func (p *Plan) Corner(i int) (best scene.Point) {
+	least := math.Inf(1)
+	for _, corner := range []scene.Point{{X: 1, Y: -1}, {X: 1, Y: 1}, {X: -1, Y: -1}, {X: -1, Y: 1}} {
+		crowd := 0.0
+		for _, j := range p.joined[i] {
+			if way := p.At[j].Sub(p.At[i]).Unit(); way.X*corner.X > 0.01 && way.Y*corner.Y > 0.01 {
+				crowd += math.Abs(way.X * way.Y)
+			}
+		}
+		if crowd < least {
+			best, least = corner, crowd
+		}
+	}
+	return best
+}
+
 // Beyond is how far q lies outside router i, and is negative inside it.
 func (p *Plan) Beyond(i int, q scene.Point) float64 {
 	d := q.Sub(p.At[i])

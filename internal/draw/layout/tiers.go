@@ -87,7 +87,7 @@ func (p *Plan) tiers() bool {
 		widest, ports = max(widest, len(rows[tier])), max(ports, len(toward(i, tier-1)), len(toward(i, tier+1)))
 	}
 	p.Round, p.Size = false, scene.Point{X: max(p.Size.X, p.bundle+12, min(float64(ports)*(1.3*p.bundle+4), 150, 1000/float64(widest))), Y: 26}
-	width, keys := float64(widest)*(p.Size.X+24), p.pods(level)
+	width, keys := float64(widest)*max(p.Size.X+24, p.bundle+p.room), p.pods(level)
 	for tier, row := range rows {
 		below := make([]float64, len(level))
 		for _, a := range row {

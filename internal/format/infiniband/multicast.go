@@ -31,13 +31,14 @@ func (r *reader) multicast(ctx context.Context) error {
 		r.notChecked = append(r.notChecked, "multicast")
 	}
 	var used []string
+	unread := false
 	for _, d := range dumps {
 		t, err := r.readGroups(ctx, d.path)
 		if err != nil {
 			return err
 		}
 		name := filepath.Base(d.path)
-		if t.grid {
+		if unread = unread || t.grid; t.grid {
 			r.doubts = append(r.doubts, name+" has multicast routes in the form of ibroute -M, which is not read; name an .mcfdbs file with -m")
 		} else if t.cut != "" {
 			r.doubts = append(r.doubts, name+" may be cut off: "+t.cut)
@@ -50,6 +51,8 @@ func (r *reader) multicast(ctx context.Context) error {
 		r.use(multicastRole, used...)
 		r.assumes = append(r.assumes, fmt.Sprintf("multicast on SL %d from any host of a switch that has the group", multicastSL))
 		r.notChecked = append(r.notChecked, "whether each multicast group reaches all its members")
+	} else if len(dumps) > 0 && !unread {
+		r.assumes = append(r.assumes, "no multicast (the tables are empty)")
 	}
 	return nil
 }
