@@ -19,16 +19,19 @@ import (
 
 // designFlags are the simple keys of a design file.
 type designFlags struct {
-	Routing   string   `placeholder:"SPEC|FILE" help:"A routing from cdg list, a .csv table, a .paths list or a .star script. A bare topology gets minimal."`
-	VCs       count    `name:"vcs" placeholder:"N" help:"VCs on each link. By default, what the routing needs."`
-	Switching string   `placeholder:"KIND" help:"wormhole (default), cut-through, store-and-forward, circuit, pipelined-circuit or bufferless."`
-	Wait      string   `placeholder:"any|one" help:"A blocked packet waits for any offered channel (default), or commits to one."`
-	Reuse     string   `placeholder:"empty|tail" help:"A wormhole VC is granted again when it is empty (default), or once the last tail has entered it."`
-	Bubble    *bool    `negatable:"" help:"Bubble flow control on the rings of a torus."`
-	Priority  string   `placeholder:"POLICY" help:"Who wins a conflict: round-robin, oldest-first, youngest-first, closest-first, farthest-first, class, port, deadline, random or golden."`
-	Traffic   string   `placeholder:"PATTERN|FILE" help:"Who may send to whom. By default, all pairs."`
-	Forbid    []string `placeholder:"TURN" sep:"none" help:"Prohibit a turn: EN, three nodes or two links. May be repeated."`
-	Match     string   `placeholder:"first|all" help:"What table rows with different conditions mean when both match a packet."`
+	Routing        string   `placeholder:"SPEC|FILE" help:"A routing from cdg list, a .csv table, a .paths list or a .star script. A bare topology gets minimal."`
+	VCs            count    `name:"vcs" placeholder:"N" help:"VCs on each link. By default, what the routing needs."`
+	Switching      string   `placeholder:"KIND" help:"wormhole (default), cut-through, store-and-forward, circuit, pipelined-circuit or bufferless."`
+	Wait           string   `placeholder:"any|one" help:"A blocked packet waits for any offered channel (default), or commits to one."`
+	Reuse          string   `placeholder:"empty|tail" help:"A wormhole VC is granted again when it is empty (default), or once the last tail has entered it."`
+	Bubble         *bool    `negatable:"" help:"Bubble flow control on the rings of a torus."`
+	Priority       string   `placeholder:"POLICY" help:"Who wins a conflict: round-robin, oldest-first, youngest-first, closest-first, farthest-first, class, port, deadline, random or golden."`
+	Traffic        string   `placeholder:"PATTERN|FILE" help:"Who may send to whom. By default, all pairs."`
+	Forbid         []string `placeholder:"TURN" sep:"none" help:"Prohibit a turn: EN, three nodes or two links. May be repeated."`
+	Fail           []string `placeholder:"PART" sep:"none" help:"Take out a cable (a-b), one direction of it (a->b) or a router. May be repeated."`
+	Reroute        string   `placeholder:"SPEC|FILE" help:"The routing that takes over after the failures. Without it, tables stay as they are."`
+	TransitionFrom string   `placeholder:"OLD" help:"Cover every mix of this older routing or design with the new one, as routers switch over one at a time."`
+	Match          string   `placeholder:"first|all" help:"What table rows with different conditions mean when both match a packet."`
 
 	Subnet        string `group:"InfiniBand (keys of a design file too):" short:"s" placeholder:"FILE" help:"The topology: opensm-subnet.lst, or the output of ibnetdiscover. With it, the design may be left out."`
 	Tables        string `group:"InfiniBand (keys of a design file too):" short:"f" placeholder:"FILE|DIR" help:"The unicast tables: opensm.fdbs, opensm-lfts.dump, or the output of ibroute or dump_fts."`
@@ -49,6 +52,7 @@ func (f *designFlags) settings(con *console) load.Settings {
 	return load.Settings{
 		Routing: f.Routing, VCs: int(f.VCs), Switching: f.Switching, Wait: f.Wait, Reuse: f.Reuse,
 		Bubble: f.Bubble, Traffic: f.Traffic, Forbid: f.Forbid, Match: f.Match, Priority: f.Priority, Stdin: con.stdin,
+		Fail: f.Fail, Reroute: f.Reroute, TransitionFrom: f.TransitionFrom,
 		Subnet: f.Subnet, Tables: f.Tables, Multicast: f.Multicast, PathSLs: f.PathSLs, SL2VL: f.SL2VL, LMC: f.LMC, SwitchPaths: f.SwitchPaths,
 	}
 }
@@ -134,6 +138,9 @@ func (f *designFlags) args(arg string) []string {
 	}
 	add("--traffic", f.Traffic)
 	add("--forbid", f.Forbid...)
+	add("--fail", f.Fail...)
+	add("--reroute", f.Reroute)
+	add("--transition-from", f.TransitionFrom)
 	add("--match", f.Match)
 	add("--priority", f.Priority)
 	sim := f.simulation()

@@ -24,17 +24,20 @@ import (
 
 // Settings is design.Settings, which documents it.
 type Settings struct {
-	Routing   string
-	VCs       int
-	Switching string
-	Wait      string
-	Reuse     string
-	Priority  string
-	Match     string
-	Traffic   string
-	Forbid    []string
-	Bubble    *bool
-	Stdin     io.Reader
+	Routing        string
+	VCs            int
+	Switching      string
+	Wait           string
+	Reuse          string
+	Priority       string
+	Match          string
+	Traffic        string
+	Forbid         []string
+	Fail           []string
+	Reroute        string
+	TransitionFrom string
+	Bubble         *bool
+	Stdin          io.Reader
 
 	Subnet, Tables, Multicast, PathSLs, SL2VL string
 	LMC                                       *int
@@ -184,6 +187,17 @@ func (s Settings) apply(f *designfile.File) error {
 	}
 	if s.Bubble != nil {
 		f.Bubble = s.Bubble
+	}
+	if len(s.Fail) > 0 {
+		f.Fail = nil
+		for _, part := range s.Fail {
+			f.Fail = append(f.Fail, designfile.Text{Value: part})
+		}
+	}
+	for field, value := range map[*designfile.Ref]string{&f.Reroute: s.Reroute, &f.TransitionFrom: s.TransitionFrom} {
+		if value != "" {
+			*field = designfile.Ref{Text: designfile.Text{Value: value}}
+		}
 	}
 	if len(s.Forbid) > 0 {
 		f.Forbid = nil

@@ -14,17 +14,20 @@ import (
 // Settings are the keys of a design file, given from outside. A zero field is not
 // given; any other wins over the file's key. Paths start from the working directory.
 type Settings struct {
-	Routing   string // a spec, a table, a path list or a script
-	VCs       int    // on each link
-	Switching string
-	Wait      string
-	Reuse     string
-	Priority  string
-	Match     string   // what overlapping rows of a table mean: first or all
-	Traffic   string   // a pattern or a file of flows
-	Forbid    []string // turns, each by direction, by three nodes or by two links
-	Bubble    *bool
-	Stdin     io.Reader // holds the table called "-"
+	Routing        string // a spec, a table, a path list or a script
+	VCs            int    // on each link
+	Switching      string
+	Wait           string
+	Reuse          string
+	Priority       string
+	Match          string   // what overlapping rows of a table mean: first or all
+	Traffic        string   // a pattern or a file of flows
+	Forbid         []string // turns, each by direction, by three nodes or by two links
+	Fail           []string // cables, links and routers that are out
+	Reroute        string   // the routing that takes over after those failures
+	TransitionFrom string   // the routing or design that routers are switching over from
+	Bubble         *bool
+	Stdin          io.Reader // holds the table called "-"
 
 	// These name the dumps of an InfiniBand fabric, and win over those in its folder.
 	Subnet, Tables, Multicast, PathSLs, SL2VL string

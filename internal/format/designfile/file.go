@@ -32,6 +32,9 @@ type File struct {
 	Traffic                       Traffic
 	Sim                           Simulation
 	Forbid                        []Turn
+	Fail                          []Text
+	Reroute, TransitionFrom       Ref
+	Partitions                    Partitions
 	Classes                       []Class
 	Multicast                     Multicast
 	Resources                     Resources
@@ -134,8 +137,11 @@ func (f *File) keys() []key {
 		commaKey("priority", &f.Priority),
 		{"traffic", f.Traffic.read, f.Traffic.yaml},
 		listKey("forbid", &f.Forbid, readTurn, Turn.yaml),
+		listKey("fail", &f.Fail, (*value).asText, func(t Text) string { return quote(t.Value) }),
+		textKey("reroute", &f.Reroute.Text),
+		textKey("transition-from", &f.TransitionFrom.Text),
 		{"classes", f.readClasses, func() string { return block("  ", f.Classes, Class.yaml) }},
-	}, f.multicastKeys(), f.resourceKeys(), f.Sim.keys(), f.gateKeys(), []key{listKey("changes", &f.Changes, readChange, Change.yaml)})
+	}, f.partitionKeys(), f.multicastKeys(), f.resourceKeys(), f.Sim.keys(), f.gateKeys(), []key{listKey("changes", &f.Changes, readChange, Change.yaml)})
 }
 
 // key is one key of a mapping. write gives what follows its colon, or "" to leave it out.

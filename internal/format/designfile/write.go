@@ -13,7 +13,7 @@ import (
 func (f *File) Write(w io.Writer, dir string) error {
 	moved := *f
 	moved.Classes = slices.Clone(f.Classes)
-	refs := append(moved.Fabric.Refs(), &moved.Topology.Ref, &moved.Routing, &moved.Traffic.Ref, &moved.Sim.Pattern.Ref)
+	refs := append(moved.Fabric.Refs(), &moved.Topology.Ref, &moved.Routing, &moved.Reroute, &moved.TransitionFrom, &moved.Traffic.Ref, &moved.Sim.Pattern.Ref)
 	for i := range moved.Classes {
 		refs = append(refs, &moved.Classes[i].Routing)
 	}
