@@ -39,6 +39,16 @@ func (v Verdict) String() string {
 // MarshalText gives the verdict's name.
 func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
+// UnmarshalText reads a verdict's name.
+func (v *Verdict) UnmarshalText(text []byte) error {
+	for _, *v = range []Verdict{Safe, Unsafe, Undecided} {
+		if v.String() == string(text) {
+			return nil
+		}
+	}
+	return fmt.Errorf("unknown verdict %q", text)
+}
+
 // Worst is Unsafe if any verdict is, else Undecided if any is, and else Safe.
 func Worst(verdicts ...Verdict) Verdict {
 	for _, v := range []Verdict{Unsafe, Undecided} {

@@ -16,7 +16,29 @@ func Workers() int { return runtime.NumCPU() }
 // lowest i that fails, so that the outcome does not depend on the cores.
 func For(ctx context.Context, n int, body func(worker, i int) error) error {
 	workers := min(Workers(), runtime.GOMAXPROCS(0), n)
-	chunk := max(1, min(64, n/(8*max(1, workers))))
+	if ctx.Value(nested{}) != nil {
+		workers = 1
+	}
+	return spread(ctx, workers, max(1, min(64, n/(8*max(1, workers)))), n, body)
+}
+
+// nested marks a context whose loops stay on their goroutine.
+type nested struct{}
+
+// Jobs is For for bodies that are long, and have loops of their own. Each goes to the
+// first of so many workers that is free, and keeps its loops to that worker. Only the
+// last few spread theirs, as cores fall idle.
+func Jobs(ctx context.Context, workers, n int, body func(ctx context.Context, i int) error) error {
+	alone := context.WithValue(ctx, nested{}, true)
+	return spread(ctx, min(workers, n), 1, n, func(_, i int) error {
+		if workers > 1 && i >= n-workers {
+			return body(ctx, i)
+		}
+		return body(alone, i)
+	})
+}
+
+func spread(ctx context.Context, workers, chunk, n int, body func(worker, i int) error) error {
 	var (
 		next     atomic.Int64
 		mu       sync.Mutex
