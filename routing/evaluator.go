@@ -40,6 +40,9 @@ func (e *Evaluator) Hops(at Position) ([]Hop, error) {
 // used neither, packets that differ only in those are offered the same hops.
 func (e *Evaluator) Reads() Reads { return e.packet.reads }
 
+// Lost is a failed link that the routing offered in the last call, or NoLink.
+func (e *Evaluator) Lost() Link { return e.packet.lost }
+
 // Starts lists, in ascending order, the header states in which source may start a packet for dest.
 func (e *Evaluator) Starts(source Endpoint, dest Address) ([]int, error) {
 	return e.starts(source, dest, nil)
@@ -82,6 +85,7 @@ func (e *Evaluator) run(f func(*Packet), at Position, split *addrset.Splitter) (
 		p.in, p.vc = p.net.LinkOf(at.In)
 	}
 	p.hops, p.starts, p.picks, p.err, p.reads, p.split = p.hops[:0], p.starts[:0], p.picks[:0], nil, Reads{}, split
+	p.lost = NoLink
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = e.fault("it panicked: %v", cause)

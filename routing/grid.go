@@ -66,7 +66,7 @@ func (n *Network) addGrid(grid Grid) error {
 		}
 	}
 	n.grid = g
-	g.intact = n.Links() == g.links(points)
+	g.intact = n.Links() == g.links(points) && n.failed == nil
 	for l := range Link(n.Links()) {
 		if n.Inner(l) {
 			g.heading[l], g.intact = -2, false
@@ -176,13 +176,13 @@ func (n *Network) Grid() *Grid {
 	return &n.grid.Grid
 }
 
-// IntactGrid reports whether the network is a grid with none of its links missing, and no inner ones.
+// IntactGrid reports whether the network is a grid with none of its links missing or failed, and no inner ones.
 func (n *Network) IntactGrid() bool { return n.grid != nil && n.grid.intact }
 
 // Coord is the coordinate of v in dimension dim.
 func (n *Network) Coord(v Node, dim int) int { return n.grid.coord(v, dim) }
 
-// Step is the link from v up (sign > 0) or down dimension dim, or NoLink. A
+// Step is the link from v up (sign > 0) or down dimension dim, failed or not, or NoLink. A
 // HyperX has no steps: use Between.
 func (n *Network) Step(v Node, dim, sign int) Link {
 	headings, heading := 2*len(n.grid.Sides), 2*dim

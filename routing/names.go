@@ -52,16 +52,25 @@ func (n *Network) AddressName(a Address) string {
 // FindNode is the router with the given name. On a grid, its index and its
 // coordinates, such as "(1, 2)", will do too.
 func (n *Network) FindNode(name string) (Node, error) {
-	if v, ok := n.nodesByName()[name]; ok {
+	if v, ok := n.NodeNamed(name); ok {
 		return v, nil
 	}
 	if n.grid != nil {
-		if v := n.grid.parse(name); v != NoNode {
-			return v, nil
-		}
 		return NoNode, fmt.Errorf("there is no router %q (they run from %s to %s)", name, n.nodes[0], n.nodes[len(n.nodes)-1])
 	}
 	return NoNode, fmt.Errorf("there is no router %q (%s)", name, suggest.Hint(name, n.nodes))
+}
+
+// NodeNamed is FindNode without the search for a name that may have been meant.
+func (n *Network) NodeNamed(name string) (v Node, ok bool) {
+	if v, ok = n.nodesByName()[name]; ok {
+		return v, true
+	}
+	if n.grid == nil {
+		return NoNode, false
+	}
+	v = n.grid.parse(name)
+	return v, v != NoNode
 }
 
 func (n *Network) indexNodes() map[string]Node {

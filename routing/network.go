@@ -49,6 +49,9 @@ type Wire struct {
 	// enters it by a hop like any other, but a grid ignores it. A wire from a router to
 	// itself is always inner.
 	Inner bool
+	// Failed marks a link that carries nothing. It keeps its number and its place in a
+	// grid, so a routing made for the whole network still runs, and loses its hops over it.
+	Failed bool
 }
 
 // Host describes one endpoint.
@@ -72,6 +75,9 @@ type Wiring struct {
 	// Tiers and Groups, if given, hold a number from 0 for each router: its level
 	// in a tree, leaves lowest, and its group in a dragonfly.
 	Tiers, Groups []int
+	// Failed lists the routers that have failed, and with them their links to others.
+	// It is for a design's traffic to leave their endpoints out.
+	Failed []Node
 }
 
 // Network is routers, the links between them and the endpoints on them. It is
@@ -84,8 +90,11 @@ type Network struct {
 	bridges       bool      // some inner link joins two routers
 	firstChannel  []Channel // for each link, and one past the last
 	channelLink   []Link
-	out, in       index[Link]
-	hosts         []Host // nil if there is one at each router
+	out, in       index[Link] // of the working links
+	wired         index[Link] // out, with the failed links too
+	failed        []bool      // by link; nil if none has
+	failedRouters []Node      // ascending
+	hosts         []Host      // nil if there is one at each router
 	hostsAt       index[Endpoint]
 	firstAddress  []Address // for each endpoint, and one past the last
 	owner         []Endpoint
@@ -139,6 +148,9 @@ func NewNetwork(w Wiring) (*Network, error) {
 	if err := n.addLinks(w.Wires); err != nil {
 		return nil, err
 	}
+	if err := n.addFailures(w); err != nil {
+		return nil, err
+	}
 	if err := n.addHosts(w.Hosts); err != nil {
 		return nil, err
 	}
@@ -184,6 +196,7 @@ func (n *Network) addLinks(wires []Wire) error {
 		}
 	}
 	n.out, n.in = newIndex[Link](len(n.nodes), n.from), newIndex[Link](len(n.nodes), n.to)
+	n.wired = n.out
 	n.numberParallelLinks()
 	return nil
 }
@@ -225,7 +238,7 @@ func (n *Network) addHosts(hosts []Host) error {
 func (n *Network) Wiring() Wiring {
 	w := Wiring{
 		Name: n.name, Nodes: slices.Clone(n.nodes), Wires: make([]Wire, n.Links()), Hosts: slices.Clone(n.hosts),
-		Tiers: slices.Clone(n.tiers), Groups: slices.Clone(n.groups),
+		Tiers: slices.Clone(n.tiers), Groups: slices.Clone(n.groups), Failed: slices.Clone(n.failedRouters),
 	}
 	for l := range w.Wires {
 		w.Wires[l] = n.Wire(Link(l))
@@ -257,7 +270,7 @@ func (n *Network) Addresses() int { return len(n.owner) }
 // Wire describes link l.
 func (n *Network) Wire(l Link) Wire {
 	label := n.labels[l]
-	return Wire{From: n.from[l], To: n.to[l], VCs: n.VCs(l), Name: label.name, Port: label.port, Inner: label.inner}
+	return Wire{From: n.from[l], To: n.to[l], VCs: n.VCs(l), Name: label.name, Port: label.port, Inner: label.inner, Failed: n.Failed(l)}
 }
 
 // Inner reports whether l is a resource and no cable; see [Wire].
@@ -281,20 +294,24 @@ func (n *Network) VCRange() (fewest, most int) {
 	return min(fewest, most), most
 }
 
-// Out lists the links that leave v, in ascending order.
+// Out lists the working links that leave v, in ascending order.
 func (n *Network) Out(v Node) []Link { return n.out.of(v) }
 
-// In lists the links that enter v, in ascending order.
+// In lists the working links that enter v, in ascending order.
 func (n *Network) In(v Node) []Link { return n.in.of(v) }
 
-// Between is the first link from a to b, or NoLink.
+// Between is the first working link from a to b, or else a failed one, or else NoLink.
 func (n *Network) Between(a, b Node) Link {
-	for _, l := range n.Out(a) {
-		if n.to[l] == b {
-			return l
+	found := NoLink
+	for _, l := range n.Wired(a) {
+		if n.to[l] != b {
+			continue
+		}
+		if found = l; !n.Failed(l) {
+			break
 		}
 	}
-	return NoLink
+	return found
 }
 
 // Channel is virtual channel vc of l.

@@ -42,6 +42,7 @@ type Packet struct {
 	starts []int
 	err    error
 	reads  Reads
+	lost   Link // the last failed link that was offered
 
 	split *addrset.Splitter // answers for a set of destinations; nil for a single one
 	picks []pick            // the answers to Any for a single destination
@@ -188,8 +189,14 @@ func (p *Packet) Any(n int) int {
 	return p.picks[p.asked-1].taken
 }
 
-// Offer permits a hop.
-func (p *Packet) Offer(h Hop) { p.hops = append(p.hops, h) }
+// Offer permits a hop, unless its link has failed.
+func (p *Packet) Offer(h Hop) {
+	if p.net.Failed(h.Link) {
+		p.lost = h.Link
+		return
+	}
+	p.hops = append(p.hops, h)
+}
 
 // Go permits crossing l on the given VC, which may be AnyVC, with the header
 // state unchanged. If l is NoLink, as beyond the edge of a mesh, it does nothing.

@@ -29,10 +29,15 @@ func Build(ctx context.Context, f *designfile.File, stdin io.Reader) (*routing.D
 }
 
 func (b *builder) build(ctx context.Context) (*routing.Design, error) {
+	if b.kept == nil {
+		if b.kept = new(kept); b.f.Reroute.Value != "" && len(b.f.Fail) == 0 {
+			return nil, b.f.At(b.f.Reroute.Line, fmt.Errorf("reroute %s cannot apply: nothing has failed; name a part with --fail, or try them all with cdg sweep", b.f.Reroute.Value))
+		}
+	}
 	if b.d = (&routing.Design{}); b.f.Path != "" {
 		b.sources = []string{b.f.Path}
 	}
-	steps := []func(context.Context) error{b.settings, b.topology, b.routing, b.flow, b.traffic, b.forbid, b.changes, b.multicast, b.resources}
+	steps := []func(context.Context) error{b.routed, b.flow, b.traffic, b.silence, b.forbid, b.changes, b.multicast, b.resources}
 	if b.f.Classes != nil {
 		// Each class is a design of its own, made by the other steps.
 		steps = []func(context.Context) error{b.classes, b.multicast, b.resources}
@@ -53,6 +58,10 @@ type builder struct {
 	sources []string
 	ownVCs  map[routing.Link]designfile.Link
 	facts   *infiniband.Facts
+	kept    *kept // what earlier builds have read, if this is one of many
+	// unsilenced is the traffic before the endpoints of failed routers left it.
+	unsilenced routing.Traffic
+	answers    []string // how each routing has met the failures
 }
 
 func specNames(docs []spec.Doc) []string {
@@ -172,7 +181,7 @@ func (b *builder) routingFile(ctx context.Context, vcs int) (err error) {
 		err = errors.New("\"-\" names a table on standard input, and there is none")
 	default:
 		name = "stdin"
-		text, err = input.ReadAll(name, b.stdin, table.MaxBytes)
+		text, err = b.kept.piped(b.stdin)
 	}
 	if err != nil {
 		return err
@@ -202,7 +211,7 @@ func (b *builder) routingFile(ctx context.Context, vcs int) (err error) {
 
 func (b *builder) readFile(path string, limit int64) ([]byte, error) {
 	b.sources = append(b.sources, path)
-	return input.ReadFile(path, limit)
+	return b.kept.file(path, limit)
 }
 
 func (b *builder) readFlow(flow *routing.FlowControl) error {
@@ -229,8 +238,10 @@ func (b *builder) readFlow(flow *routing.FlowControl) error {
 
 func (b *builder) flow(context.Context) error {
 	flow := &b.d.Flow
-	if name, _, _ := strings.Cut(b.f.Routing.Value, ":"); !b.f.Routing.IsPath && strings.EqualFold(strings.TrimSpace(name), "deflection") {
-		flow.Switching = routing.Bufferless
+	for _, routes := range []designfile.Ref{b.f.Routing, b.f.Reroute} {
+		if name, _, _ := strings.Cut(routes.Value, ":"); !routes.IsPath && strings.EqualFold(strings.TrimSpace(name), "deflection") {
+			flow.Switching = routing.Bufferless
+		}
 	}
 	if err := b.readFlow(flow); err != nil {
 		return err

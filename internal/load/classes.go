@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/cdg/cdg/internal/format/designfile"
-	"github.com/cdg/cdg/internal/format/table"
-	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/protocol"
 	"github.com/cdg/cdg/internal/suggest"
 	"github.com/cdg/cdg/internal/traffic"
@@ -233,6 +230,7 @@ func (b *builder) parties(entry designfile.Class, class *protocol.Class) error {
 	if class.Senders, err = read(entry.Senders); err == nil {
 		class.Receivers, err = read(entry.Receivers)
 	}
+	class.Senders, class.Receivers = survivors(net, class.Senders), survivors(net, class.Receivers)
 	return err
 }
 
@@ -240,7 +238,6 @@ func (b *builder) parties(entry designfile.Class, class *protocol.Class) error {
 type classBuilder struct {
 	*builder
 	built map[classKey]*routing.Design
-	piped []byte // standard input, which can be read only once
 }
 
 type classKey struct {
@@ -257,15 +254,7 @@ func (b *classBuilder) design(ctx context.Context, class designfile.Class, vcs i
 	if kindOf(f.Routing) != tableKind {
 		f.Match = designfile.Text{}
 	}
-	own := &builder{f: &f}
-	if f.Routing.Value == Stdin && b.stdin != nil {
-		if b.piped == nil {
-			if b.piped, err = input.ReadAll("stdin", b.stdin, table.MaxBytes); err != nil {
-				return nil, err
-			}
-		}
-		own.stdin = bytes.NewReader(b.piped)
-	}
+	own := &builder{f: &f, stdin: b.stdin, kept: b.kept}
 	key := classKey{f.Routing.Value, vcs}
 	if d = b.built[key]; d == nil {
 		if d, err = own.build(ctx); err != nil {
@@ -274,11 +263,11 @@ func (b *classBuilder) design(ctx context.Context, class designfile.Class, vcs i
 			}
 			return nil, err
 		}
-		own.f = b.f
+		own.f, d.Traffic = b.f, own.unsilenced
 		if err := own.traffic(ctx); err != nil {
 			return nil, err
 		}
-		b.built[key] = d
+		b.built[key], b.answers = d, appendNew(b.answers, own.answers)
 		for _, path := range own.sources {
 			if !slices.Contains(b.sources, path) {
 				b.sources = append(b.sources, path)

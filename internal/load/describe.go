@@ -188,11 +188,8 @@ func (s Settings) apply(f *designfile.File) error {
 	if s.Bubble != nil {
 		f.Bubble = s.Bubble
 	}
-	if len(s.Fail) > 0 {
-		f.Fail = nil
-		for _, part := range s.Fail {
-			f.Fail = append(f.Fail, designfile.Text{Value: part})
-		}
+	for _, part := range s.Fail {
+		f.Fail = append(f.Fail, designfile.Text{Value: part})
 	}
 	for field, value := range map[*designfile.Ref]string{&f.Reroute: s.Reroute, &f.TransitionFrom: s.TransitionFrom} {
 		if value != "" {
@@ -210,8 +207,8 @@ func (s Settings) apply(f *designfile.File) error {
 
 // resolveAll finds the paths in f. Those on a line of the file start from its folder.
 func resolveAll(f *designfile.File) error {
-	refs := []*designfile.Ref{&f.Topology.Ref, &f.Routing, &f.Traffic.Ref, &f.Sim.Pattern.Ref}
-	specs := [][]string{specNames(topology.List()), specNames(algorithm.List()), traffic.Names(), traffic.Names()}
+	refs := []*designfile.Ref{&f.Topology.Ref, &f.Routing, &f.Traffic.Ref, &f.Sim.Pattern.Ref, &f.Reroute}
+	specs := [][]string{specNames(topology.List()), specNames(algorithm.List()), traffic.Names(), traffic.Names(), specNames(algorithm.List())}
 	for i := range f.Classes {
 		refs, specs = append(refs, &f.Classes[i].Routing), append(specs, specs[1])
 	}

@@ -165,7 +165,7 @@ func (t *turnFinder) between(from, to string) ([]routing.Link, error) {
 	}
 	var links []routing.Link
 	var neighbours []string
-	for _, l := range t.net.Out(a) {
+	for _, l := range t.net.Wired(a) {
 		if t.net.To(l) == b {
 			links = append(links, l)
 		}
@@ -258,7 +258,7 @@ func (t *turnFinder) byHeadings(first, second heading) ([]turn.Turn, error) {
 		if !heads(in, first) {
 			continue
 		}
-		for _, out := range net.Out(net.To(in)) {
+		for _, out := range net.Wired(net.To(in)) {
 			if heads(out, second) {
 				all = append(all, turn.Turn{In: in, Out: out})
 			}

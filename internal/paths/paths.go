@@ -62,6 +62,21 @@ func Shortest(ctx context.Context, space addrset.Space, g Graph) ([]routing.Dest
 	return sets, nil
 }
 
+// Nearer gives, for each link of n, the addresses for which it starts a shortest path over working links.
+func Nearer(ctx context.Context, n *routing.Network) ([]routing.Destinations, error) {
+	edges := make([]Edge, n.Links())
+	for l := range routing.Link(n.Links()) {
+		// A failed link is left as a loop, which is on no shortest path.
+		if !n.Failed(l) {
+			edges[l] = Edge{From: int32(n.From(l)), To: int32(n.To(l))}
+		}
+	}
+	return Shortest(ctx, n.Space(), Graph{
+		Vertices: n.Nodes(), Edges: edges,
+		Arrived: func(into []int32, a routing.Address) []int32 { return append(into, int32(n.Router(n.Owner(a)))) },
+	})
+}
+
 // reversed keeps the edges into vertex v in slots first[v] up to first[v+1].
 type reversed struct{ first, from, edge []int32 }
 

@@ -36,6 +36,9 @@ func inOut(ctx context.Context, r request) (plan, error) {
 			hops = append(hops, hop{l, before, next})
 			edges = append(edges, paths.Edge{From: 2*int32(from) + int32(before), To: 2*int32(to) + int32(next)})
 		}
+		if n.Failed(l) {
+			continue
+		}
 		if part[from] != part[to] {
 			add(climbing, climbing)
 			add(descended, climbing)

@@ -20,14 +20,7 @@ func shortestPaths() []builtin {
 type linkSets []routing.Destinations
 
 func nearerSets(ctx context.Context, n *routing.Network) (linkSets, error) {
-	edges := make([]paths.Edge, n.Links())
-	for l := range routing.Link(n.Links()) {
-		edges[l] = paths.Edge{From: int32(n.From(l)), To: int32(n.To(l))}
-	}
-	return paths.Shortest(ctx, n.Space(), paths.Graph{
-		Vertices: n.Nodes(), Edges: edges,
-		Arrived: func(into []int32, a routing.Address) []int32 { return append(into, int32(n.Router(n.Owner(a)))) },
-	})
+	return paths.Nearer(ctx, n)
 }
 
 func (s linkSets) leads(p *routing.Packet, l routing.Link) bool {

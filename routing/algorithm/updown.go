@@ -63,7 +63,7 @@ func depths(n *routing.Network, root routing.Node) []int {
 		depth[top] = 0
 		for queue := []routing.Node{top}; len(queue) > 0; queue = queue[1:] {
 			for _, l := range n.Out(queue[0]) {
-				if to := n.To(l); depth[to] < 0 {
+				if to := n.To(l); depth[to] < 0 && twoWay(n, l) {
 					depth[to], queue = depth[queue[0]]+1, append(queue, to)
 				}
 			}
@@ -78,6 +78,11 @@ func depths(n *routing.Network, root routing.Node) []int {
 	return depth
 }
 
+// twoWay reports whether failures have spared l and a link back. Up-down paths leave a cable alone that works one way only.
+func twoWay(n *routing.Network, l routing.Link) bool {
+	return !n.HasFailures() || !n.Failed(l) && !n.Failed(n.Between(n.To(l), n.From(l)))
+}
+
 func needTwoWay(n *routing.Network) error {
 	enters := slices.Repeat([]routing.Node{routing.NoNode}, n.Nodes())
 	for v := range routing.Node(n.Nodes()) {
@@ -85,7 +90,7 @@ func needTwoWay(n *routing.Network) error {
 			enters[n.From(l)] = v
 		}
 		for _, l := range n.Out(v) {
-			if enters[n.To(l)] != v {
+			if enters[n.To(l)] != v && n.Between(n.To(l), v) == routing.NoLink {
 				return fmt.Errorf("up-down paths need two-way links, and %s has no link back; add one, or try minimal", n.LinkName(l))
 			}
 		}
@@ -104,6 +109,9 @@ func newLegalPaths(ctx context.Context, n *routing.Network, depth []int) (*legal
 	edges := make([]paths.Edge, n.Links())
 	var down []routing.Link
 	for l := range routing.Link(n.Links()) {
+		if !twoWay(n, l) {
+			continue // its edge stays a loop, which is on no shortest path
+		}
 		from, to := n.From(l), n.To(l)
 		if cmp.Or(depth[to]-depth[from], int(to-from)) > 0 {
 			legal.phaseAfter[l], down = descended, append(down, l)

@@ -99,7 +99,7 @@ func stopsInReach(n *routing.Network, stops []routing.Address) [][]routing.Addre
 		g.AddNode(simple.Node(v))
 	}
 	for l := range routing.Link(n.Links()) {
-		if n.From(l) != n.To(l) {
+		if n.From(l) != n.To(l) && !n.Failed(l) {
 			g.SetEdge(simple.Edge{F: simple.Node(n.From(l)), T: simple.Node(n.To(l))})
 		}
 	}

@@ -213,7 +213,7 @@ func (c *call) cross(h *hop) error {
 	}
 	found := false
 	var otherPorts []string
-	for _, l := range n.Out(at) {
+	for _, l := range n.Wired(at) {
 		if n.To(l) != to {
 			continue
 		}

@@ -64,14 +64,7 @@ func newWorld(ctx context.Context, n *routing.Network) *world {
 		}
 		return routers
 	})
-	w.nearer = sync.OnceValues(func() ([]routing.Destinations, error) {
-		edges := make([]paths.Edge, n.Links())
-		for l := range routing.Link(n.Links()) {
-			edges[l] = paths.Edge{From: int32(n.From(l)), To: int32(n.To(l))}
-		}
-		arrived := func(into []int32, a routing.Address) []int32 { return append(into, int32(w.routerOf()[a])) }
-		return paths.Shortest(ctx, n.Space(), paths.Graph{Vertices: n.Nodes(), Edges: edges, Arrived: arrived})
-	})
+	w.nearer = sync.OnceValues(func() ([]routing.Destinations, error) { return paths.Nearer(ctx, n) })
 	return w
 }
 
