@@ -131,6 +131,11 @@ func Check(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	if bufferless {
 		r.weighPriority()
 	}
+	if d.Transition != nil {
+		if err := r.weighTransition(ctx, o); err != nil {
+			return nil, err
+		}
+	}
 	r.doubt()
 	r.Verdict = Worst(r.Deadlock.Verdict, r.Livelock.Verdict, r.Delivery.Verdict)
 	r.listAssumptions()

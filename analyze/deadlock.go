@@ -110,6 +110,9 @@ func (r *Result) decide(ctx context.Context, flow routing.FlowControl, o Options
 	default:
 		d.Finding = Finding{Safe, components + ", but " + r.whySafe(out)}
 	}
+	if err == nil && d.Verdict == Unsafe && r.Design.Transition != nil {
+		return r.realDeadlock(ctx, d, o)
+	}
 	return d, err
 }
 

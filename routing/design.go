@@ -25,7 +25,14 @@ type Design struct {
 	Gaps []string
 	// Sources are the files that the design was read from, which no output may replace.
 	Sources []string
+	// Transition, if set, says that the design is a change of routes while traffic runs.
+	Transition *Transition
 }
+
+// Transition is the two ends of a change in which each router switches once from an old
+// routing to a new one. In the design of the change, a header state is twice that of
+// these, plus 1 if the new routing routes the packet at the router that it comes to.
+type Transition struct{ Old, New *Design }
 
 // Routing says where packets may go.
 type Routing struct {

@@ -60,6 +60,9 @@ type tabulator struct {
 
 // tabulate explores d, and makes a first pass over its rows to find the columns.
 func tabulate(ctx context.Context, d *routing.Design) (*tabulator, error) {
+	if d.Transition != nil {
+		return nil, errors.New("transition-from cannot apply: a table holds one routing; export each alone")
+	}
 	if len(d.Doubts) > 0 {
 		return nil, fmt.Errorf("cannot export a design that is only partly understood, since the copy could pass as safe: %s", d.Doubts[0])
 	}

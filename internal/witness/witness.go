@@ -140,7 +140,7 @@ func (t tracer) ways(s *stop, waits []routing.Channel) (held []*stop, waiting []
 				if !slices.Contains(part.Waits, c) {
 					part.Waits = append(part.Waits, c)
 				}
-				if class := Label(t.Design, t.after(s.Position, c, h.State)).Class; class != own.Class && !slices.Contains(part.As, class) {
+				if class := Label(t.Design, t.after(s.Position, c, h.State)).Class; class != own.Class && t.Transition == nil && !slices.Contains(part.As, class) {
 					part.As = append(part.As, class)
 				}
 			}

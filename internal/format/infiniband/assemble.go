@@ -149,7 +149,7 @@ func (f *fabric) placeHosts(names map[*device]string, nodeOf map[*device]routing
 			f.routers[host.At].exits[socket.number].host = routing.Endpoint(e)
 		}
 		f.facts.Hosts = append(f.facts.Hosts, Host{
-			NodeGUID: uint64(d.guid), PortGUID: uint64(p.guid), Description: d.description, Port: p.number, SwitchPort: socket.number, IsSwitch: d.isSwitch,
+			NodeGUID: uint64(d.guid), PortGUID: uint64(p.guid), Description: d.description, Port: p.number, SwitchPort: socket.number, IsSwitch: d.isSwitch, Down: p.down,
 		})
 	}
 }

@@ -46,6 +46,7 @@ type Host struct {
 	Port               uint8 // its own
 	SwitchPort         uint8 // the one that it is cabled to; 0 for a switch
 	IsSwitch           bool
+	Down               bool // its cable carries no data
 }
 
 // Port is the entry of the switch's forwarding table for a LID, or NoPort.
