@@ -61,6 +61,7 @@ func (h *Healthy) Response() string {
 type kept struct {
 	files  once[string, []byte]
 	wholes once[classKey, *intact]
+	old    once[struct{}, *builder] // the design of transition-from
 }
 
 func (k *kept) file(path string, limit int64) ([]byte, error) {

@@ -1,0 +1,142 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/format/infiniband"
+	"github.com/cdg/cdg/internal/transition"
+	"github.com/cdg/cdg/routing"
+	"github.com/cdg/cdg/routing/algorithm"
+)
+
+// transition turns the finished design into the change to it from an older one.
+func (b *builder) transition(ctx context.Context) error {
+	from := b.f.TransitionFrom
+	if from.Value == "" {
+		return nil
+	}
+	d, err := b.mix(ctx)
+	if err != nil {
+		return b.f.At(from.Line, fmt.Errorf("transition-from %s: %w", from.Value, err))
+	}
+	b.d = d
+	return nil
+}
+
+func (b *builder) mix(ctx context.Context) (*routing.Design, error) {
+	if err := changeable(b.f, b.facts); err != nil {
+		return nil, err
+	}
+	old, err := b.kept.old.get(struct{}{}, func() (*builder, error) { return b.buildOld(ctx) })
+	if err != nil {
+		return nil, err
+	}
+	b.sources = appendNew(b.sources, old.sources)
+	if old.asDumped() && b.asDumped() {
+		return transition.Fabrics(ctx, transition.Fabric{Design: old.d, Facts: old.facts}, transition.Fabric{Design: b.d, Facts: b.facts})
+	}
+	for _, facts := range []*infiniband.Facts{old.facts, b.facts} {
+		if facts != nil && (facts.HasSLs || facts.HasLanes) {
+			return nil, errors.New("a fabric with path SLs or SL-to-VL maps can change only from one dump to another, with no other change to either")
+		}
+	}
+	d, err := transition.Mix(ctx, old.d, b.d)
+	if err != nil {
+		return nil, err
+	}
+	for _, end := range []*builder{old, b} {
+		if len(end.f.Changes) > 0 && end.d.Network.Channels() < d.Network.Channels() {
+			return nil, errors.New("a design with changes does not say what becomes of a packet on a VC that it lacks; export it as a table first")
+		}
+	}
+	if d.Traffic.To != nil {
+		d.Traffic.To = amongSurvivors(d.Network, d.Traffic.To)
+	}
+	return d, nil
+}
+
+// buildOld builds the old design as it was before the failures of the new one, so that its routes are stale.
+func (b *builder) buildOld(ctx context.Context) (*builder, error) {
+	f, err := b.describeOld()
+	if err != nil {
+		return nil, err
+	}
+	if err := changeable(f, nil); err != nil {
+		return nil, err
+	}
+	old := &builder{f: f}
+	if _, err := old.build(ctx); err != nil {
+		return nil, err
+	}
+	return old, changeable(f, old.facts)
+}
+
+// asDumped reports whether the design is a fabric just as its dumps have it.
+func (b *builder) asDumped() bool {
+	f := b.f
+	return ofFabric(f.Routing) && f.Reroute.Value == "" && b.d.Traffic.To == nil && len(f.Fail)+len(f.Forbid)+len(f.Changes) == 0
+}
+
+// changeable refuses the designs in which it is not one table at each router that routes a packet.
+func changeable(f *designfile.File, facts *infiniband.Facts) error {
+	switch {
+	case f.Classes != nil, f.Multicast.Method.Value != "", f.Resources.Given(), f.Partitions.Given():
+		return errors.New("a change of routes is not modelled with classes, multicast, declared resources or partitions; check the change without them")
+	case facts != nil && facts.Groups > 0:
+		return errors.New("a change of routes is not modelled with multicast groups; to check unicast alone, name an empty file with -m")
+	case kindOf(f.Routing) == pathsKind:
+		return fmt.Errorf("%s lists whole routes, and does not say what a router does with a packet that another routing brought; give a table", f.Routing.Value)
+	}
+	return nil
+}
+
+// describeOld gives the design file of the design that routers switch from.
+func (b *builder) describeOld() (*designfile.File, error) {
+	f, dir := b.f, ""
+	if f.TransitionFrom.Line > 0 {
+		dir, _ = filepath.Split(f.Path)
+	}
+	ref, err := resolve(designfile.Text{Value: f.TransitionFrom.Value}, dir, specNames(algorithm.List()))
+	if err != nil {
+		return nil, err
+	}
+	old := &designfile.File{
+		Topology: f.Topology, Routing: ref, Endpoints: f.Endpoints, Traffic: f.Traffic, Path: f.Path,
+		Fabric: designfile.Fabric{Subnet: f.Fabric.Subnet, LMC: f.Fabric.LMC, SwitchPaths: f.Fabric.SwitchPaths},
+	}
+	switch kind := kindOf(ref); {
+	case ref.Value == Stdin:
+		return nil, errors.New("the old routing cannot come from standard input; name a file")
+	case kind == designKind:
+		if old, err = Describe(ref.Value, Settings{}); err != nil {
+			return nil, err
+		} else if old.TransitionFrom.Value != "" {
+			return nil, errors.New("that design is itself a change of routes; name one of its two ends")
+		}
+	case kind == folderKind:
+		old.Topology, old.Fabric.Subnet = designfile.Topology{}, designfile.Ref{}
+		old.Topology.Ref = ref
+		fallthrough
+	case kind == dumpKind:
+		old.Fabric.Multicast = f.Fabric.Multicast
+		if kind == dumpKind && ofFabric(f.Routing) {
+			old.Fabric.PathSLs, old.Fabric.SL2VL = f.Fabric.PathSLs, f.Fabric.SL2VL
+		}
+	case !f.Topology.Given() && kind != tableKind:
+		return nil, errors.New("the new table has no topology for the old routing to run on; name one as the design, and the table with --routing")
+	default:
+		if old.VCs = f.VCs; kind == tableKind {
+			old.Match = f.Match
+		}
+	}
+	// The hardware is the same.
+	flow := b.d.Flow
+	old.Switching.Value, old.Wait.Value = cmp.Or(old.Switching.Value, flow.Switching.String()), cmp.Or(old.Wait.Value, flow.Wait.String())
+	old.Reuse.Value, old.Bubble = cmp.Or(old.Reuse.Value, flow.Reuse.String()), cmp.Or(old.Bubble, &flow.Bubble)
+	return old, nil
+}
