@@ -151,6 +151,11 @@ func (f *fabric) doubtDamage(fit *fitted, file string) {
 		case t.last && (t.highest >= 0 && t.short() || t.highest < 0 && len(t.ports) < len(f.owners)):
 			cut = append(cut, r.name)
 		case !t.short() && t.repeated == 0:
+			// No subnet manager leaves a switch without both its own LID and its own hosts.
+			if t.thinned() || t.port(r.device.ports[0].lid) == NoPort && r.strandsOwnHost(t) {
+				fit.notes = append(fit.notes, fmt.Sprintf("the table of %s, at %s:%d, has lost rows", r.name, filepath.Base(t.file), t.line))
+				fit.gaps = append(fit.gaps, "the table of "+r.name+" has lost rows")
+			}
 		case r.strandsOwnHost(t):
 			// The damage shows as broken paths, so the fabric is unsafe, and the loop check still has its say.
 			fit.notes = append(fit.notes, fmt.Sprintf("the table of %s, at %s:%d, is damaged: it stops early or repeats a LID", r.name, filepath.Base(t.file), t.line))

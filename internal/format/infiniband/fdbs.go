@@ -13,7 +13,7 @@ var (
 	fdbsHeading = pattern(`dump_ucast_routes:~*Switch~+0x([0-9a-f]{1,16})~*$`)
 	lftHeading  = pattern(`^Unicast~+lids~*\[\w+-(?:0x([0-9a-f]{1,4})|(\d{1,5}))\]~*of~+switch~.*?\bguid~+0x([0-9a-f]{1,16})~*\(`)
 	tableTitles = pattern(`^(LID[\s;,:]+(Port|Out)\b|Port~+Info\b|ibwarn:)|\biberror:`)
-	tableEnd    = pattern(`^\d+~+(valid~+)?lids~+dumped`)
+	tableEnd    = pattern(`^(\d+)~+(valid~+)?lids~+dumped`)
 	privateLine = pattern(`^PLFT_NUM:?~*(\d{1,5})`)
 
 	errNotARow = errors.New("the line is cut off, or is neither a switch's heading nor a row with a LID and a port, such as 0x0001 : 002 : 01 : yes")
@@ -83,11 +83,14 @@ func parseTables(l *lines) (tables []*forwarding, err error) {
 			current, tables, skipping, lastRow = next, append(tables, next), false, l.number
 			continue
 		}
-		switch private := privateLine().FindSubmatch(l.text); {
+		switch private, end := privateLine().FindSubmatch(l.text), tableEnd().FindSubmatch(l.text); {
 		case current == nil, tableTitles().Match(l.text):
 			lastRow = l.number
-		case tableEnd().Match(l.text):
-			current.closed = true
+		case end != nil:
+			// OpenSM's number is the highest LID, and only ibroute's counts the rows.
+			if current.closed = true; len(end[2]) > 0 {
+				current.counted = decimalOf(end[1])
+			}
 		case private != nil:
 			skipping = decimalOf(private[1]) != 0
 			current.private = current.private || skipping

@@ -17,6 +17,7 @@ type forwarding struct {
 
 	highest  int  // the last LID, by its heading; -1 if that does not say
 	closed   bool // by a line after its rows
+	counted  int  // the rows that this line says there were, or 0
 	last     bool // in its file, which ends within it
 	repeated int  // the line of a row that gives the LID before it another port
 	private  bool // the switch has further tables
@@ -72,6 +73,15 @@ func (f *forwarding) lineOf(address lid) int {
 
 // short reports whether the rows stop early, with no line to say that they are all.
 func (f *forwarding) short() bool { return !f.closed && len(f.ports) <= f.highest }
+
+// thinned reports whether there are fewer rows than the closing line counts.
+func (f *forwarding) thinned() bool {
+	rows := 0
+	for _, r := range f.runs {
+		rows += r.count
+	}
+	return rows < f.counted
+}
 
 // differs gives the first LID that f and other route differently, or -1.
 func (f *forwarding) differs(other *forwarding) int {
