@@ -32,6 +32,7 @@ var jsonOutputs = []jsonOutput{
 	outputOf[report.Repairs]("fix", "ring:4 --simulate --cycles 50 --warmup 10 -o $TMP/fixed.yaml", "mesh:2x2 --routing xy", "$TMP/lost.csv"),
 	outputOf[report.Sim]("sim", "ring:4 --replay $TMP/proof.json", "ring:4 --load 0.1,0.9 --seeds 2 --recovery discard --cycles 200 --warmup 10", "$EX/livelock-batch.yaml", "$EX/starved-vc.yaml"),
 	outputOf[report.Verify]("verify", "ring:4 $TMP/proof.json", "ring:5 $TMP/proof.json", "ring:4 $TMP/proof.json --wait one"),
+	outputOf[report.Sweep]("sweep", "leafspine:4x2 --fail-links 2", "mesh:3x3 --routing xy --fail-routers 2 --sample 3 --shard 1/2", "ring:3..4 --shard 3/3", "fattree:2..4", "ring:3..4"),
 	outputOf[report.List]("list", "", "mesh"),
 }
 

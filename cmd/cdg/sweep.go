@@ -1,0 +1,169 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cdg/cdg/internal/draw"
+	"github.com/cdg/cdg/internal/output"
+	"github.com/cdg/cdg/internal/report"
+)
+
+type sweepCommand struct {
+	Args           []string    `arg:"" optional:"" name:"design" help:"A design as for check, in whose topology or routing a number may be a range such as 3..16. With --merge, the files of the shards."`
+	FailLinks      count       `placeholder:"K" help:"Try every set of K failed cables."`
+	FailRouters    count       `placeholder:"K" help:"Try every set of K failed routers."`
+	Sample         count       `placeholder:"N" help:"Try only N of the sets, picked at random."`
+	Seed           *uint64     `placeholder:"S" help:"Which sample (default 1)."`
+	Workers        count       `placeholder:"N" help:"Check so many cases at once. By default, one on each core."`
+	Shard          shard       `placeholder:"I/N" help:"Run only part I of N, counted from 1."`
+	Merge          bool        `help:"Join the JSON of all shards into the report of the whole sweep."`
+	Out            string      `short:"o" name:"output" placeholder:"FILE" help:"Also write the report as JSON, as --merge needs it."`
+	Draw           string      `placeholder:"FILE" help:"Draw the network with the parts whose failure does harm, as .svg, .dot, .png or .pdf."`
+	Only           []string    `placeholder:"PROPERTY" help:"Let only these of deadlock, livelock and delivery decide the exit code. All are still reported."`
+	AllowUndecided bool        `help:"Pass what could not be decided."`
+	Proof          proofFlags  `embed:""`
+	Output         formatFlags `embed:"" set:"formats=text, json, markdown, junit or github"`
+	Design         designFlags `embed:"" group:"design"`
+}
+
+func (*sweepCommand) Help() string {
+	return `Examples:
+
+	cdg sweep leafspine:4x2 --fail-links 2 --draw weak.svg
+	cdg sweep dumps/ --fail-links 1 --reroute up-down
+	cdg sweep torus:8x8 --routing up-down --fail-routers 4 --sample 1000
+	cdg sweep ring:3..16 --routing my.star
+	cdg sweep mesh:2x2..8x8 --routing odd-even
+	cdg sweep fattree:8 --fail-links 2 --shard 1/4 -o part1.json
+	cdg sweep --merge part*.json
+
+Exit codes: 0 safe in every case, 1 unsafe in some, 2 bad input or a case that could not be checked, 3 undecided. 2 outranks 1, which outranks 3. The code of a shard is for its own cases.`
+}
+
+// shard is part index of so many, from 1. The zero value is the whole.
+type shard struct{ index, of int }
+
+func (s *shard) UnmarshalText(text []byte) error {
+	const most = 1_000_000
+	index, of, _ := strings.Cut(string(text), "/")
+	s.index, _ = strconv.Atoi(index) // 0, or too large, if it is no number
+	s.of, _ = strconv.Atoi(of)
+	if s.index < 1 || s.index > s.of || s.of > most {
+		return fmt.Errorf("%q is not I/N with I from 1 to N, such as 1/4, and N at most a million", text)
+	}
+	return nil
+}
+
+func (c *sweepCommand) Run(ctx context.Context, con *console) error {
+	if c.Out == "-" {
+		return errors.New("-o -: for JSON on standard output, use --format json")
+	} else if c.Out != "" {
+		c.Output.Report = append(c.Output.Report, "json="+c.Out)
+	}
+	r := &sweepRun{sweepCommand: c, con: con, report: &report.Sweep{}}
+	if _, err := c.Output.files(r.printers()); err != nil {
+		return err
+	}
+	work := r.sweep
+	if c.Merge {
+		work = r.merge
+	}
+	if err := work(ctx); err != nil {
+		return err
+	}
+	if err := c.Output.emit(con, r.printers(), r.inputs, r.products...); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(r.report.Harmful, func(c report.Case) bool { return c.Error != "" }); i >= 0 {
+		first := r.report.Harmful[i]
+		return fmt.Errorf("%d of the cases could not be checked; the first is %s: %s", r.report.Refused, first.Label(), first.Error)
+	}
+	return exitCode(r.report.Exit())
+}
+
+// sweepRun is what one run of sweep has gathered.
+type sweepRun struct {
+	*sweepCommand
+	con     *console
+	picture draw.Writer
+	stdin   []byte // the table there, if the routing is one
+
+	report   *report.Sweep
+	inputs   []string
+	products []output.File
+}
+
+func (r *sweepRun) printers() printers {
+	plain := func(write func(io.Writer) error) func(io.Writer, bool) error {
+		return func(w io.Writer, _ bool) error { return write(w) }
+	}
+	p := textAndJSON(r.report)
+	p["markdown"], p["junit"], p["github"] = plain(r.report.Markdown), plain(r.report.JUnit), plain(r.report.GitHub)
+	return p
+}
+
+func (r *sweepRun) merge(context.Context) (err error) {
+	if !reflect.DeepEqual(*r.sweepCommand, sweepCommand{Args: r.Args, Merge: true, Out: r.Out, Output: r.Output}) {
+		return errors.New("--merge takes only the shards' files, --format, --report and -o; the shards say what was swept, and hold no network to draw")
+	} else if len(r.Args) == 0 {
+		return errors.New("--merge needs the files of all shards, as in cdg sweep --merge part*.json")
+	}
+	r.inputs = r.Args
+	r.report, err = report.MergeShards(r.Args)
+	return err
+}
+
+// prepare finds the mistakes in the flags, before any long work.
+func (r *sweepRun) prepare(ctx context.Context) (err error) {
+	if len(r.Args) == 0 && r.Design.Subnet != "" {
+		r.Args = []string{r.Design.Subnet}
+	}
+	failing := r.FailLinks+r.FailRouters > 0
+	switch {
+	case len(r.Args) == 0:
+		return errors.New("no design was named; try cdg sweep leafspine:4x2 --fail-links 2, or cdg sweep ring:3..16\nsee cdg sweep --help")
+	case len(r.Args) > 1:
+		return errors.New("a sweep takes one design; to join shards, add --merge")
+	case r.FailLinks > 0 && r.FailRouters > 0:
+		return errors.New("--fail-links and --fail-routers do not go together; sweep one kind, and name parts of the other with --fail")
+	case r.Seed != nil && r.Sample == 0:
+		return errors.New("--seed picks a sample; add --sample N")
+	case r.Sample > 0 && !failing:
+		return errors.New("--sample picks among failures; add --fail-links K or --fail-routers K. To thin out sizes give the range a step, as in 4..64..4")
+	case r.Draw != "" && !failing:
+		return errors.New("--draw marks failures; add --fail-links K or --fail-routers K, or draw one size with cdg check --draw")
+	case r.Draw != "" && r.Shard.of > 0:
+		return errors.New("--draw shows a whole sweep, and does not go with --shard")
+	}
+	if err := r.rules().Validate(); err != nil {
+		return fmt.Errorf("--only: %w", err)
+	}
+	if r.Draw != "" {
+		r.picture, err = besideReport(ctx, r.Draw)
+	}
+	return err
+}
+
+// takeCores keeps the whole program, with its garbage collector, to a core for each worker, until release is called.
+func (r *sweepRun) takeCores() (workers int, release func()) {
+	cores := runtime.GOMAXPROCS(0)
+	if workers = cores; r.Workers > 0 {
+		workers = min(int(r.Workers), cores)
+	}
+	runtime.GOMAXPROCS(workers)
+	// A case leaves little alive, so the collector would stop all workers many times a
+	// second. A block that is never touched takes no memory, and spaces collections out.
+	ballast := make([]byte, min(workers, 16)*(16<<20))
+	return workers, func() {
+		runtime.KeepAlive(ballast)
+		runtime.GOMAXPROCS(cores)
+	}
+}

@@ -1,0 +1,229 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/analyze/gate"
+	"github.com/cdg/cdg/analyze/sweep"
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/format/table"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/internal/output"
+	"github.com/cdg/cdg/internal/report"
+	"github.com/cdg/cdg/internal/term"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// family is the cases of a sweep.
+type family struct {
+	cases int
+	at    func(i int) member
+	// draw, if set, makes the picture once the report is complete.
+	draw func() output.File
+}
+
+// member is one case: its name, the arguments that name it to check, and its design.
+type member struct {
+	report.Case
+	args  []string
+	build func(context.Context) (*routing.Design, error)
+}
+
+func (r *sweepRun) sweep(ctx context.Context) error {
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	workers, release := r.takeCores()
+	defer release()
+	f, err := r.family(ctx, r.Args[0])
+	if err != nil {
+		return err
+	}
+	if err := r.checkOutputs(); err != nil {
+		return err
+	}
+	s := r.report
+	// Neighbouring cases cost much the same, so a shard takes every N-th.
+	first, stride := max(0, r.Shard.index-1), max(1, r.Shard.of)
+	if s.Cases = (f.cases - first + stride - 1) / stride; r.Shard.of > 0 {
+		s.Shard = &report.Shard{Index: r.Shard.index, Of: r.Shard.of, Cases: f.cases, Version: version()}
+		if s.Shard.Inputs, err = r.digests(); err != nil {
+			return err
+		}
+	}
+	s.Harmful, err = sweep.Run(ctx, workers, s.Cases, func(ctx context.Context, i int) (*report.Case, error) {
+		m := f.at(first + i*stride)
+		m.Number = first + i*stride + 1
+		return r.try(ctx, m), nil
+	})
+	if err != nil {
+		return err
+	}
+	if s.Tally(); r.Draw != "" {
+		r.products = append(r.products, f.draw())
+	}
+	if s.Shard != nil {
+		return s.Seal()
+	}
+	return nil
+}
+
+func (r *sweepRun) family(ctx context.Context, arg string) (*family, error) {
+	file, err := load.DescribeWith(arg, r.Design.settings(r.con), r.Design.simulation())
+	if r.inputs = load.Inputs(arg, file); err != nil {
+		return nil, err
+	}
+	if slices.Contains([]string{file.Routing.Value, file.Reroute.Value, file.TransitionFrom.Value}, load.Stdin) && r.con.stdin != nil {
+		if r.stdin, err = input.ReadAll("stdin", r.con.stdin, table.MaxBytes); err != nil {
+			return nil, err
+		}
+	}
+	r.report.Name, r.report.Command = arg, r.command(arg)
+	if file.Expect != (designfile.Expect{}) || file.Limits != (designfile.Limits{}) || file.Simulate.On {
+		r.report.Notes = append(r.report.Notes, "a sweep asks that every case be safe: only check reads expect, limits and simulate")
+	}
+	if given := file.Sim.Given(); given != nil {
+		r.report.Notes = append(r.report.Notes, "the verdicts hold for every pattern, load and size: only the simulator reads "+words.Join(given, "and"))
+	}
+	switch failing, ranged := r.FailLinks+r.FailRouters > 0, hasRange(file.Topology.Ref) || hasRange(file.Routing); {
+	case failing && ranged:
+		return nil, errors.New("a range of sizes does not go with --fail-links or --fail-routers; sweep the failures of one size at a time")
+	case failing:
+		return r.failures(ctx, arg, file)
+	case ranged:
+		return r.sizes(ctx, arg, file)
+	}
+	return nil, errors.New("there is nothing to sweep; add --fail-links K or --fail-routers K, or give a range of sizes such as ring:3..16")
+}
+
+// input is standard input, afresh.
+func (r *sweepRun) input() io.Reader {
+	if r.stdin == nil {
+		return nil
+	}
+	return bytes.NewReader(r.stdin)
+}
+
+func (r *sweepRun) checkOutputs() error {
+	files, err := r.Output.files(r.printers())
+	if r.Draw != "" {
+		files = append(files, output.File{Path: r.Draw})
+	}
+	for _, f := range files {
+		err = cmp.Or(err, output.Check(f.Path, r.inputs))
+	}
+	return err
+}
+
+// digests stands for all that was read, so that a merge can tell that the shards read the same.
+func (r *sweepRun) digests() ([]report.Digest, error) {
+	digests := []report.Digest{}
+	if r.stdin != nil {
+		digests = append(digests, report.Digest{File: "stdin", SHA256: fmt.Sprintf("%x", sha256.Sum256(r.stdin))})
+	}
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(r.inputs))) {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			return nil, input.At(path, 0, errors.New("shards must read plain files, which can be compared; save this to one"))
+		}
+		f, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		sum := sha256.New()
+		_, err = io.Copy(sum, f)
+		if err := errors.Join(err, f.Close()); err != nil {
+			return nil, err
+		}
+		digests = append(digests, report.Digest{File: filepath.ToSlash(path), SHA256: fmt.Sprintf("%x", sum.Sum(nil))})
+	}
+	return digests, nil
+}
+
+func (r *sweepRun) rules() gate.Rules {
+	return (&gateFlags{Only: r.Only, AllowUndecided: r.AllowUndecided}).rules()
+}
+
+// demands is the flags that check must share to give a case the same verdict and exit code.
+func (r *sweepRun) demands() (args []string) {
+	switch b := r.Proof.Budget; {
+	case b.time > 0:
+		args = append(args, "--budget", b.time.String())
+	case b.steps != 0:
+		args = append(args, "--budget", strconv.FormatInt(max(0, b.steps), 10))
+	}
+	if r.Proof.Strict {
+		args = append(args, "--strict")
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(r.rules().Only))) {
+		args = append(args, "--only", string(name))
+	}
+	if r.AllowUndecided {
+		args = append(args, "--allow-undecided")
+	}
+	return args
+}
+
+// command runs the whole sweep. It has every flag that bears on the report, in one order.
+func (r *sweepRun) command(arg string) string {
+	args := append([]string{"cdg", "sweep"}, r.Design.args(arg)...)
+	for i, n := range []count{r.FailLinks, r.FailRouters, r.Sample} {
+		if n > 0 {
+			args = append(args, []string{"--fail-links", "--fail-routers", "--sample"}[i], strconv.Itoa(int(n)))
+		}
+	}
+	if r.Sample > 0 {
+		args = append(args, "--seed", strconv.FormatUint(r.seed(), 10))
+	}
+	return term.Command(append(args, r.demands()...)...)
+}
+
+func (r *sweepRun) checkCommand(args []string) string {
+	return term.Command(slices.Concat([]string{"cdg", "check"}, args, r.demands())...)
+}
+
+// judge checks d as check would.
+func (r *sweepRun) judge(ctx context.Context, d *routing.Design) (*analyze.Result, report.Outcome, error) {
+	result, err := analyze.Check(ctx, d, r.Proof.options())
+	if err != nil {
+		return nil, report.Outcome{}, err
+	}
+	tests, err := gate.Apply(ctx, result, r.rules())
+	worst := analyze.Safe
+	for _, t := range tests {
+		worst = analyze.Worst(worst, standing(t))
+	}
+	o := report.NewOutcome(result)
+	if code := exitOK; errors.As(exitFor(worst), &code) {
+		o.Exit = int(code)
+	}
+	return result, o, err
+}
+
+// try gives the row of a case, or nil if it is harmless.
+func (r *sweepRun) try(ctx context.Context, m member) *report.Case {
+	d, err := m.build(ctx)
+	if err == nil {
+		_, m.Outcome, err = r.judge(ctx, d)
+	}
+	if err != nil {
+		m.Outcome = report.Outcome{Error: err.Error(), Exit: int(exitBadInput)}
+	} else if m.Verdict == analyze.Safe && m.Exit == 0 {
+		return nil
+	}
+	row := m.Case // a copy, so that the design is not kept
+	row.Command = r.checkCommand(m.args)
+	return &row
+}
