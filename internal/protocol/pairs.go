@@ -45,14 +45,14 @@ func (c *compiled) checkSent() error {
 	net := c.net
 	// A role is an endpoint's part in a class. Following roles and not pairs errs towards "sent".
 	sends, gets := make([][]bool, len(c.Classes)), make([][]bool, len(c.Classes))
-	origins, calc := make([]bool, net.Endpoints()), net.Space().Calc()
+	origins, calc := make([][]bool, len(c.Classes)), net.Space().Calc()
 	for i := range c.Classes {
 		sends[i], gets[i] = make([]bool, net.Endpoints()), make([]bool, net.Endpoints())
 		var all routing.Destinations
 		for e, dests := range c.opens[i] {
 			all, sends[i][e] = calc.Or(all, dests), !dests.Empty()
-			origins[e] = origins[e] || sends[i][e]
 		}
+		origins[i] = slices.Clone(sends[i])
 		for a := range net.Members(all) {
 			gets[i][net.Owner(a)] = true
 		}
@@ -61,10 +61,16 @@ func (c *compiled) checkSent() error {
 		for i, class := range c.Classes {
 			for _, n := range class.Causes {
 				next := c.Classes[n]
-				back := map[Target][]bool{ToSender: sends[i], ToOrigin: origins}[next.To]
+				back := map[Target][]bool{ToSender: sends[i], ToOrigin: origins[i]}[next.To]
+				caused := false
 				for e := range routing.Endpoint(net.Endpoints()) {
-					sends[n][e] = sends[n][e] || gets[i][e] && among(next.Senders, e)
-					if !among(back, e) || !among(next.Receivers, e) {
+					if gets[i][e] && among(next.Senders, e) {
+						sends[n][e], caused = true, true
+					}
+				}
+				for e := range routing.Endpoint(net.Endpoints()) {
+					origins[n][e] = origins[n][e] || caused && origins[i][e]
+					if !caused || !among(back, e) || !among(next.Receivers, e) {
 						continue
 					}
 					first, end := net.AddressesOf(e)
