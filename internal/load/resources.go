@@ -79,9 +79,14 @@ func sharedResource(finder *turnFinder, entry designfile.Resource) (resource.Sha
 }
 
 // findLinks is turnFinder.links, with a message that does not speak of turns.
+// The way to a resource at another router is no link between the two, and goes by its own name alone.
 func findLinks(finder *turnFinder, name string) ([]routing.Link, error) {
-	links, err := finder.links(name)
-	if err != nil && len(finder.named) == 0 && !strings.Contains(name, "->") {
+	found, err := finder.links(name)
+	net := finder.net
+	links := slices.DeleteFunc(slices.Clone(found), func(l routing.Link) bool {
+		return net.Inner(l) && net.From(l) != net.To(l) && net.LinkName(l) != strings.TrimSpace(name)
+	})
+	if err == nil && len(links) == 0 || err != nil && len(finder.named) == 0 && !strings.Contains(name, "->") {
 		err = fmt.Errorf("there is no link or resource %q; write a link as a->b", name)
 	}
 	return links, err

@@ -56,10 +56,28 @@ func Share(ctx context.Context, d *routing.Design, resources []Shared) (*routing
 		}
 	}
 	out, err := x.finish(s.route, func(at routing.Position) (routing.Position, bool) { return s.left(at), true })
-	if err == nil && d.Routing.Label != nil {
+	if err != nil {
+		return nil, err
+	}
+	if d.Routing.Label != nil {
 		out.Routing.Label = func(at routing.Position) routing.Label { return x.label(s.left(at)) }
 	}
-	return out, err
+	if s.chained() {
+		out.Assumes = append(slices.Clip(out.Assumes), "a packet that comes over a link of a resource does not take it again to go on")
+	}
+	return out, nil
+}
+
+// chained reports whether a link of some resource leads to a router where the same resource guards a way on.
+func (s *sharing) chained() bool {
+	net := s.base.Network
+	for l, g := range s.ofLink {
+		onward := func(next routing.Link) bool { return s.ofLink[next] == g && net.To(next) != net.From(l) }
+		if v := net.To(l); s.ofExit[v] == g || slices.ContainsFunc(net.Out(v), onward) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *sharing) add(r Shared) error {
