@@ -93,6 +93,10 @@ func (u *underneath) problem(ctx context.Context, p fix.Problem) (_ fix.Problem,
 	if u.plain == nil {
 		plain := *f
 		plain.Classes, plain.Multicast, plain.Resources = nil, designfile.Multicast{}, designfile.Resources{}
+		if m := f.Multicast; load.FollowsUnicast(m) {
+			// The routing must also serve the pairs of the multicast, which copies add to its traffic.
+			plain.Multicast = designfile.Multicast{Method: designfile.Text{Value: "copies"}, Group: m.Group, Groups: m.Groups}
+		}
 		if f.Classes != nil {
 			plain.VCs, plain.Traffic = designfile.Number{Value: load.ClassVCs(f)}, designfile.Traffic{}
 		}

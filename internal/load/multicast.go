@@ -15,6 +15,35 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
+// FollowsUnicast reports whether m is sent along the unicast routes, where those allow it.
+func FollowsUnicast(m designfile.Multicast) bool {
+	method, _ := (&builder{f: &designfile.File{}}).oneOf("", m.Method, string(multicast.Tree), string(multicast.Copies))
+	return method != "" && m.Order.Value == ""
+}
+
+// restrictions applies forbid and changes. They mend only the routes in use, so those of multicast count as well.
+func (b *builder) restrictions(ctx context.Context) error {
+	unicast := b.d.Traffic
+	widened := FollowsUnicast(b.f.Multicast) && unicast.To != nil && (b.f.Forbid != nil || b.f.Changes != nil)
+	if widened {
+		// The step that adds multicast reports what is wrong with it.
+		scratch := builder{f: b.f, d: &routing.Design{Network: b.d.Network}}
+		if s, err := scratch.multicastSettings(); err == nil {
+			b.d.Traffic = multicast.Pairs(b.d, s)
+		}
+	}
+	if err := b.forbid(ctx); err != nil {
+		return err
+	}
+	if err := b.changes(ctx); err != nil {
+		return err
+	}
+	if widened {
+		b.d.Traffic = unicast
+	}
+	return nil
+}
+
 func (b *builder) multicast(ctx context.Context) error {
 	m := &b.f.Multicast
 	if m.Method.Value == "" {
@@ -48,6 +77,7 @@ func (b *builder) multicastSettings() (s multicast.Settings, err error) {
 		return s, err
 	}
 	s = multicast.Settings{Method: multicast.Method(method), Order: m.Order.Value, Ejection: m.Ejection.Value, Lockstep: branches == "together"}
+	s.Restricted = b.f.Forbid != nil || slices.ContainsFunc(b.f.Changes, func(c designfile.Change) bool { return c.Forbid != nil })
 	switch {
 	case branches == "independent" && b.d.Flow.Switching == routing.Wormhole && s.Method != multicast.Copies:
 		b.d.Assumes = append(b.d.Assumes, "branches independent has no effect under wormhole")
@@ -77,6 +107,7 @@ func (b *builder) multicastSettings() (s multicast.Settings, err error) {
 		if err != nil {
 			return s, b.f.At(entry.Line, fmt.Errorf("multicast: %w", err))
 		}
+		g.To = amongSurvivors(b.d.Network, g.To)
 		s.Groups = append(s.Groups, g)
 	}
 	if !isEverybody(b.d.Network, m.From) {

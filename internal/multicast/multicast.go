@@ -51,6 +51,8 @@ type Settings struct {
 	Ejection int
 	// Lockstep says that whole packets are not copied to each branch independently.
 	Lockstep bool
+	// Restricted says that turns of unicast are forbidden, which binds only a multicast that follows its routes.
+	Restricted bool
 }
 
 // Group is one kind of multicast.
@@ -73,12 +75,7 @@ func Add(ctx context.Context, d *routing.Design, s Settings) (*routing.Design, e
 	out.Assumes, out.NotChecked, out.Doubts = slices.Clone(d.Assumes), slices.Clone(d.NotChecked), slices.Clone(d.Doubts)
 	if s.Method == Copies {
 		out.Assumes = append(out.Assumes, s.subject()+" as separate unicasts")
-		out.Traffic = widen(d, func(source routing.Endpoint) (all []routing.Address) {
-			for _, g := range s.Groups {
-				all = append(all, receivers(d.Network, g, source)...)
-			}
-			return all
-		})
+		out.Traffic = s.pairs(d)
 		return &out, nil
 	}
 	t, err := newTable(d, s)
@@ -94,14 +91,30 @@ func Add(ctx context.Context, d *routing.Design, s Settings) (*routing.Design, e
 	if err != nil {
 		return nil, err
 	}
-	t.wrap(&out)
 	t.state(&out, how)
-	return &out, nil
+	return &out, t.wrap(&out)
 }
 
-func (s *Settings) check(d *routing.Design) error {
-	net, pairs := d.Network, 0
-	calc := net.Space().Calc()
+// Pairs is the traffic of d with the pairs of s, or without them if Add would refuse its groups.
+func Pairs(d *routing.Design, s Settings) routing.Traffic {
+	if s.checkGroups(d.Network) != nil {
+		return d.Traffic
+	}
+	return s.pairs(d)
+}
+
+// pairs is the traffic of d, with each sender of a multicast sending to each of its receivers.
+func (s *Settings) pairs(d *routing.Design) routing.Traffic {
+	return widen(d, func(source routing.Endpoint) (all []routing.Address) {
+		for _, g := range s.Groups {
+			all = append(all, receivers(d.Network, g, source)...)
+		}
+		return all
+	})
+}
+
+func (s *Settings) checkGroups(net *routing.Network) error {
+	calc, pairs := net.Space().Calc(), 0
 	for _, g := range s.Groups {
 		before := pairs
 		for e := range routing.Endpoint(net.Endpoints()) {
@@ -113,7 +126,14 @@ func (s *Settings) check(d *routing.Design) error {
 			return errors.New("a group has no receiver other than its sender")
 		}
 	}
-	fewest, _ := net.VCRange()
+	return nil
+}
+
+func (s *Settings) check(d *routing.Design) error {
+	if err := s.checkGroups(d.Network); err != nil {
+		return err
+	}
+	fewest, _ := d.Network.VCRange()
 	switch switching := d.Flow.Switching; {
 	case s.Order != "" && s.Method != Tree:
 		return fmt.Errorf("order cannot apply: it is for a tree, and the method is %s", s.Method)
@@ -191,6 +211,9 @@ func (t *table) state(d *routing.Design, how string) {
 	}
 	assume := func(text string) { d.Assumes = append(d.Assumes, text) }
 	assume(t.subject() + " " + how)
+	if t.Restricted && !t.follows {
+		assume("multicast may take the forbidden turns")
+	}
 	switch whole := d.Flow.Switching.WholePackets(); {
 	case whole && t.Lockstep:
 		d.Doubts = append(d.Doubts, "the design copies branches together, so a packet may hold one output while it waits for another, which is not modelled under "+d.Flow.Switching.String())

@@ -25,6 +25,7 @@ type table struct {
 	net      *routing.Network // that of base, with the VC and the ejection channels added
 	order    *hamilton.Order  // nil for a tree
 	ejection int              // channels at each endpoint; 0 if they are not modelled
+	follows  bool             // the trees are made of the unicast routes
 	steps    []step
 	hops     int
 	starts   [][]int // header states, by source
@@ -42,6 +43,8 @@ type branch struct {
 	vcs  []int
 	next []int // the header states that it may go on in
 	host routing.Endpoint
+	// others are further VCs of link, from which the tree goes on in another way.
+	others []branch
 }
 
 func exit(e routing.Endpoint) branch { return branch{link: routing.NoLink, host: e} }
@@ -85,6 +88,9 @@ func newTable(d *routing.Design, s Settings) (t *table, err error) {
 func (t *table) add(label *routing.Label, branches ...branch) int {
 	for _, b := range branches {
 		t.hops += max(1, len(b.next))
+		for _, other := range b.others {
+			t.hops += len(other.next)
+		}
 	}
 	t.steps = append(t.steps, step{label, branches})
 	return firstState + len(t.steps) - 1
@@ -140,11 +146,11 @@ func (t *table) ejectBranch(e routing.Endpoint, up bool, next []int) branch {
 }
 
 // wrap gives d the network, the routing and the traffic that hold both kinds of packet.
-func (t *table) wrap(d *routing.Design) {
+func (t *table) wrap(d *routing.Design) error {
 	base, net := t.base, t.base.Network
 	// The stand-in is a destination of unicast, unless the source has none.
 	standIn, silent := make([]routing.Destinations, net.Endpoints()), make([]bool, net.Endpoints())
-	added := make([][]routing.Address, net.Endpoints())
+	added, eval := make([][]routing.Address, net.Endpoints()), routing.NewEvaluator(base)
 	for e := range routing.Endpoint(net.Endpoints()) {
 		if t.starts[e] == nil {
 			continue
@@ -161,7 +167,15 @@ func (t *table) wrap(d *routing.Design) {
 				break
 			}
 		}
-		added[e] = slices.Collect(net.Members(standIn[e]))
+		if added[e] = slices.Collect(net.Members(standIn[e])); silent[e] {
+			continue
+		}
+		// A unicast that cannot start must be stranded in a state of its own, or the multicasts would pass for it.
+		if states, err := eval.Starts(e, added[e][0]); err != nil {
+			return err
+		} else if len(states) == 0 {
+			t.starts[e] = append(t.starts[e], t.add(&routing.Label{}))
+		}
 	}
 	d.Network, d.Traffic = t.net, widen(base, func(e routing.Endpoint) []routing.Address { return added[e] })
 	d.Routing.Route, d.Routing.Label = t.route, t.labelAt
@@ -179,6 +193,7 @@ func (t *table) wrap(d *routing.Design) {
 	if base.Routing.Origin != nil {
 		d.Routing.Origin = t.origin
 	}
+	return nil
 }
 
 var errStateTaken = errors.New("the routing uses a header state of 2,000,000,000 or more; those are kept for multicast")
@@ -203,11 +218,18 @@ func (t *table) route(p *routing.Packet) {
 		if b.link == routing.NoLink {
 			p.Offer(routing.Hop{Link: routing.NoLink, Host: b.host, Due: true, Branch: i + 1})
 		}
-		for _, vc := range b.vcs {
-			for _, state := range b.next {
-				p.Offer(routing.Hop{Link: b.link, VC: vc, State: state, Branch: i + 1})
-			}
+		b.offer(p, i+1)
+	}
+}
+
+func (b *branch) offer(p *routing.Packet, number int) {
+	for _, vc := range b.vcs {
+		for _, state := range b.next {
+			p.Offer(routing.Hop{Link: b.link, VC: vc, State: state, Branch: number})
 		}
+	}
+	for i := range b.others {
+		b.others[i].offer(p, number)
 	}
 }
 

@@ -24,6 +24,7 @@ func (t *table) growTrees(ctx context.Context) (how string, err error) {
 	if t.Order == "" {
 		var why noTree
 		if err := t.follow(ctx, t.base); !errors.As(err, &why) {
+			t.follows = true
 			return "by a tree of the unicast routes", err
 		}
 		if g := net.Grid(); g == nil || g.Kind != routing.Mesh {
@@ -51,11 +52,12 @@ type grower struct {
 	eval   *routing.Evaluator
 	label  *routing.Label
 	source routing.Endpoint
-	// grown has the subtrees so far, which other sources share unless the routing reads the source.
-	grown map[string][]int
+	// grown has the subtrees that all sources share, and own those for which the routing has read this one.
+	grown, own map[string][]int
 	// taken marks the links of the tree in hand; seen is its mark.
 	taken []int
 	seen  int
+	above []bool // the links from the source to the subtree in hand
 }
 
 // rider is one receiver's unicast, as it rides in the tree.
@@ -67,7 +69,7 @@ type rider struct {
 // follow adds the trees that the routes of guide make.
 func (t *table) follow(ctx context.Context, guide *routing.Design) error {
 	net := guide.Network
-	g := &grower{table: t, eval: routing.NewEvaluator(guide), taken: make([]int, net.Links())}
+	g := &grower{table: t, eval: routing.NewEvaluator(guide), taken: make([]int, net.Links()), above: make([]bool, net.Links())}
 	for _, group := range t.Groups {
 		g.label, g.grown = t.label(group, ""), map[string][]int{}
 		for g.source = range routing.Endpoint(net.Endpoints()) {
@@ -98,7 +100,7 @@ func (g *grower) plant(dests []routing.Address) error {
 		}
 		riders[i] = rider{dest, states[0]}
 	}
-	g.seen++
+	g.own = map[string][]int{}
 	states, _, err := g.grow(g.net.Router(g.source), routing.NoChannel, riders)
 	if g.starts[g.source] = append(g.starts[g.source], states...); err == nil && !g.apart(states[len(states)-1]) {
 		err = g.rejoin()
@@ -142,27 +144,82 @@ func (g *grower) grow(v routing.Node, in routing.Channel, riders []rider) (state
 	}
 	if states, ok := g.grown[string(key)]; ok {
 		return states, false, nil
+	} else if states, ok := g.own[string(key)]; ok {
+		return states, true, nil
 	}
 	branches, forks, personal, err := g.divide(v, in, riders)
 	if err != nil {
 		return nil, false, err
 	}
 	for _, l := range slices.Sorted(maps.Keys(forks)) {
-		if g.taken[l] == g.seen {
-			return nil, false, g.rejoin()
-		}
-		g.taken[l] = g.seen
-		f := forks[l]
-		next, own, err := g.grow(g.net.To(l), g.base.Network.Channel(l, f.vcs[0]), f.riders)
+		b, own, err := g.cross(l, forks[l])
 		if err != nil {
 			return nil, false, err
 		}
-		branches, personal = append(branches, branch{link: l, vcs: g.vcsOn(l, f.vcs), next: next}), personal || own
+		branches, personal = append(branches, b), personal || own
 	}
-	if states, err = g.choices(branches); err == nil && !personal && in != routing.NoChannel {
+	switch states, err = g.choices(branches); {
+	case err != nil || in == routing.NoChannel:
+	case personal:
+		g.own[string(key)] = states
+	default:
 		g.grown[string(key)] = states
 	}
 	return states, personal, err
+}
+
+// cross gives the branch that takes f over l, with a subtree for each way in which its VCs are routed on.
+func (g *grower) cross(l routing.Link, f *fork) (b branch, personal bool, err error) {
+	if g.above[l] {
+		return b, false, g.rejoin()
+	}
+	g.above[l] = true
+	defer func() { g.above[l] = false }()
+	kinds := [][]int{f.vcs}
+	if g.VC == SharedVCs && len(f.vcs) > 1 {
+		if kinds, personal, err = g.sortVCs(l, f); err != nil {
+			return b, false, err
+		}
+	}
+	for i, vcs := range kinds {
+		next, own, err := g.grow(g.net.To(l), g.base.Network.Channel(l, vcs[0]), f.riders)
+		if err != nil {
+			return b, false, err
+		}
+		way := branch{link: l, vcs: g.vcsOn(l, vcs), next: next}
+		if personal = personal || own; i == 0 {
+			b = way
+		} else {
+			b.others = append(b.others, way)
+		}
+	}
+	return b, personal, nil
+}
+
+// sortVCs puts together the VCs of f from which the next router offers its riders the same hops.
+func (g *grower) sortVCs(l routing.Link, f *fork) (kinds [][]int, personal bool, err error) {
+	var offers [][]routing.Hop // by kind
+	for _, vc := range f.vcs {
+		var all []routing.Hop
+		byVC := false
+		for _, r := range f.riders {
+			hops, err := g.eval.Hops(routing.Position{At: g.net.To(l), In: g.base.Network.Channel(l, vc), State: r.state, Source: g.source, Dest: r.dest})
+			if err != nil {
+				return nil, false, err
+			}
+			all = append(append(all, hops...), routing.Hop{Branch: -1}) // the last keeps the riders apart
+			byVC, personal = byVC || g.eval.Reads().In, personal || g.eval.Reads().Source
+		}
+		if !byVC {
+			return [][]int{f.vcs}, personal, nil
+		}
+		k := slices.IndexFunc(offers, func(o []routing.Hop) bool { return slices.Equal(o, all) })
+		if k < 0 {
+			k, offers, kinds = len(kinds), append(offers, all), append(kinds, nil)
+		}
+		kinds[k] = append(kinds[k], vc)
+	}
+	return kinds, personal, nil
 }
 
 // fork is the riders that leave a router by one link.
