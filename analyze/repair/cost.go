@@ -59,7 +59,7 @@ func buffersOf(before, after *analyze.Result) Cost {
 	was, is := before.Design.Network, after.Design.Network
 	_, had := measure.VCs(was)
 	_, has := measure.VCs(is)
-	return Cost{VCs: has, AddedVCs: has - had, AddedBuffers: is.Channels() - was.Channels()}
+	return Cost{VCs: has, AddedVCs: has - had, AddedBuffers: measure.Channels(is) - measure.Channels(was)}
 }
 
 // tidy drops the noise of a long sum.

@@ -17,8 +17,12 @@ import (
 
 // readFabric builds the design of job if it is a fabric under its own tables. Otherwise it gives nil.
 func (c *fixCommand) readFabric(ctx context.Context, file *designfile.File, job *fixJob) (*fabric.Fabric, error) {
-	if info, err := os.Stat(file.Routing.Value); err != nil || !file.Routing.IsPath || !info.IsDir() && (!info.Mode().IsRegular() || !infiniband.IsDump(file.Routing.Value)) {
+	routes := cmp.Or(file.Reroute, file.Routing)
+	if info, err := os.Stat(routes.Value); err != nil || !routes.IsPath || !info.IsDir() && (!info.Mode().IsRegular() || !infiniband.IsDump(routes.Value)) {
 		return nil, nil //nolint:nilerr // a routing that is no file is no dump
+	}
+	if len(file.Fail) > 0 {
+		return nil, errors.New("fail cannot apply: the fix of a fabric is tables or SLs for the cables in its dump; dump it after the failure, or add --reroute shortest for a fix of that routing")
 	}
 	if file.Traffic.Value != "" || len(file.Traffic.Flows)+len(file.Forbid)+len(file.Changes) > 0 {
 		return nil, errors.New("traffic, forbid and changes cannot apply: the fix of a fabric is its own tables or SLs, for all pairs")

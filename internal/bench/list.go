@@ -11,5 +11,6 @@ func benchmarks() []benchmark {
 		drawBenchmarks(),
 		fabricBenchmarks(),
 		scriptBenchmarks(),
+		sweepBenchmarks(),
 	)
 }

@@ -48,7 +48,7 @@ type bundle struct {
 func (m *networkMap) gather() {
 	found := map[[2]int]*bundle{}
 	for from, v := range m.routers {
-		for _, l := range m.net.Out(v) {
+		for _, l := range m.net.Wired(v) {
 			to, shown := m.index[m.net.To(l)]
 			if !shown {
 				continue

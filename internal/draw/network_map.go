@@ -50,6 +50,7 @@ func Map(net *routing.Network, o Overlay) *scene.Scene {
 		Scene: &scene.Scene{Title: o.Title, Caption: slices.Clone(o.Caption)}, net: net,
 		index: map[routing.Node]int{}, ends: map[routing.Link]linkEnds{}, turned: map[routing.Link]bool{}, greys: map[string]bool{},
 	}
+	o = o.withFailures(net)
 	focus := o.focus(net)
 	m.routers = layout.Choose(net, focus)
 	labels := words.Each(m.routers, func(v routing.Node) string { return shortName(net.NodeName(v)) })

@@ -134,7 +134,7 @@ func tallyTurns(r *analyze.Result) (tallies map[turnKind]turnTally, uTurns int) 
 	follows := succession(r)
 	for a := range routing.Channel(n.Channels()) {
 		in, fromVC := n.LinkOf(a)
-		if n.Inner(in) {
+		if n.Inner(in) || n.Failed(in) {
 			continue
 		}
 		inDim, inSign := n.Heading(in)

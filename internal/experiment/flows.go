@@ -61,7 +61,12 @@ func builtIn(spec string, net *routing.Network) ([]livelock.Flow, error) {
 		if first == end {
 			return nil, fmt.Errorf("pattern %s sends to %s, which has no address", spec, net.EndpointName(partner))
 		}
-		flows = append(flows, livelock.Flow{Source: routing.Endpoint(source), Dest: first})
+		if !net.FailedRouter(net.Router(routing.Endpoint(source))) && !net.FailedRouter(net.Router(partner)) {
+			flows = append(flows, livelock.Flow{Source: routing.Endpoint(source), Dest: first})
+		}
+	}
+	if flows == nil && len(to) > 0 {
+		return nil, fmt.Errorf("every flow of pattern %s has an endpoint on a failed router", spec)
 	}
 	return flows, nil
 }

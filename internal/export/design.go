@@ -79,6 +79,15 @@ func describe(d *routing.Design, pattern bool) (*designfile.File, error) {
 		f.Bubble = &d.Flow.Bubble
 	}
 
+	for _, v := range w.Failed {
+		f.Fail = append(f.Fail, designfile.Text{Value: n.NodeName(v)})
+	}
+	for l := range routing.Link(n.Links()) {
+		if n.Failed(l) && !n.FailedRouter(n.From(l)) && !n.FailedRouter(n.To(l)) {
+			f.Fail = append(f.Fail, designfile.Text{Value: n.LinkName(l)})
+		}
+	}
+
 	if !slices.EqualFunc(w.Hosts, implied, sameHost) {
 		f.Endpoints = endpoints(n, w.Hosts)
 	}
@@ -95,7 +104,7 @@ func builtIn(w routing.Wiring) *routing.Wiring {
 		return nil
 	}
 	built := n.Wiring()
-	sameLink := func(a, b routing.Wire) bool { a.VCs = b.VCs; return a == b }
+	sameLink := func(a, b routing.Wire) bool { a.VCs, a.Failed = b.VCs, b.Failed; return a == b }
 	if !slices.Equal(built.Nodes, w.Nodes) || !slices.EqualFunc(built.Wires, w.Wires, sameLink) {
 		return nil
 	}

@@ -1,11 +1,13 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/cdg/cdg/cdg"
 	"github.com/cdg/cdg/internal/format/designfile"
@@ -127,6 +129,9 @@ func (b *builder) adapts(net *routing.Network) bool {
 func (b *builder) fail(ctx context.Context, in *intact, from *builder, answer string) error {
 	d, finder := b.d, newPartFinder(b.d.Network, b.facts)
 	w := d.Network.Wiring()
+	if m := b.f.Multicast; strings.HasPrefix(strings.ToLower(strings.TrimSpace(m.Method.Value)), "two") {
+		return b.f.At(m.Line, errors.New("multicast two-path cannot apply: its paths need the whole grid, and a part has failed; use tree or copies"))
+	}
 	var names []string
 	for _, entry := range b.f.Fail {
 		part, err := finder.find(entry.Value)
@@ -161,6 +166,9 @@ func (b *builder) fail(ctx context.Context, in *intact, from *builder, answer st
 		how = "the script was run again on what is left, and loses any hops over what has failed"
 	case again:
 		how = "the routing was recomputed on what is left"
+	}
+	if len(b.f.Forbid)+len(b.f.Changes) > 0 {
+		how += "; forbid and changes were worked out afterwards"
 	}
 	d.Notes = append(d.Notes, "failed: "+words.Some(names, 12, func(s string) string { return s })+"; "+how)
 	d.Assumes = append(d.Assumes, "a packet left with no route is dropped")
@@ -214,9 +222,10 @@ func (b *builder) silence(context.Context) error {
 	if to == nil {
 		calc, all := net.Space().Calc(), net.Space().All()
 		to = func(e routing.Endpoint) routing.Destinations { return calc.Minus(all, net.OwnedBy(e)) }
-		b.d.Traffic.Name = "all pairs"
+		b.d.Traffic.Name = "the endpoints of working routers"
+	} else {
+		b.d.Traffic.Name = cmp.Or(b.d.Traffic.Name, "the given pairs") + " among working routers"
 	}
-	b.d.Traffic.Name += " but those of failed routers"
 	b.d.Traffic.To = amongSurvivors(net, to)
 	for e := range routing.Endpoint(net.Endpoints()) {
 		if !b.d.Traffic.To(e).Empty() {

@@ -64,11 +64,18 @@ type kept struct {
 	old    once[struct{}, *builder] // the design of transition-from
 }
 
+// file reads a file once. A builder that makes only a piece of a design has no kept, and reads it afresh.
 func (k *kept) file(path string, limit int64) ([]byte, error) {
+	if k == nil {
+		k = new(kept)
+	}
 	return k.files.get(path, func() ([]byte, error) { return input.ReadFile(path, limit) })
 }
 
 func (k *kept) piped(stdin io.Reader) ([]byte, error) {
+	if k == nil {
+		k = new(kept)
+	}
 	return k.files.get(Stdin, func() ([]byte, error) { return input.ReadAll("stdin", stdin, table.MaxBytes) })
 }
 

@@ -1,8 +1,8 @@
 package load
 
 import (
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -232,9 +232,12 @@ func (p *partFinder) link(name string) routing.Link {
 	if l, ok := p.named[name]; ok {
 		return l
 	}
-	for l := routing.Link(0); strings.Contains(name, "->") && int(l) < p.net.Links(); l++ {
-		if !p.net.Inner(l) && p.net.LinkName(l) == name {
-			return l
+	from, _, _ := strings.Cut(name, "->")
+	if v, _ := p.end(from); v != routing.NoNode && from != name {
+		for _, l := range p.net.Wired(v) {
+			if !p.net.Inner(l) && p.net.LinkName(l) == name {
+				return l
+			}
 		}
 	}
 	return routing.NoLink
@@ -264,19 +267,13 @@ func (p *partFinder) unknown(text string) error {
 	if v, port := p.end(text); v != routing.NoNode && half == nil {
 		return fmt.Errorf("no cable to another router is at port %s; %s", port, p.cablesAt(v))
 	}
-	var names []string
-	for l := range routing.Link(p.net.Links()) {
-		if name := p.net.Wire(l).Name; name != "" && !p.net.Inner(l) {
-			names = append(names, name)
-		}
-	}
-	if near := suggest.Closest(text, names); half == nil && near != "" {
+	if near := suggest.Closest(text, slices.Sorted(maps.Keys(p.named))); half == nil && near != "" {
 		return fmt.Errorf("there is no such link (did you mean %q?)", near)
 	}
 	if half == nil {
 		_, half = p.net.FindNode(text)
 	}
-	return errors.New(half.Error() + "; write a cable as a-b, one direction as a->b, or the name of a router")
+	return fmt.Errorf("%w; write a cable as a-b, one direction as a->b, or the name of a router", half)
 }
 
 func (p *partFinder) cablesAt(v routing.Node) string {

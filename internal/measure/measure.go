@@ -69,6 +69,17 @@ func VCs(n *routing.Network) (fewest, most int) {
 	return fewest, most
 }
 
+// Channels counts the channels of the links that have not failed.
+func Channels(n *routing.Network) int {
+	count := n.Channels()
+	for l := range routing.Link(n.Links()) {
+		if n.Failed(l) {
+			count -= n.VCs(l)
+		}
+	}
+	return count
+}
+
 // Routes measures one design.
 func Routes(ctx context.Context, g *reach.Graph) (Figures, error) {
 	c, err := Compare(ctx, g, nil)

@@ -39,7 +39,8 @@ type Design struct {
 	// Baseline is what has changed since the design given by --baseline.
 	Baseline *Baseline `json:"baseline,omitempty"`
 
-	args []string
+	args     []string
+	changing bool // the design is a change of routes
 }
 
 // Finding is the verdict on one property.
@@ -136,6 +137,8 @@ type Fault struct {
 	Flow
 	Path         []string `json:"path"`
 	Destinations int      `json:"destinations"`
+	// Failed is the failed link, or the failed router beyond it, that its route would take next.
+	Failed string `json:"failed,omitempty"`
 }
 
 // Request is what the user asked for beyond the verdicts.
@@ -153,10 +156,10 @@ func NewDesign(ctx context.Context, r *analyze.Result, ask Request) (*Design, er
 	n := namer{r.Design, r.Design.Network}
 	d := &Design{
 		Name: r.Design.Name, Verdict: r.Verdict, Routing: r.Design.Routing.Name, FlowControl: r.Design.Flow,
-		Nodes: n.Nodes(), Endpoints: n.Endpoints(), Channels: n.Channels(), Dependencies: r.Graph.Dependencies(),
+		Nodes: n.Nodes(), Endpoints: n.Endpoints(), Channels: measure.Channels(n.Network), Dependencies: r.Graph.Dependencies(),
 		CyclicComponents: len(r.Cycles), Cycles: make([][]string, len(r.Cycles)),
 		Deadlock: n.deadlock(&r.Deadlock), Livelock: n.livelock(&r.Livelock), Delivery: n.delivery(&r.Delivery),
-		Notes: append([]string{}, r.Design.Notes...), Assumes: r.Assumes, NotChecked: r.NotChecked, args: ask.Args,
+		Notes: append([]string{}, r.Design.Notes...), Assumes: r.Assumes, NotChecked: r.NotChecked, args: ask.Args, changing: r.Design.Transition != nil,
 	}
 	d.FewestVCs, d.VCs = measure.VCs(n.Network)
 	var err error
@@ -193,6 +196,8 @@ func (d *Design) nextStep(ask Request) string {
 	switch {
 	case ask.Evidence != "" && d.Verdict != analyze.Undecided:
 		return d.command("verify", ask.Evidence)
+	case d.changing && (d.Verdict == analyze.Unsafe || d.Verdict == analyze.Undecided && len(d.Cycles) > 0):
+		return "stop the traffic for the change, or make it in two steps, by way of a routing that is safe with both"
 	case d.Switching == routing.Bufferless && d.Delivery.Verdict == analyze.Safe && d.Livelock.Verdict != analyze.Safe:
 		return d.command("sim") + ", or declare a priority with a guarantee, such as oldest-first"
 	case d.Delivery.Verdict == analyze.Unsafe, d.Livelock.Verdict == analyze.Unsafe:
@@ -280,7 +285,7 @@ func (n namer) delivery(d *analyze.Delivery) Delivery {
 		if f.Cause == analyze.Trapped {
 			blamed = f.Trip[slices.Index(f.Trip, end):]
 		}
-		out.Faults = append(out.Faults, Fault{f.Cause, n.NodeName(end.At), n.flow(blamed...), n.path(f.Trip[1:]), f.Destinations})
+		out.Faults = append(out.Faults, Fault{f.Cause, n.NodeName(end.At), n.flow(blamed...), n.path(f.Trip[1:]), f.Destinations, n.failedPart(f)})
 	}
 	return out
 }

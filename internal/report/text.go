@@ -226,7 +226,9 @@ func (f Fault) explain() string {
 	case analyze.NoStart:
 		what = "has no route from its source"
 	case analyze.NoRoute:
-		what = "has no route at " + f.At
+		if what = "has no route at " + f.At; f.Failed != "" {
+			what += ": " + f.Failed + " has failed"
+		}
 	case analyze.WrongEndpoint:
 		what = "leaves for the wrong endpoint at " + f.At
 	case analyze.Trapped:

@@ -70,7 +70,7 @@ func grow(net *routing.Network, focus []routing.Node) []routing.Node {
 		before = len(shown)
 		for _, v := range shown[:before] {
 			limit := min(surrounding, len(shown)+few)
-			for _, l := range net.Out(v) {
+			for _, l := range net.Wired(v) {
 				if len(shown) < limit && !slices.Contains(shown, net.To(l)) {
 					shown = append(shown, net.To(l))
 				}

@@ -58,7 +58,7 @@ func neighbours(net *routing.Network, routers []routing.Node) [][]int {
 		index[v] = i
 	}
 	for a, v := range routers {
-		for _, l := range net.Out(v) {
+		for _, l := range net.Wired(v) {
 			if b, shown := index[net.To(l)]; shown && a != b {
 				joined[a], joined[b] = append(joined[a], b), append(joined[b], a)
 			}

@@ -30,7 +30,7 @@ func (p *Plan) levels() []int {
 	}
 	flat := 0
 	for ; len(queue) > 0; queue = queue[1:] {
-		for _, l := range net.Out(queue[0]) {
+		for _, l := range net.Wired(queue[0]) {
 			if to := net.To(l); height[to] < 0 {
 				height[to], queue = height[queue[0]]+1, append(queue, to)
 			} else if height[to] == height[queue[0]] && to != queue[0] {
