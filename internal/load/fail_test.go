@@ -47,7 +47,9 @@ func outcome(t *testing.T, d *routing.Design) string {
 func writtenWithout(t *testing.T, h *Healthy, parts []Part, spec string) *routing.Design {
 	t.Helper()
 	old := h.Design.Network
-	dead := func(v routing.Node) bool { return slices.ContainsFunc(parts, func(p Part) bool { return p.Router == v }) }
+	dead := func(v routing.Node) bool {
+		return slices.ContainsFunc(parts, func(p Part) bool { return p.Router == v })
+	}
 	w := old.Wiring()
 	w.Wires = nil
 	var was []routing.Link
