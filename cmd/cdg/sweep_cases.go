@@ -105,6 +105,8 @@ func (r *sweepRun) family(ctx context.Context, arg string) (*family, error) {
 		return r.failures(ctx, arg, file)
 	case ranged:
 		return r.sizes(ctx, arg, file)
+	case file.Partitions.Given():
+		return nil, fmt.Errorf("partitions need no sweep: %s covers every set of jobs that can run together", r.checkCommand(r.Design.args(arg)))
 	}
 	return nil, errors.New("there is nothing to sweep; add --fail-links K or --fail-routers K, or give a range of sizes such as ring:3..16")
 }
