@@ -192,6 +192,9 @@ func (r *Result) listAssumptions() {
 		case routing.PipelinedCircuit, routing.Bufferless:
 		}
 	}
+	if d.Transition != nil {
+		r.Assumes = append(r.Assumes, "each router switches once and in any order", "a waiting packet may keep its route or be routed afresh")
+	}
 	if d.Flow.Bubble {
 		r.Assumes = append(r.Assumes, "buffers of two whole packets or more")
 	}

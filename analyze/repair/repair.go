@@ -100,7 +100,7 @@ type proposer func(context.Context, fix.Problem) ([]fix.Proposal, error)
 // Find checks d and, unless it is safe, looks for repairs.
 func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	if d.Transition != nil {
-		return nil, errors.New("transition-from cannot apply: a repair is for one routing; fix each alone, and change by way of a routing that is safe with both")
+		return nil, fix.ErrTransition
 	}
 	kinds := []Kind{Networks, Turns, VCs, Escape}
 	proposers := map[Kind]proposer{Networks: proposeNetworks, Turns: turns.Propose, VCs: vcs.Propose, Escape: escapes.Propose}

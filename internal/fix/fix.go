@@ -5,6 +5,7 @@ package fix
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/cdg/cdg/analyze"
@@ -87,3 +88,6 @@ func Flaw(r *analyze.Result) string {
 	}
 	return ""
 }
+
+// ErrTransition refuses a design that is a change of routes.
+var ErrTransition = errors.New("transition-from cannot apply: a repair is for one routing; fix each alone, and change by way of a routing that is safe with both")

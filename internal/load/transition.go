@@ -54,6 +54,9 @@ func (b *builder) mix(ctx context.Context) (*routing.Design, error) {
 			return nil, errors.New("a design with changes does not say what becomes of a packet on a VC that it lacks; export it as a table first")
 		}
 	}
+	if len(b.f.Fail) > 0 {
+		d.Notes = append(d.Notes, "the old routes are those from before the failure, and their own verdicts are for the healthy network")
+	}
 	if d.Traffic.To != nil {
 		d.Traffic.To = amongSurvivors(d.Network, d.Traffic.To)
 	}

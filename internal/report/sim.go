@@ -34,6 +34,7 @@ type Sim struct {
 
 	ask            SimRequest
 	fewestVCs, vcs int
+	changing       bool // the design is a change of routes
 }
 
 // SimRequest is what the user asked of the sim command.
@@ -134,6 +135,9 @@ func NewSim(plan *experiment.Plan, runs []experiment.Run, ask SimRequest) *Sim {
 	s := &Sim{
 		Schema: Schema, Name: d.Name, Routing: d.Routing.Name, FlowControl: d.Flow, Pattern: plan.Pattern,
 		Notes: append(append([]string{}, d.Notes...), plan.Notes...), ask: ask,
+	}
+	if s.changing = d.Transition != nil; s.changing {
+		s.Notes = append(s.Notes, "each packet meets the old or the new table at random at each router, even where no order of switching allows that")
 	}
 	s.fewestVCs, s.vcs = measure.VCs(d.Network)
 	for _, run := range runs {
@@ -327,6 +331,9 @@ func (s *Sim) nextStep() string {
 	same := func(*designfile.Simulation) {}
 	switch {
 	case r.Outcome == livelock.Deadlock:
+		if s.changing {
+			return other("check")
+		}
 		return other("fix")
 	case r.Outcome == livelock.Starvation && len(r.Starved.Holds) == 0 && r.Injection != cure && r.MulticastShare == nil:
 		return s.again(r, "", func(f *designfile.Simulation) { f.Injection.Value = string(cure) })

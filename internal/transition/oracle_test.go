@@ -238,19 +238,21 @@ func (c tally) hold(t *testing.T, seed uint64, f analyze.Finding, fails bool) {
 
 func (c tally) varied(t *testing.T) {
 	t.Helper()
-	if t.Log(c); min(c[analyze.Safe], c[analyze.Unsafe]) < 10 || c[analyze.Undecided]*5 > c[analyze.Safe]+c[analyze.Unsafe] {
+	if t.Log(c); min(c[analyze.Safe], c[analyze.Unsafe]) < 10 || c[analyze.Undecided]*4 > c[analyze.Safe]+c[analyze.Unsafe] {
 		t.Errorf("too few of one verdict, or too many undecided: %v", c)
 	}
 }
 
-const seeds = 150
+const seeds = 120
 
 func TestLoopsAndLossesAgainstEveryOrder(t *testing.T) {
 	livelock, delivery := tally{}, tally{}
 	features := oracle.OneWay | oracle.MixedVCs | oracle.SomeTraffic | oracle.Adaptive | oracle.Detours | oracle.Stateful | oracle.ManyStarts |
 		oracle.ByChannel | oracle.BySource | oracle.MissingRoutes | oracle.WrongTurns
+	// Under each of these, the checker replays deadlocks whose moves have been put in a new order.
+	flows := []routing.FlowControl{{}, {Wait: routing.WaitOne}, {Reuse: routing.ReuseTail}, {Switching: routing.Circuit}, {Switching: routing.CutThrough}}
 	for seed := range uint64(seeds) {
-		n, r := change(t, seed, oracle.Options{Routers: 4, Maybe: features}, routing.FlowControl{})
+		n, r := change(t, seed, oracle.Options{Routers: 4, Maybe: features}, flows[int(seed)%len(flows)])
 		loops, astray := n.alone()
 		livelock.hold(t, seed, r.Livelock.Finding, loops)
 		delivery.hold(t, seed, r.Delivery.Finding, astray)

@@ -52,7 +52,7 @@ func (n Needs) When(net *routing.Network) string {
 	say(between, " switches between two of its decisions", " switch between two of their decisions")
 	switch len(parts) {
 	case 0:
-		return "under either routing"
+		return "whichever routers have switched"
 	case 1:
 		return "when " + parts[0]
 	case 2:

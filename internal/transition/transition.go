@@ -75,7 +75,7 @@ func compile(ctx context.Context, before, after *routing.Design, net *routing.Ne
 		Doubts:  merge(after.Doubts, before.Doubts, "in the old design "), Gaps: merge(after.Gaps, before.Gaps, "in the old design "),
 		Assumes: merge(after.Assumes, before.Assumes, "before the change "), NotChecked: merge(after.NotChecked, before.NotChecked, ""),
 	}
-	d.Assumes = append(d.Assumes, "each router switches once, in any order", "a waiting packet may keep its route or be routed afresh")
+	d.Assumes = append(d.Assumes, "both routings read a header alike")
 	if m[Old].Origin != nil || m[New].Origin != nil {
 		d.Routing.Origin = m.origin(net)
 	}
@@ -249,11 +249,23 @@ func (m *mix) route(p *routing.Packet) {
 	if Old.in(state) == unstarted {
 		return
 	}
-	s := &m[TableOf(state)]
+	s, net := &m[TableOf(state)], p.Network()
+	// A routing that meets the other's header state may do anything.
+	baffled := func() {
+		p.Fail(fmt.Errorf("at router %s the %v routing, %s, cannot read header state %d; a change of routes can be checked only between routings that read a header alike",
+			net.NodeName(p.At()), TableOf(state), s.Name, state>>1))
+	}
+	defer func() {
+		if state>>1 != 0 && recover() != nil {
+			baffled()
+		}
+	}()
 	var room [8]routing.Hop
 	for _, h := range p.Consult(room[:0], s.Route, routing.AsState(state>>1), routing.AsIn(s.net)) {
 		if h.Branch != 0 {
 			p.Fail(errors.New("a change of routes is not modelled for multicast; check the change without it"))
+		} else if h.Link != routing.NoLink && h.VC >= net.VCs(h.Link) && state>>1 != 0 {
+			baffled()
 		}
 		h.State <<= 1
 		if p.Offer(h); h.Link != routing.NoLink {

@@ -64,6 +64,9 @@ func Kind(by repair.Kind) repair.Kind {
 
 // Find is [repair.Find] for a fabric.
 func Find(ctx context.Context, f Fabric, o repair.Options) (_ *Result, err error) {
+	if f.Design.Transition != nil {
+		return nil, fix.ErrTransition
+	}
 	kinds := []repair.Kind{Tables, SLs, repair.Turns, repair.Escape}
 	var asked []repair.Kind
 	for _, by := range o.By {
