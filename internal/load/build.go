@@ -42,7 +42,7 @@ func (b *builder) build(ctx context.Context) (*routing.Design, error) {
 		// Each class is a design of its own, made by the other steps.
 		steps = []func(context.Context) error{b.classes, b.multicast, b.resources}
 	}
-	for _, step := range steps {
+	for _, step := range append(steps, b.transition) {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
