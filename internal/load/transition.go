@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/format/infiniband"
@@ -88,7 +89,7 @@ func (b *builder) asDumped() bool {
 // changeable refuses the designs in which it is not one table at each router that routes a packet.
 func changeable(f *designfile.File, facts *infiniband.Facts) error {
 	switch {
-	case f.Classes != nil, f.Multicast.Method.Value != "", f.Resources.Given(), f.Partitions.Given():
+	case f.Classes != nil, f.Multicast.Method.Value != "", f.Resources.Given(), !reflect.ValueOf(f.Partitions).IsZero():
 		return errors.New("a change of routes is not modelled with classes, multicast, declared resources or partitions; check the change without them")
 	case facts != nil && facts.Groups > 0:
 		return errors.New("a change of routes is not modelled with multicast groups; to check unicast alone, name an empty file with -m")
