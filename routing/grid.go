@@ -26,11 +26,13 @@ const (
 type Grid struct {
 	Kind  GridKind
 	Sides []int
+	// Open, if set, marks the dimensions of a Torus that have no wrap links, as in a slice of a larger one.
+	Open []bool
 }
 
 // Wraps reports whether dimension dim closes into rings.
 func (g *Grid) Wraps(dim int) bool {
-	return g.Kind == Torus && g.Sides[dim] > 2 || g.Kind == OneWayTorus && g.Sides[dim] > 1
+	return g.Kind == Torus && g.Sides[dim] > 2 && (dim >= len(g.Open) || !g.Open[dim]) || g.Kind == OneWayTorus && g.Sides[dim] > 1
 }
 
 // geometry is a Grid with the tables that make it quick to ask about.
@@ -55,7 +57,7 @@ func (n *Network) addGrid(grid Grid) error {
 		return fmt.Errorf("a grid with sides %v does not fit %d routers in 1 to %d dimensions", grid.Sides, n.Nodes(), maxDimensions)
 	}
 	g := &geometry{
-		Grid:   Grid{grid.Kind, slices.Clone(grid.Sides)},
+		Grid:   Grid{grid.Kind, slices.Clone(grid.Sides), slices.Clone(grid.Open)},
 		coords: make([]int32, 0, points*dims), heading: make([]int8, n.Links()),
 		steps: slices.Repeat([]Link{NoLink}, 2*points*dims),
 	}

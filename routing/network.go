@@ -244,7 +244,7 @@ func (n *Network) Wiring() Wiring {
 		w.Wires[l] = n.Wire(Link(l))
 	}
 	if g := n.Grid(); g != nil {
-		w.Grid = &Grid{Kind: g.Kind, Sides: slices.Clone(g.Sides)}
+		w.Grid = &Grid{Kind: g.Kind, Sides: slices.Clone(g.Sides), Open: slices.Clone(g.Open)}
 	}
 	return w
 }

@@ -28,9 +28,10 @@ type designFlags struct {
 	Priority       string   `placeholder:"POLICY" help:"Who wins a conflict: round-robin, oldest-first, youngest-first, closest-first, farthest-first, class, port, deadline, random or golden."`
 	Traffic        string   `placeholder:"PATTERN|FILE" help:"Who may send to whom. By default, all pairs."`
 	Forbid         []string `placeholder:"TURN" sep:"none" help:"Prohibit a turn: EN, three nodes or two links. May be repeated."`
-	Fail           []string `placeholder:"PART" sep:"none" help:"Take out a cable (a-b), one direction of it (a->b) or a router. May be repeated."`
+	Fail           []string `placeholder:"PART" sep:"none" help:"Take out a cable (a-b), one direction of it (a->b) or a router. May be repeated, and adds to the key."`
 	Reroute        string   `placeholder:"SPEC|FILE" help:"The routing that takes over after the failures. Without it, tables stay as they are."`
 	TransitionFrom string   `placeholder:"OLD" help:"Cover every mix of this older routing or design with the new one, as routers switch over one at a time."`
+	Jobs           string   `placeholder:"A,B" help:"The jobs of a design with partitions that run. By default, every set that can run together."`
 	Match          string   `placeholder:"first|all" help:"What table rows with different conditions mean when both match a packet."`
 
 	Subnet        string `group:"InfiniBand (keys of a design file too):" short:"s" placeholder:"FILE" help:"The topology: opensm-subnet.lst, or the output of ibnetdiscover. With it, the design may be left out."`
@@ -52,7 +53,7 @@ func (f *designFlags) settings(con *console) load.Settings {
 	return load.Settings{
 		Routing: f.Routing, VCs: int(f.VCs), Switching: f.Switching, Wait: f.Wait, Reuse: f.Reuse,
 		Bubble: f.Bubble, Traffic: f.Traffic, Forbid: f.Forbid, Match: f.Match, Priority: f.Priority, Stdin: con.stdin,
-		Fail: f.Fail, Reroute: f.Reroute, TransitionFrom: f.TransitionFrom,
+		Fail: f.Fail, Reroute: f.Reroute, TransitionFrom: f.TransitionFrom, Jobs: f.Jobs,
 		Subnet: f.Subnet, Tables: f.Tables, Multicast: f.Multicast, PathSLs: f.PathSLs, SL2VL: f.SL2VL, LMC: f.LMC, SwitchPaths: f.SwitchPaths,
 	}
 }
@@ -141,6 +142,7 @@ func (f *designFlags) args(arg string) []string {
 	add("--fail", f.Fail...)
 	add("--reroute", f.Reroute)
 	add("--transition-from", f.TransitionFrom)
+	add("--jobs", f.Jobs)
 	add("--match", f.Match)
 	add("--priority", f.Priority)
 	sim := f.simulation()

@@ -37,10 +37,13 @@ func (b *builder) build(ctx context.Context) (*routing.Design, error) {
 	if b.d = (&routing.Design{}); b.f.Path != "" {
 		b.sources = []string{b.f.Path}
 	}
-	steps := []func(context.Context) error{b.routed, b.flow, b.traffic, b.silence, b.forbid, b.changes, b.multicast, b.resources}
+	steps := []func(context.Context) error{b.routed, b.flow, b.traffic, b.silence, b.restrictions, b.multicast, b.resources}
 	if b.f.Classes != nil {
 		// Each class is a design of its own, made by the other steps.
 		steps = []func(context.Context) error{b.classes, b.multicast, b.resources}
+	}
+	if b.f.Partitions.Given() {
+		steps = []func(context.Context) error{b.partitions, b.forbid, b.changes}
 	}
 	for _, step := range append(steps, b.transition) {
 		if err := step(ctx); err != nil {
@@ -86,7 +89,7 @@ func (b *builder) settings(context.Context) error {
 	switch {
 	case f.VCs.Value > routing.MaxVCs:
 		return f.At(f.VCs.Line, tooManyVCs(f.VCs.Value))
-	case f.Match.Value != "" && routes != tableKind:
+	case f.Match.Value != "" && routes != tableKind && kindOf(f.Reroute) != tableKind:
 		return f.At(f.Match.Line, fmt.Errorf("match cannot apply: it is for the rows of a table, and the routing is %s", f.Routing.Value))
 	case f.Match.Value != "" && !slices.Contains([]string{"first", "all"}, strings.ToLower(f.Match.Value)):
 		return f.At(f.Match.Line, fmt.Errorf("unknown match %q (choose from first, all)", f.Match.Value))

@@ -36,6 +36,7 @@ type Settings struct {
 	Fail           []string
 	Reroute        string
 	TransitionFrom string
+	Jobs           string
 	Bubble         *bool
 	Stdin          io.Reader
 
@@ -153,7 +154,7 @@ func (s Settings) complete(arg string, f *designfile.File, sim designfile.Simula
 		return f, err
 	}
 	switch err := resolveFabric(f); {
-	case err != nil, f.Routing.Value != "", f.Classes != nil:
+	case err != nil, f.Routing.Value != "", f.Classes != nil, f.Partitions.Given():
 		return f, err
 	case f.Path == "":
 		return f, input.At(arg, 0, errors.New("this dump alone gives no routing; name a topology dump as the design, and its tables with -f or a routing such as --routing up-down"))
@@ -162,7 +163,7 @@ func (s Settings) complete(arg string, f *designfile.File, sim designfile.Simula
 }
 
 func (s Settings) apply(f *designfile.File) error {
-	for field, value := range map[*designfile.Text]string{&f.Switching: s.Switching, &f.Wait: s.Wait, &f.Reuse: s.Reuse, &f.Match: s.Match, &f.Priority: s.Priority} {
+	for field, value := range map[*designfile.Text]string{&f.Switching: s.Switching, &f.Wait: s.Wait, &f.Reuse: s.Reuse, &f.Match: s.Match, &f.Priority: s.Priority, &f.Partitions.Chosen: s.Jobs} {
 		if value != "" {
 			*field = designfile.Text{Value: value}
 		}
@@ -211,6 +212,9 @@ func resolveAll(f *designfile.File) error {
 	specs := [][]string{specNames(topology.List()), specNames(algorithm.List()), traffic.Names(), traffic.Names(), specNames(algorithm.List())}
 	for i := range f.Classes {
 		refs, specs = append(refs, &f.Classes[i].Routing), append(specs, specs[1])
+	}
+	for i, ref := range f.Partitions.Refs() {
+		refs, specs = append(refs, ref), append(specs, specs[1+i%2])
 	}
 	for i, ref := range refs {
 		dir := ""

@@ -84,7 +84,7 @@ func Inputs(arg string, f *designfile.File) (paths []string) {
 		for _, class := range f.Classes {
 			names = append(names, class.Routing.Value)
 		}
-		for _, ref := range f.Fabric.Refs() {
+		for _, ref := range append(f.Fabric.Refs(), f.Partitions.Refs()...) {
 			names = append(names, ref.Value)
 		}
 	}

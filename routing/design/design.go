@@ -26,6 +26,7 @@ type Settings struct {
 	Fail           []string // cables, links and routers that are out
 	Reroute        string   // the routing that takes over after those failures
 	TransitionFrom string   // the routing or design that routers are switching over from
+	Jobs           string   // the jobs of its partitions that run, with commas between them
 	Bubble         *bool
 	Stdin          io.Reader // holds the table called "-"
 

@@ -8,7 +8,7 @@ import (
 )
 
 // Expect is the verdicts wanted, in lower case: one for the Whole design, or else one for each property named.
-type Expect struct{ Whole, Deadlock, Livelock, Delivery Text }
+type Expect struct{ Whole, Deadlock, Livelock, Delivery, Boxes Text }
 
 // Limits caps the VCs of a link and the links of a route.
 type Limits struct{ VCs, Hops Number }
@@ -50,7 +50,7 @@ func verdictKey(name string, t *Text) key {
 }
 
 func (e *Expect) keys() []key {
-	return []key{verdictKey("deadlock", &e.Deadlock), verdictKey("livelock", &e.Livelock), verdictKey("delivery", &e.Delivery)}
+	return []key{verdictKey("deadlock", &e.Deadlock), verdictKey("livelock", &e.Livelock), verdictKey("delivery", &e.Delivery), verdictKey("boxes", &e.Boxes)}
 }
 
 func (e *Expect) read(v *value) error {

@@ -17,7 +17,8 @@ func (f *File) Write(w io.Writer, dir string) error {
 	for i := range moved.Classes {
 		refs = append(refs, &moved.Classes[i].Routing)
 	}
-	for _, ref := range refs {
+	moved.Partitions.Jobs = slices.Clone(f.Partitions.Jobs)
+	for _, ref := range append(refs, moved.Partitions.Refs()...) {
 		if ref.IsPath {
 			var err error
 			if ref.Value, err = pathFrom(dir, ref.Value); err != nil {
