@@ -11,6 +11,7 @@ import (
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/format/infiniband"
 	"github.com/cdg/cdg/internal/transition"
+	"github.com/cdg/cdg/internal/transition/dumps"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/algorithm"
 )
@@ -39,7 +40,7 @@ func (b *builder) mix(ctx context.Context) (*routing.Design, error) {
 	}
 	b.sources = appendNew(b.sources, old.sources)
 	if old.asDumped() && b.asDumped() {
-		return transition.Fabrics(ctx, transition.Fabric{Design: old.d, Facts: old.facts}, transition.Fabric{Design: b.d, Facts: b.facts})
+		return dumps.Mix(ctx, dumps.Fabric{Design: old.d, Facts: old.facts}, dumps.Fabric{Design: b.d, Facts: b.facts})
 	}
 	for _, facts := range []*infiniband.Facts{old.facts, b.facts} {
 		if facts != nil && (facts.HasSLs || facts.HasLanes) {

@@ -57,11 +57,16 @@ func Mix(ctx context.Context, before, after *routing.Design) (*routing.Design, e
 	if err := sameNetwork(before.Network, after.Network); err != nil {
 		return nil, err
 	}
-	net, err := withVCs(after.Network, func(l routing.Link) int { return max(before.Network.VCs(l), after.Network.VCs(l)) })
+	net, err := WithVCs(after.Network, func(l routing.Link) int { return max(before.Network.VCs(l), after.Network.VCs(l)) })
 	if err != nil {
 		return nil, err
 	}
 	return compile(ctx, before, after, net, &mix{{Routing: before.Routing, net: before.Network}, {Routing: after.Routing, net: after.Network}}, traffic(before, after))
+}
+
+// MixOn is Mix for designs on different networks, given both routings restated for net. The traffic is that of after.
+func MixOn(ctx context.Context, before, after *routing.Design, net *routing.Network, old, now routing.Routing) (*routing.Design, error) {
+	return compile(ctx, before, after, net, &mix{{Routing: old, net: net}, {Routing: now, net: net}}, after.Traffic)
 }
 
 func compile(ctx context.Context, before, after *routing.Design, net *routing.Network, m *mix, sends routing.Traffic) (*routing.Design, error) {
@@ -163,7 +168,8 @@ func sameParts[T ~int32](kind string, olds, news int, oldName, newName func(T) s
 	return fmt.Errorf("the designs list %s %s in different places", kind, newName(T(same)))
 }
 
-func withVCs(net *routing.Network, vcs func(routing.Link) int) (*routing.Network, error) {
+// WithVCs is net with so many VCs on each link.
+func WithVCs(net *routing.Network, vcs func(routing.Link) int) (*routing.Network, error) {
 	w, changed := net.Wiring(), false
 	for l := range routing.Link(net.Links()) {
 		w.Wires[l].VCs = vcs(l)
@@ -198,8 +204,8 @@ func traffic(before, after *routing.Design) routing.Traffic {
 	return routing.Traffic{Name: name, To: func(e routing.Endpoint) routing.Destinations { return to[e] }}
 }
 
-// eachStart visits the header states in which r starts packets, with their source and destinations.
-func eachStart(ctx context.Context, net *routing.Network, r routing.Routing, visit func(e routing.Endpoint, state int, dests routing.Destinations)) error {
+// EachStart visits the header states in which r starts packets, with their source and destinations.
+func EachStart(ctx context.Context, net *routing.Network, r routing.Routing, visit func(e routing.Endpoint, state int, dests routing.Destinations)) error {
 	eval, split := routing.NewEvaluator(&routing.Design{Network: net, Routing: r}), addrset.NewSplitter(net.Space())
 	for e := range routing.Endpoint(net.Endpoints()) {
 		split.Begin(net.Space().All())
@@ -221,7 +227,7 @@ func (s *side) findUnstarted(ctx context.Context) error {
 		return nil
 	}
 	calc, left := s.net.Space().Calc(), slices.Repeat([]routing.Destinations{s.net.Space().All()}, s.net.Endpoints())
-	err := eachStart(ctx, s.net, s.Routing, func(e routing.Endpoint, _ int, dests routing.Destinations) { left[e] = calc.Minus(left[e], dests) })
+	err := EachStart(ctx, s.net, s.Routing, func(e routing.Endpoint, _ int, dests routing.Destinations) { left[e] = calc.Minus(left[e], dests) })
 	if slices.ContainsFunc(left, func(dests routing.Destinations) bool { return !dests.Empty() }) {
 		s.unstarted = left
 	}

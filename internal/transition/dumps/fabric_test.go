@@ -1,4 +1,4 @@
-package transition_test
+package dumps_test
 
 import (
 	"os"
@@ -10,19 +10,19 @@ import (
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/verify"
 	"github.com/cdg/cdg/internal/format/infiniband"
-	"github.com/cdg/cdg/internal/transition"
+	"github.com/cdg/cdg/internal/transition/dumps"
 	"github.com/cdg/cdg/routing"
 )
 
-const fabrics = "../../testdata/fabrics"
+const fabrics = "../../../testdata/fabrics"
 
-func read(t *testing.T, files infiniband.Files) transition.Fabric {
+func read(t *testing.T, files infiniband.Files) dumps.Fabric {
 	t.Helper()
 	d, facts, err := infiniband.Read(t.Context(), files)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return transition.Fabric{Design: d, Facts: facts}
+	return dumps.Fabric{Design: d, Facts: facts}
 }
 
 func check(t *testing.T, d *routing.Design, err error) *analyze.Result {
@@ -51,7 +51,7 @@ func TestADumpChangedToItselfIsItself(t *testing.T) {
 	for _, name := range []string{"fattree2-k4-blackhole", "mesh3x3-fwdloop", "ring4-lmc1-sssp", "ring7-dualport-lash", "torus5x5-torus2qos"} {
 		for _, switchPaths := range []bool{false, true} {
 			f := read(t, infiniband.Files{Folder: filepath.Join(fabrics, name), SwitchPaths: switchPaths})
-			d, err := transition.Fabrics(t.Context(), f, f)
+			d, err := dumps.Mix(t.Context(), f, f)
 			got, want := check(t, d, err), check(t, f.Design, nil)
 			if !slices.Equal(edges(got), edges(want)) || got.Delivery.Broken != want.Delivery.Broken ||
 				got.Deadlock.Verdict != want.Deadlock.Verdict || got.Livelock.Verdict != want.Livelock.Verdict || got.Delivery.Verdict != want.Delivery.Verdict {
@@ -63,7 +63,7 @@ func TestADumpChangedToItselfIsItself(t *testing.T) {
 }
 
 // without reads a fabric that lacks the cables that name all the given devices, and the table of a switch that is gone.
-func without(t *testing.T, name string, devices ...string) transition.Fabric {
+func without(t *testing.T, name string, devices ...string) dumps.Fabric {
 	t.Helper()
 	folder := filepath.Join(fabrics, name)
 	filter := func(file, separator string, drop func(string) bool) string {
@@ -105,7 +105,7 @@ func TestPartsThatOnlyTheOldDumpHas(t *testing.T) {
 		{"torus5x5-torus2qos", []string{"node0003"}, "hosts that only the old dump has (node0003 HCA-1)"},
 	} {
 		after := without(t, c.fabric, c.devices...)
-		d, err := transition.Fabrics(t.Context(), read(t, infiniband.Files{Folder: filepath.Join(fabrics, c.fabric)}), after)
+		d, err := dumps.Mix(t.Context(), read(t, infiniband.Files{Folder: filepath.Join(fabrics, c.fabric)}), after)
 		got, want := check(t, d, err), check(t, after.Design, nil)
 		if !slices.Equal(edges(got), edges(want)) || got.Delivery.Broken != want.Delivery.Broken {
 			t.Errorf("without %v: %d dependencies and %d broken pairs, want %d and %d", c.devices, len(edges(got)), got.Delivery.Broken, len(edges(want)), want.Delivery.Broken)
@@ -121,7 +121,7 @@ func TestPartsThatOnlyTheOldDumpHas(t *testing.T) {
 
 func TestANewSwitchDropsPacketsUntilItHasItsTable(t *testing.T) {
 	after := read(t, infiniband.Files{Folder: filepath.Join(fabrics, "ring8-updn")})
-	d, err := transition.Fabrics(t.Context(), without(t, "ring8-updn", "sw003"), after)
+	d, err := dumps.Mix(t.Context(), without(t, "ring8-updn", "sw003"), after)
 	if r := check(t, d, err); r.Delivery.Verdict != analyze.Unsafe || !strings.Contains(strings.Join(d.Notes, "\n"), "(sw003) drops") {
 		t.Errorf("delivery is %v, with the notes %q", r.Delivery.Finding, d.Notes)
 	}

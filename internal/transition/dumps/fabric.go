@@ -1,4 +1,5 @@
-package transition
+// Package dumps makes one design of two dumps of an InfiniBand fabric, between whose tables the switches change over.
+package dumps
 
 import (
 	"context"
@@ -6,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/format/infiniband"
+	"github.com/cdg/cdg/internal/transition"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
@@ -16,9 +18,9 @@ type Fabric struct {
 	*infiniband.Facts
 }
 
-// Fabrics is Mix for two dumps of a fabric. The cables and hosts are those of after; a switch, known by
+// Mix is [transition.Mix] for two dumps of a fabric. The cables and hosts are those of after; a switch, known by
 // its GUID, sends a LID out of the port that either of its tables names, wherever that now leads.
-func Fabrics(ctx context.Context, before, after Fabric) (*routing.Design, error) {
+func Mix(ctx context.Context, before, after Fabric) (*routing.Design, error) {
 	p, err := pairUp(before, after)
 	if err != nil {
 		return nil, err
@@ -28,15 +30,14 @@ func Fabrics(ctx context.Context, before, after Fabric) (*routing.Design, error)
 		return nil, err
 	}
 	ports := portsOf(after)
-	tables := [2]*tables{newTables(after, ports, p.switches, levels), newTables(after, ports, switchesOf(after), levels)}
-	net, err := withVCs(after.Network, func(l routing.Link) int { return max(after.Network.VCs(l), tables[Old].lanes, tables[New].lanes) })
+	old, now := newTables(after, ports, p.switches, levels), newTables(after, ports, switchesOf(after), levels)
+	net, err := transition.WithVCs(after.Network, func(l routing.Link) int { return max(after.Network.VCs(l), old.lanes, now.lanes) })
 	if err != nil {
 		return nil, err
 	}
-	d, err := compile(ctx, before.Design, after.Design, net, &mix{
-		{Routing: routing.Routing{Route: tables[Old].route, Start: oldStart, Origin: p.origin}, net: net},
-		{Routing: routing.Routing{Route: tables[New].route, Start: after.Routing.Start, Origin: after.Routing.Origin}, net: net},
-	}, after.Traffic)
+	d, err := transition.MixOn(ctx, before.Design, after.Design, net,
+		routing.Routing{Route: old.route, Start: oldStart, Origin: p.origin},
+		routing.Routing{Route: now.route, Start: after.Routing.Start, Origin: after.Routing.Origin})
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +123,7 @@ func (p *pairing) starts(ctx context.Context) (start func(*routing.Packet), leve
 	net, same := p.after.Network, slices.Equal(p.before.LIDs, p.after.LIDs) && len(p.before.Hosts) == len(p.after.Hosts)
 	calc, sets := net.Space().Calc(), make([][infiniband.ServiceLevels]routing.Destinations, net.Endpoints())
 	start = p.before.Routing.Start
-	err = eachStart(ctx, p.before.Network, p.before.Routing, func(e routing.Endpoint, sl int, dests routing.Destinations) {
+	err = transition.EachStart(ctx, p.before.Network, p.before.Routing, func(e routing.Endpoint, sl int, dests routing.Destinations) {
 		used[sl] = true
 		source, stays := p.newHost[p.before.key(e)]
 		if same || start == nil || !stays {
@@ -137,7 +138,7 @@ func (p *pairing) starts(ctx context.Context) (start func(*routing.Packet), leve
 		sets[source][sl] = calc.Or(sets[source][sl], net.Destinations(kept...))
 	})
 	if err == nil {
-		err = eachStart(ctx, net, p.after.Routing, func(_ routing.Endpoint, sl int, _ routing.Destinations) { used[sl] = true })
+		err = transition.EachStart(ctx, net, p.after.Routing, func(_ routing.Endpoint, sl int, _ routing.Destinations) { used[sl] = true })
 	}
 	for sl := range used {
 		if used[sl] {

@@ -1,4 +1,4 @@
-package transition
+package dumps
 
 import (
 	"maps"
