@@ -49,6 +49,7 @@ type commands struct {
 	Verify verifyCommand `cmd:"" help:"Confirm the evidence for a verdict, with a separate checker."`
 	Sim    simCommand    `cmd:"" help:"Simulate, to see latency, throughput, livelock and starvation."`
 	Sweep  sweepCommand  `cmd:"" help:"Check every failure of cables or routers, or every size in a range."`
+	Route  routeCommand  `cmd:"" help:"Show the paths between endpoints, the figures of a routing, or the setting of a switch."`
 	Draw   drawCommand   `cmd:"" help:"Draw the network, its dependencies, a cycle or its turns."`
 	Export exportCommand `cmd:"" help:"Write the routing as a table."`
 	List   listCommand   `cmd:"" help:"List the built-in names and their options."`
