@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/repair"
@@ -18,7 +20,7 @@ const (
 	mostAddedChannels = 64 // unless the network is a grid
 )
 
-// Fix draws a design before and after its best fix, side by side. With no fix, it draws the design and says why.
+// Fix draws a design before and after its best fix. With no fix, it draws the design and says why.
 func Fix(r *repair.Result) *scene.Scene {
 	before := Network(r.Before)
 	if len(r.Fixes) == 0 {
@@ -42,7 +44,7 @@ func Fix(r *repair.Result) *scene.Scene {
 	markAddedVCs(&o, old, fix, cycle)
 	o.Focus = fixFocus(n, o, cycle)
 	before.Title = "Before: " + r.Before.Verdict.String()
-	return sideBySide("A fix for "+designAndRouting(r.Before), before, Map(n, o))
+	return scene.Panels("A fix for "+designAndRouting(r.Before), before, Map(n, o))
 }
 
 // markProhibited crosses out the turns. If they would crowd a router, it counts them, and crosses out those of the cycle.
@@ -132,4 +134,9 @@ func fixFocus(n *routing.Network, o Overlay, cycle []routing.Link) []routing.Nod
 		return nil
 	}
 	return focus
+}
+
+func asSentence(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
 }

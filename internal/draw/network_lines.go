@@ -61,10 +61,12 @@ func (m *networkMap) noteEnds(links []routing.Link, ends linkEnds) {
 
 // signpost names the router that a stub leads to, beyond the stub's end.
 func (m *networkMap) signpost(router int, end, onward scene.Point) {
+	if m.wraps = true; m.axes {
+		return
+	}
 	label := m.Nodes[router].Label
 	half := scene.Point{X: scene.TextWidth(label, smallFont)/2 + 3, Y: 9}
 	at := end.Add(onward.Times(min(half.X/math.Abs(onward.X), half.Y/math.Abs(onward.Y))))
-	m.wraps = true
 	sign := scene.Node{Label: label, Shape: scene.Square, Stroke: scene.Paper, Size: scene.Point{X: 2*half.X - 5, Y: 10}, Font: smallFont, Colour: "#555555"}
 	m.writeAt(sign, at, at.Add(onward.Times(10)), at.Add(onward.Times(20)))
 }

@@ -27,6 +27,7 @@ type networkMap struct {
 	bundle  float64 // the width of the widest
 	detail  detail
 	plan    *layout.Plan
+	axes    bool // coordinates along the edges stand in for the routers' names
 	ends    map[routing.Link]linkEnds
 	turned  map[routing.Link]bool // the links of marked turns
 	top     []scene.Edge
@@ -54,6 +55,9 @@ func Map(net *routing.Network, o Overlay) *scene.Scene {
 	focus := o.focus(net)
 	m.routers = layout.Choose(net, focus)
 	labels := words.Each(m.routers, func(v routing.Node) string { return shortName(net.NodeName(v)) })
+	if m.axes = layout.WantsAxes(net, m.routers); m.axes {
+		clear(labels)
+	}
 	for i, v := range m.routers {
 		m.index[v] = i
 	}
@@ -79,6 +83,9 @@ func Map(net *routing.Network, o Overlay) *scene.Scene {
 	m.Edges = append(m.Edges, m.top...)
 	for _, t := range m.tags {
 		m.writeAt(t.node, t.places...)
+	}
+	if m.axes {
+		m.drawAxes()
 	}
 	m.Legend = slices.Concat(o.Legend, m.laneKeys(), keys)
 	if m.boxes {
@@ -160,7 +167,7 @@ func (m *networkMap) drawRouters(labels []string, marks []RouterMark) (keys []sc
 		}
 		if mark.Label != "" {
 			n.Tooltip += ": " + mark.Label
-			m.tags = append(m.tags, m.besideRouter(*n, mark.Label))
+			m.tags = append(m.tags, m.besideRouter(i, mark.Label))
 		}
 	}
 	has := map[string]bool{}
@@ -176,16 +183,36 @@ func (m *networkMap) drawRouters(labels []string, marks []RouterMark) (keys []sc
 	return keys
 }
 
-func (m *networkMap) besideRouter(n scene.Node, label string) tag {
+func (m *networkMap) besideRouter(router int, label string) tag {
+	n, best := m.Nodes[router], m.plan.Corner(router)
+	if m.innerRoom() > 0 {
+		best.Y = -best.Y // that corner has the queues
+	}
 	size := scene.Point{X: 1.12*scene.TextWidth(label, smallFont) + 4, Y: 12}
 	t := tag{node: scene.Node{Label: label, Shape: scene.Square, Stroke: scene.Paper, Size: size, Font: smallFont, Bold: true}}
 	for _, further := range []float64{2, 16} {
 		aside, above := m.bundle/2+size.X/2+6, n.Size.Y/2+size.Y/2+further
-		for _, corner := range []scene.Point{{X: aside, Y: above}, {X: -aside, Y: above}, {X: aside, Y: -above}, {X: -aside, Y: -above}} {
+		for _, corner := range []scene.Point{{X: best.X * aside, Y: best.Y * above}, {X: aside, Y: above}, {X: -aside, Y: above}, {X: aside, Y: -above}, {X: -aside, Y: -above}} {
 			t.places = append(t.places, n.At.Add(corner))
 		}
 	}
 	return t
+}
+
+// drawAxes numbers the columns and rows of a flat grid.
+func (m *networkMap) drawAxes() {
+	low, high := m.Bounds()
+	font := 1.2 * scene.FontSize * scene.Zoom(high.X-low.X)
+	written := map[scene.Point]bool{}
+	for i, v := range m.routers {
+		for dim, at := range []scene.Point{{X: m.plan.At[i].X, Y: high.Y + font}, {X: low.X - font, Y: m.plan.At[i].Y}} {
+			if !written[at] {
+				written[at] = true
+				m.Nodes = append(m.Nodes, scene.Node{Label: strconv.Itoa(m.net.Coord(v, dim)), At: at, Shape: scene.Text, Font: font})
+			}
+		}
+	}
+	m.Caption = append(m.Caption, "Router (x,y) is in column x and row y.")
 }
 
 // isDark says whether white reads better than ink on a colour of the form "#rrggbb".
@@ -209,7 +236,9 @@ func (m *networkMap) writeAt(n scene.Node, places ...scene.Point) {
 
 // explain adds to the caption what was left out, and how to read a wrap-around link.
 func (m *networkMap) explain(focused bool) {
-	if m.wraps {
+	if m.wraps && m.axes {
+		m.Caption = append(m.Caption, "A wrap-around link is drawn at both ends.")
+	} else if m.wraps {
 		m.Caption = append(m.Caption, "A wrap-around link is drawn at both ends, and names the router it leads to.")
 	}
 	var cuts []string

@@ -34,7 +34,7 @@ func Sim(run experiment.Run, pattern, reason string) *scene.Scene {
 		s = Map(d.Network, fault)
 	default:
 		heat.Focus = fault.Focus
-		s = sideBySide(title, Map(d.Network, heat), Map(d.Network, fault))
+		s = scene.Panels(title, Map(d.Network, heat), Map(d.Network, fault))
 	}
 	s.Title = title
 	s.Caption = append([]string{setting, fmt.Sprintf("Outcome: %s; %s.", run.Outcome, reason)}, s.Caption...)

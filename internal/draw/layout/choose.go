@@ -140,3 +140,9 @@ func window(net *routing.Network, focus []routing.Node) []routing.Node {
 	}
 	return shown
 }
+
+// WantsAxes says whether the routers fill a flat grid so large that their names would be too small to read.
+func WantsAxes(net *routing.Network, shown []routing.Node) bool {
+	g := net.Grid()
+	return g != nil && len(g.Sides) == 2 && g.Kind != routing.HyperX && len(shown) == net.Nodes() && len(shown) > mostRouters
+}

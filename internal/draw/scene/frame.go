@@ -5,10 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 )
-
-const margin = 14
 
 // Bounds is the box round the nodes and edges.
 func (s *Scene) Bounds() (low, high Point) {
@@ -79,56 +76,6 @@ func (n Node) filled() Node {
 		}
 	}
 	return n
-}
-
-// framed is s with its title, caption and legend made into nodes and edges, and the size of the page.
-func (s *Scene) framed() (*Scene, Point) {
-	low, high := s.Bounds()
-	width := max(high.X-low.X, 480)
-	// A wide picture is shrunk to fit a page, so its frame grows with it.
-	zoom := min(max(1, width/750), 2.5)
-	page, y, font := &Scene{Title: s.Title}, margin+8*zoom, FontSize*zoom
-	for _, line := range wrap(s.Title, width/1.12, 14*zoom) {
-		page.Write(line, Point{margin, y}, 14*zoom, true)
-		y += 19 * zoom
-	}
-	for _, text := range s.Caption {
-		for _, line := range wrap(text, width, font) {
-			page.Write(line, Point{margin, y}, font, false)
-			y += 15 * zoom
-		}
-	}
-	page.Include(s, Point{margin + (width-(high.X-low.X))/2, y + 6})
-	y += high.Y - low.Y + 32*zoom
-	sample, gap, column := 30*zoom, 24*zoom, 0.0
-	for _, k := range s.Legend {
-		column = max(column, sample+8+TextWidth(k.Text, font)+gap)
-	}
-	columns := max(1, int((width+gap)/max(1, column)))
-	for i, k := range s.Legend {
-		at := Point{margin + column*float64(i%columns), y + 17*zoom*float64(i/columns)}
-		if k.Fill != "" {
-			page.Nodes = append(page.Nodes, Node{Shape: Square, At: at.Add(Point{sample / 2, 0}), Size: Point{sample, font}, Fill: k.Fill, Stroke: cmp.Or(k.Colour, k.Fill), Width: k.Width})
-		} else {
-			page.Edges = append(page.Edges, Edge{From: Loose, To: Loose, Path: Line(at, at.Add(Point{sample, 0})), Arrow: true, Dashed: k.Dashed, Colour: k.Colour, Width: k.Width})
-		}
-		page.Write(k.Text, at.Add(Point{sample + 8, 0}), font, false)
-	}
-	_, end := page.Bounds()
-	return page, Point{max(end.X, margin+width) + margin, end.Y + margin}
-}
-
-// wrap breaks text at spaces into lines of about the given width.
-func wrap(text string, width, font float64) []string {
-	var lines []string
-	for _, word := range strings.Fields(text) {
-		if last := len(lines) - 1; last >= 0 && TextWidth(lines[last]+" "+word, font) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }
 
 // shaft is e's path stopped short of its arrowhead, and the length of that.
