@@ -1,0 +1,149 @@
+// Package permute sets the elements of a switch fabric so that it makes many
+// connections at once, or shows that it cannot. Fabrics of a known structure are
+// set directly, and any other by a search under a budget. However a setting was
+// found, it is traced from the inputs before it is returned.
+package permute
+
+import "slices"
+
+// Values of Port.Element that are no element.
+const (
+	Outside = -1 // an output of the fabric, whose number is At
+	Nowhere = -2 // a line that has failed or is not connected
+)
+
+// Idle, in a setting, marks an input of an element that carries nothing.
+const Idle = -1
+
+// Port is where a line ends: input At of an element.
+type Port struct{ Element, At int }
+
+// Element joins each of its inputs to any one output, no two to the same.
+type Element struct {
+	Ins  int
+	Outs []Port
+}
+
+// Kind names a wiring that has a method of its own, and is not recognised by its shape.
+type Kind int
+
+// The kinds. Both are made of 2x2 elements, which pass input i to output i when straight.
+const (
+	Other      Kind = iota
+	Crossbar        // straight lines from the inputs cross each straight line to an output
+	Triangular      // a sorting network
+)
+
+// Fabric is elements and the lines between them, which form no cycle.
+type Fabric struct {
+	Inputs   []Port
+	Outputs  int
+	Elements []Element
+	Kind     Kind
+	// Rule, if set, limits the paths that a connection may take.
+	Rule Rule
+}
+
+// Rule is a routing. A result need only last until the next call.
+type Rule interface {
+	Starts(c Connection) ([]State, error)
+	Turns(c Connection, at Port, s State) ([]Turn, error)
+}
+
+// State is what a rule remembers along a path.
+type State struct{ VC, Header int }
+
+// Turn is a way out of an element that a rule permits.
+type Turn struct {
+	Out  int
+	Next State
+}
+
+// Connection asks that an input of the fabric be joined to an output.
+type Connection struct{ In, Out int }
+
+// Step crosses an element, from one of its inputs to one of its outputs.
+type Step struct{ Element, In, Out int }
+
+// Path is how a connection is made, and in which pass, counted from 0. It has no steps if there is no way.
+type Path struct {
+	Connection
+	Steps []Step
+	Pass  int
+}
+
+// Conflict is paths, by their index in the plan, that leave an element by the same output.
+type Conflict struct {
+	Element, Out int
+	Paths        []int
+}
+
+// Plan makes connections in as few passes as could be found.
+type Plan struct {
+	Paths []Path
+	// Conflicts are those that the paths would have in one pass.
+	Conflicts []Conflict
+	// Passes is the number used, and AtLeast the number proved necessary.
+	Passes, AtLeast int
+	// Forced says that no connection has a second path, so that no conflict can be avoided.
+	Forced bool
+	Method Method
+}
+
+// Method is how a plan was found.
+type Method string
+
+// The methods.
+const (
+	ByMatchings Method = "matchings"
+	Directly    Method = "direct"
+	ByOnlyPaths Method = "only-paths"
+	BySearch    Method = "search"
+)
+
+// Settings gives, for each element, the output of each of its inputs in one pass.
+// It is nil for an element that the pass does not use.
+func (p *Plan) Settings(f *Fabric, pass int) [][]int {
+	settings := make([][]int, len(f.Elements))
+	for _, path := range p.Paths {
+		if path.Pass != pass {
+			continue
+		}
+		for _, s := range path.Steps {
+			if settings[s.Element] == nil {
+				settings[s.Element] = slices.Repeat([]int{Idle}, f.Elements[s.Element].Ins)
+			}
+			settings[s.Element][s.In] = s.Out
+		}
+	}
+	return settings
+}
+
+// order lists the elements so that every line leads to a later one.
+func (f *Fabric) order() []int {
+	waits := make([]int, len(f.Elements))
+	for _, e := range f.Elements {
+		for _, to := range e.Outs {
+			if to.Element >= 0 {
+				waits[to.Element]++
+			}
+		}
+	}
+	order := make([]int, 0, len(waits))
+	for e, n := range waits {
+		if n == 0 {
+			order = append(order, e)
+		}
+	}
+	for i := 0; i < len(order); i++ {
+		for _, to := range f.Elements[order[i]].Outs {
+			if to.Element < 0 {
+				continue
+			}
+			if waits[to.Element]--; waits[to.Element] == 0 {
+				order = append(order, to.Element)
+			}
+		}
+	}
+	return order
+}
