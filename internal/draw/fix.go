@@ -22,14 +22,14 @@ const (
 
 // Fix draws a design before and after its best fix. With no fix, it draws the design and says why.
 func Fix(r *repair.Result) *scene.Scene {
-	before := Network(r.Before)
+	before := findingOverlay(r.Before)
 	if len(r.Fixes) == 0 {
 		note := "No fix was found."
 		if r.Before.Verdict == analyze.Safe {
 			note = "No fix is needed."
 		}
 		before.Caption = append(before.Caption, note)
-		return before
+		return Map(r.Before.Design.Network, before)
 	}
 	fix := &r.Fixes[0]
 	o := Overlay{Title: "After: " + fix.After.Verdict.String(), Caption: []string{asSentence(fix.Summary)}}
@@ -44,7 +44,8 @@ func Fix(r *repair.Result) *scene.Scene {
 	markAddedVCs(&o, old, fix, cycle)
 	o.Focus = fixFocus(n, o, cycle)
 	before.Title = "Before: " + r.Before.Verdict.String()
-	return scene.Panels("A fix for "+designAndRouting(r.Before), before, Map(n, o))
+	before.half, o.half = true, true
+	return scene.Panels("A fix for "+designAndRouting(r.Before), Map(old, before), Map(n, o))
 }
 
 // markProhibited crosses out the turns. If they would crowd a router, it counts them, and crosses out those of the cycle.

@@ -19,7 +19,18 @@ const mostPacketKeys = 16
 // Network draws the topology with one finding on it: a deadlock, or else a livelock, a
 // route that fails, the channels under suspicion, or the escape channels of a safe design.
 func Network(r *analyze.Result) *scene.Scene {
-	net, name := r.Design.Network, designAndRouting(r)
+	s := Map(r.Design.Network, findingOverlay(r))
+	// A page that steps through the witness shows this class only once the packets are in place.
+	for i, n := range s.Nodes {
+		if n.Class == tagClass {
+			s.Nodes[i].Class = "wait"
+		}
+	}
+	return s
+}
+
+func findingOverlay(r *analyze.Result) Overlay {
+	name := designAndRouting(r)
 	o := Overlay{Title: "The network of " + name, Caption: []string{findingCaption("Deadlock", r.Deadlock.Finding)}}
 	if r.Livelock.Verdict != analyze.Safe {
 		o.Caption = append(o.Caption, findingCaption("Livelock", r.Livelock.Finding))
@@ -42,14 +53,7 @@ func Network(r *analyze.Result) *scene.Scene {
 	case len(r.Deadlock.Escape) > 0:
 		o.addChannels(r.Deadlock.Escape, Pen{Colour: scene.Colour(1), Width: 1.6}, "escape channel")
 	}
-	s := Map(net, o)
-	// A page that steps through the witness shows this class only once the packets are in place.
-	for i, n := range s.Nodes {
-		if n.Class == tagClass {
-			s.Nodes[i].Class = "wait"
-		}
-	}
-	return s
+	return o
 }
 
 func findingCaption(property string, f analyze.Finding) string {

@@ -53,7 +53,7 @@ func Map(net *routing.Network, o Overlay) *scene.Scene {
 	}
 	o = o.withFailures(net)
 	focus := o.focus(net)
-	m.routers = layout.Choose(net, focus)
+	m.routers = layout.Choose(net, focus, o.half)
 	labels := words.Each(m.routers, func(v routing.Node) string { return shortName(net.NodeName(v)) })
 	if m.axes = layout.WantsAxes(net, m.routers); m.axes {
 		clear(labels)

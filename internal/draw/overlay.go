@@ -20,6 +20,8 @@ type Overlay struct {
 	// Focus lists, most wanted first, the routers to keep when a large network is cut
 	// down. Without it they are the routers that the marks touch, in the order given.
 	Focus []routing.Node
+
+	half bool // the picture shares its page with another, and so is cut down sooner
 }
 
 // Pen says how a mark is drawn.

@@ -16,10 +16,11 @@ const (
 
 // Choose lists in ascending order the routers to show: all of a small network, and else
 // those in focus, as many as fit from the start of the list, and their neighbourhood.
-func Choose(net *routing.Network, focus []routing.Node) []routing.Node {
+// On half a page, fewer are small.
+func Choose(net *routing.Network, focus []routing.Node, half bool) []routing.Node {
 	g := net.Grid()
 	var shown []routing.Node
-	if net.Nodes() <= wholeUpTo(g, len(focus)) && net.Links() <= mostLinks {
+	if net.Nodes() <= wholeUpTo(g, len(focus), half) && net.Links() <= mostLinks {
 		for v := range routing.Node(net.Nodes()) {
 			shown = append(shown, v)
 		}
@@ -44,9 +45,11 @@ func Choose(net *routing.Network, focus []routing.Node) []routing.Node {
 
 // wholeUpTo is the most routers that are all shown. A finding of a few would be lost in a
 // large tangle of links, while marks all over a flat grid, as of a heat map, are worth its size.
-func wholeUpTo(g *routing.Grid, focus int) int {
+func wholeUpTo(g *routing.Grid, focus int, half bool) int {
 	local := focus > 0 && focus <= surrounding
 	switch {
+	case g == nil && local && half:
+		return surrounding
 	case g == nil && local:
 		return 40
 	case g == nil:
