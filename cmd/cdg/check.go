@@ -183,30 +183,55 @@ func (r *checkRun) check(ctx context.Context, arg string) error {
 	if r.inputs = append(r.inputs, load.Inputs(arg, file)...); err != nil {
 		return err
 	}
+	m, err := machine(ctx, file)
+	if err != nil {
+		return err
+	} else if m != nil && m.Clash() != nil {
+		return r.checkSets(ctx, arg, file, m)
+	}
 	d, plan, err := build(ctx, r.con, arg, file)
 	if err != nil {
 		return err
 	}
+	d.Notes = slices.DeleteFunc(d.Notes, func(note string) bool { return note == load.BoxesNote })
 	noteSimulation(d, file)
 	r.inputs = append(r.inputs, d.Sources...)
 	result, err := analyze.Check(ctx, d, r.Proof.options())
 	if err != nil {
 		return input.At(arg, 0, err)
 	}
-	tests, err := gate.Apply(ctx, result, r.Gate.rulesFor(file, plan))
-	if err != nil {
-		return input.At(arg, file.Simulate.Line, err)
-	}
 	found, err := report.NewDesign(ctx, result, report.Request{Args: r.Design.args(arg), Cycles: int(r.ListCycles), Evidence: r.Evidence})
 	if err != nil {
 		return err
 	}
+	if m != nil {
+		survey, err := m.Explain(ctx, result, r.Proof.options(), len(file.Forbid)+len(file.Changes) > 0)
+		if err != nil {
+			return input.At(arg, 0, err)
+		}
+		found.SetPartitions(report.NewPartitions(survey), r.Design.args(arg))
+	}
+	// A route out of its box makes the whole unsafe, though no property of the set is.
+	whole, rules := *result, r.Gate.rulesFor(file, plan)
+	whole.Verdict = found.Verdict
+	tests, err := gate.Apply(ctx, &whole, rules)
+	if err != nil {
+		return input.At(arg, file.Simulate.Line, err)
+	}
+	if m != nil {
+		tests = append(tests, boxesTest(file, found.Partitions.Boxes, rules))
+	}
+	return r.record(ctx, arg, file, result, found, tests)
+}
+
+// record adds the findings on a design to the report, with the products that were asked for.
+func (r *checkRun) record(ctx context.Context, arg string, file *designfile.File, result *analyze.Result, found *report.Design, tests []gate.Test) error {
 	found.SetGate(tests, file)
 	if r.baseline != nil {
 		found.Baseline = report.NewBaseline(r.Gate.Baseline, result, gate.Compare(r.baseline, result.Graph))
 	}
 	if r.Output.wants("html") {
-		extra, err := report.NewExtra(ctx, result, func() (*repair.Result, error) { return r.repairs(ctx, arg, file, d) })
+		extra, err := report.NewExtra(ctx, result, func() (*repair.Result, error) { return r.repairs(ctx, arg, file, result.Design) })
 		if err != nil {
 			return err
 		}

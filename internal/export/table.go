@@ -74,7 +74,7 @@ func tabulate(ctx context.Context, d *routing.Design) (*tabulator, error) {
 		return nil, errors.New("cannot export a multicast routing: a table offers alternatives, not copies")
 	}
 	if d.Routing.Label != nil {
-		return nil, errors.New("cannot export message classes, multicast or declared dependencies: a table takes each packet to its own destination; export the design without them")
+		return nil, errors.New("cannot export message classes, partitions, multicast or declared dependencies: a table takes each packet to its own destination; export the design without them")
 	}
 	n := d.Network
 	t := &tabulator{

@@ -25,6 +25,9 @@ func Machine(ctx context.Context, f *designfile.File) (*partition.Machine, error
 	return b.machine(ctx)
 }
 
+// BoxesNote is on the design of a set of jobs, whose verdicts leave the boxes aside.
+const BoxesNote = "only cdg check tests whether routes stay in their boxes"
+
 // partitions makes the design of the jobs that run.
 func (b *builder) partitions(ctx context.Context) error {
 	m, err := b.machine(ctx)
@@ -34,6 +37,7 @@ func (b *builder) partitions(ctx context.Context) error {
 		return whole(b.f, NeedsOneSet(m, "this command"))
 	}
 	b.d = m.Design(m.Jobs)
+	b.d.Notes = append(b.d.Notes, BoxesNote)
 	return nil
 }
 
@@ -210,10 +214,10 @@ func (b *jobBuilder) job(ctx context.Context, entry designfile.Job) (*partition.
 func (b *jobBuilder) program(ctx context.Context, j *partition.Job, own *designfile.File, sees string) (portable bool, err error) {
 	d, err := b.routeOn(ctx, own, j.Sees.Net)
 	portable = true
-	if err != nil && (sees == "" || sees == "box") {
+	if err != nil && sees == "" {
 		// A routing for a torus has nothing to cross in a box without wrap links, and a file may name routers beyond its box.
 		other, otherErr := b.box(j.Box.Net.Grid().Sides, true)
-		if own.Routing.IsPath {
+		if k := kindOf(own.Routing); k == tableKind || k == pathsKind {
 			other, otherErr = b.beyond(j.Box.Origin)
 			portable = false
 		}

@@ -46,6 +46,9 @@ func (m *Machine) holds(j *Job, v routing.Node) bool {
 	return j.Box.inner(m.Base.Network, v) != routing.NoNode
 }
 
+// Corner is the router at which the coordinates of the box of j are zero.
+func (m *Machine) Corner(j *Job) routing.Node { return j.Box.outer(m.Base.Network, 0) }
+
 // Clash gives two jobs whose boxes overlap, or nil if all can run together.
 func (m *Machine) Clash() []*Job {
 	owner := make([]*Job, m.Base.Network.Nodes())

@@ -36,6 +36,8 @@ type Design struct {
 	NotChecked []string `json:"not_checked"`
 	Next       string   `json:"next"`
 	Gate       Gate     `json:"gate,omitzero"`
+	// Partitions is the findings on the jobs, if the machine is divided among some.
+	Partitions *Partitions `json:"partitions,omitempty"`
 	// Baseline is what has changed since the design given by --baseline.
 	Baseline *Baseline `json:"baseline,omitempty"`
 

@@ -24,7 +24,7 @@ type Gate struct {
 
 // Test is one demand on a design.
 type Test struct {
-	// Name is deadlock, livelock, delivery, vcs, hops or simulate.
+	// Name is deadlock, livelock, delivery, vcs, hops, simulate or boxes.
 	Name    string `json:"name"`
 	Passed  bool   `json:"passed"`
 	Message string `json:"message"`
@@ -85,6 +85,9 @@ func (d *Design) blame(name gate.Name, f *designfile.File) (lines []Line) {
 		for _, fault := range d.Delivery.Faults {
 			flows = append(flows, fault.Flow)
 		}
+	case BoxesTest:
+		key, flows = f.Partitions.Jobs[0].Line, d.Partitions.exitFlows()
+		expected(f.Expect.Boxes, d.Partitions.Boxes)
 	case gate.VCs:
 		key = f.Limits.VCs.Line
 	case gate.Hops:
@@ -164,8 +167,7 @@ func (d *Design) baselineText(p *term.Page) {
 
 // gateText shows the tests, unless they say no more than the verdicts do.
 func (d *Design) gateText(p *term.Page) {
-	findings := []Finding{d.Deadlock.Finding, d.Livelock.Finding, d.Delivery.Finding}
-	plain := slices.EqualFunc(d.Gate.Tests, findings, func(t Test, f Finding) bool {
+	plain := slices.EqualFunc(d.Gate.Tests, d.properties(), func(t Test, f property) bool {
 		return t.Passed == (f.Verdict == analyze.Safe) && t.Message == f.Verdict.String()+": "+f.Reason
 	})
 	if plain || d.Gate.Tests == nil {

@@ -79,7 +79,11 @@ type property struct {
 }
 
 func (d *Design) properties() []property {
-	return []property{{"deadlock", d.Deadlock.Finding}, {"livelock", d.Livelock.Finding}, {"delivery", d.Delivery.Finding}}
+	all := []property{{"deadlock", d.Deadlock.Finding}, {"livelock", d.Livelock.Finding}, {"delivery", d.Delivery.Finding}}
+	if d.Partitions != nil {
+		all = append(all, property{BoxesTest, d.Partitions.Boxes})
+	}
+	return all
 }
 
 // overlooked is the properties that a pass might be taken to vouch for, and does

@@ -51,6 +51,9 @@ func verdictCell(v analyze.Verdict) term.Cell {
 
 // title describes the design in a line.
 func (d *Design) title() string {
+	if p := d.Partitions; p != nil && p.Shown != nil {
+		return fmt.Sprintf("%s: %s, %s that may overlap", d.subject(), words.Count(d.Channels, "channel"), words.Count(len(p.Jobs), "job"))
+	}
 	return fmt.Sprintf("%s: %s, %s", d.subject(), words.Count(d.Channels, "channel"), words.Count(d.Dependencies, "dependency"))
 }
 
@@ -76,15 +79,16 @@ func (d *Design) summaryText(p *term.Page) {
 		p.Line("%s", sentence(note))
 	}
 	p.Gap()
-	row := func(name string, f Finding) []term.Cell {
-		return []term.Cell{{Text: name}, verdictCell(f.Verdict), {Text: f.Reason}}
+	var rows [][]term.Cell
+	for _, f := range d.properties() {
+		rows = append(rows, []term.Cell{{Text: f.Name}, verdictCell(f.Verdict), {Text: f.Reason}})
 	}
-	p.Table(2, [][]term.Cell{row("deadlock", d.Deadlock.Finding), row("livelock", d.Livelock.Finding), row("delivery", d.Delivery.Finding)})
+	p.Table(2, rows)
 }
 
 func (d *Design) text(p *term.Page) {
 	d.summaryText(p)
-	for _, section := range []func(*term.Page){d.witnessText, d.cyclesText, d.livelockText, d.faultsText, d.baselineText, d.variantsText} {
+	for _, section := range []func(*term.Page){d.witnessText, d.cyclesText, d.livelockText, d.faultsText, d.jobsText, d.baselineText, d.variantsText} {
 		p.Gap()
 		section(p)
 	}
