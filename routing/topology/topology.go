@@ -19,7 +19,10 @@ type builtin struct {
 	build func(*spec.Spec) (routing.Wiring, error)
 }
 
-func builtins() []builtin { return slices.Concat(grids(), trees(), dragonflies(), regularGraphs()) }
+func builtins() []builtin { return append(direct(), fabrics()...) }
+
+// direct lists the families whose links go both ways or round.
+func direct() []builtin { return slices.Concat(grids(), trees(), dragonflies(), regularGraphs()) }
 
 // List describes the built-in topologies.
 func List() []spec.Doc {
@@ -31,7 +34,8 @@ func List() []spec.Doc {
 }
 
 // New builds the network that text names. It has one VC on each link, and its
-// links are ordered by the routers that they leave and then enter.
+// links are ordered by the routers that they leave and then enter. Those of a
+// switch fabric are in the order of its elements' ports.
 func New(text string) (*routing.Network, error) {
 	s, err := spec.Parse(text, "topology", List())
 	if err != nil {
@@ -42,7 +46,9 @@ func New(text string) (*routing.Network, error) {
 		return nil, fmt.Errorf("topology %q: %w", text, err)
 	}
 	w.Name = strings.TrimSpace(text)
-	slices.SortFunc(w.Wires, func(a, b routing.Wire) int { return cmp.Or(int(a.From-b.From), int(a.To-b.To)) })
+	if s.Index < len(direct()) {
+		slices.SortFunc(w.Wires, func(a, b routing.Wire) int { return cmp.Or(int(a.From-b.From), int(a.To-b.To)) })
+	}
 	return routing.NewNetwork(w)
 }
 
