@@ -3,8 +3,10 @@
 //
 // A route is a sequence of links, whatever its VCs and header states. So that
 // each counts once, packets that have come the same way are followed together, as
-// one set of places. An inner link is no hop, and has no load. The routing must have
-// no livelock.
+// one set of places. An inner link is no hop, and has no load.
+//
+// [Follow] looks at one pair, and [NewSurvey] at all; both take any routing. [Routes] and
+// [Compare] need one that cannot loop.
 package measure
 
 import (
@@ -96,11 +98,15 @@ func Compare(ctx context.Context, before, after *reach.Graph) (Comparison, error
 		size += len(after.Moves)
 	}
 	total := before.Net.Addresses()
-	dests := sample(total, max(16, mostWork/size))
+	return compare(ctx, sample(total, max(16, mostWork/size)), total, func() *tally { return newTally(before, after) })
+}
+
+// compare adds up dests, and scales the sums up to total destinations.
+func compare(ctx context.Context, dests []int, total int, start func() *tally) (Comparison, error) {
 	// Sums of floats depend on their order, so the shares do not follow the cores.
 	shares := make([]Comparison, min(8, len(dests)))
 	err := parallel.For(ctx, len(shares), func(_, i int) error {
-		t := newTally(before, after)
+		t := start()
 		for k := i; k < len(dests) && ctx.Err() == nil; k += len(shares) {
 			t.add(dests[k])
 			progress.Report(ctx, "measuring routes", int64(i), int64(len(shares)))

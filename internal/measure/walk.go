@@ -19,6 +19,7 @@ type walk struct {
 	roots []int32 // by source
 	stops []stop  // each after all that it leads to
 	legs  []leg
+	cost  []int64 // from each place to delivery; if it is not nil, only the cheapest routes are walked
 
 	ofPlace []int32 // the stops of a single place
 	ofSet   map[string]int32
@@ -58,12 +59,22 @@ func (w *walk) follow(dest int, f *Figures) {
 	}
 	clear(w.ofSet)
 	w.dest, w.stops, w.legs, w.visited = dest, w.stops[:0], w.legs[:0], w.visited[:0]
+	if w.cost != nil {
+		w.findCosts()
+	}
 	starts := w.g.Starts
 	for source := range routing.Endpoint(len(w.roots)) {
 		for w.offers = w.offers[:0]; len(starts) > 0 && starts[0].Source == source; starts = starts[1:] {
 			if w.g.Space.Has(starts[0].Dests, dest) {
 				w.offers = append(w.offers, offer{place: starts[0].Place})
 			}
+		}
+		if w.cost != nil {
+			least := never
+			for _, o := range w.offers {
+				least = min(least, w.cost[o.place])
+			}
+			w.offers = slices.DeleteFunc(w.offers, func(o offer) bool { return w.cost[o.place] > least })
 		}
 		if w.roots[source] = none; len(w.offers) == 0 {
 			continue
@@ -86,6 +97,20 @@ func (w *walk) follow(dest int, f *Figures) {
 			w.stops[leg.to].flow += s.flow / float64(ways)
 		}
 	}
+}
+
+func (w *walk) findCosts() {
+	g := w.g
+	cheapest(w.cost, func(p int32) bool { return g.Space.Has(g.Places[p].Delivered, w.dest) }, func(p int32, before func(int32, int64)) {
+		for _, h := range g.HoldsAt(reach.PlaceID(p)) {
+			for _, id := range g.MovesInto(h) {
+				if m := &g.Moves[id]; g.Space.Has(m.Dests, w.dest) {
+					l, _ := g.Net.LinkOf(m.Channel)
+					before(int32(m.From), costOf(g.Net, l))
+				}
+			}
+		}
+	})
 }
 
 // stopOf gives the stop of the places in offers[first:end].
@@ -117,7 +142,9 @@ func (w *walk) build(first, end int) int32 {
 		for _, m := range w.g.MovesFrom(p) {
 			if w.g.Space.Has(m.Dests, w.dest) {
 				l, _ := w.g.Net.LinkOf(m.Channel)
-				w.offers = append(w.offers, offer{l, m.To, none})
+				if w.cost == nil || w.cost[m.To] == w.cost[p]-costOf(w.g.Net, l) {
+					w.offers = append(w.offers, offer{l, m.To, none})
+				}
 			}
 		}
 	}
