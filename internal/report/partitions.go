@@ -130,7 +130,7 @@ func (e Exit) cells() []string {
 	case e.Link == "":
 		return []string{"a hop from " + e.At, "nothing: the machine ends there"}
 	case len(e.Into) == 0:
-		return []string{e.Link, "routers of no job"}
+		return []string{e.Link, "no neighbour's box"}
 	}
 	return []string{e.Link, "the box of " + JobNames(e.Into)}
 }
