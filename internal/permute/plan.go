@@ -65,7 +65,7 @@ type Connection struct{ In, Out int }
 // Step crosses an element, from one of its inputs to one of its outputs.
 type Step struct{ Element, In, Out int }
 
-// Path is how a connection is made, and in which pass, counted from 0. It has no steps if there is no way.
+// Path is how a connection is made, and in which pass, counted from 0. Steps is nil if there is no way.
 type Path struct {
 	Connection
 	Steps []Step
@@ -100,6 +100,11 @@ const (
 	ByOnlyPaths Method = "only-paths"
 	BySearch    Method = "search"
 )
+
+// Blocked reports whether it is proved that the connections cannot all be made at once.
+func (p *Plan) Blocked() bool {
+	return p.AtLeast > 1 || slices.ContainsFunc(p.Paths, func(path Path) bool { return path.Steps == nil })
+}
 
 // Settings gives, for each element, the output of each of its inputs in one pass.
 // It is nil for an element that the pass does not use.
