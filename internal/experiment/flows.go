@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/multistage"
 	"github.com/cdg/cdg/internal/traffic"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/livelock"
@@ -51,22 +52,39 @@ func (p *Plan) flows(ctx context.Context, d *routing.Design, self bool) ([]livel
 
 // builtIn has a flow from each endpoint to the first address of its partner.
 func builtIn(spec string, net *routing.Network) ([]livelock.Flow, error) {
-	to, err := traffic.Map(spec, net)
+	sources, to, err := partners(spec, net)
 	if err != nil {
 		return nil, fmt.Errorf("%s", strings.Replace(err.Error(), "traffic", "pattern", 1))
 	}
 	var flows []livelock.Flow
-	for source, partner := range to {
+	for i, partner := range to {
+		source := sources[i]
 		first, end := net.AddressesOf(partner)
 		if first == end {
 			return nil, fmt.Errorf("pattern %s sends to %s, which has no address", spec, net.EndpointName(partner))
 		}
-		if !net.FailedRouter(net.Router(routing.Endpoint(source))) && !net.FailedRouter(net.Router(partner)) {
-			flows = append(flows, livelock.Flow{Source: routing.Endpoint(source), Dest: first})
+		if !net.FailedRouter(net.Router(source)) && !net.FailedRouter(net.Router(partner)) {
+			flows = append(flows, livelock.Flow{Source: source, Dest: first})
 		}
 	}
 	if flows == nil && len(to) > 0 {
 		return nil, fmt.Errorf("every flow of pattern %s has an endpoint on a failed router", spec)
 	}
 	return flows, nil
+}
+
+// partners pairs each endpoint, or each input of a switch fabric, with the one that it sends to.
+func partners(spec string, net *routing.Network) (sources, to []routing.Endpoint, err error) {
+	if f := multistage.Derive(net); f != nil {
+		to, err = traffic.Across(spec, f)
+		for i, output := range to {
+			sources, to[i] = append(sources, f.Inputs[i].Endpoint), f.Outputs[output].Endpoint
+		}
+		return sources, to, err
+	}
+	to, err = traffic.Map(spec, net)
+	for e := range to {
+		sources = append(sources, routing.Endpoint(e))
+	}
+	return sources, to, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/cdg/cdg/internal/format/pathlist"
 	"github.com/cdg/cdg/internal/format/table"
 	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/multistage"
 	"github.com/cdg/cdg/internal/spec"
 	"github.com/cdg/cdg/internal/traffic"
 	"github.com/cdg/cdg/routing"
@@ -109,6 +110,9 @@ func (b *builder) topology(ctx context.Context) (err error) {
 	switch k := kindOf(t.Ref); {
 	case !t.Given(), ofFabric(b.f.Routing):
 		return nil
+	case t.ByElements():
+		b.d.Network, err = byElements(b.f)
+		return err
 	case t.InPlace():
 		b.d.Network, b.ownVCs, err = inPlace(b.f)
 	case k == specKind:
@@ -257,6 +261,7 @@ func (b *builder) flow(context.Context) error {
 
 func (b *builder) traffic(ctx context.Context) (err error) {
 	t, net := b.f.Traffic, b.d.Network
+	switched := multistage.Derive(net)
 	switch {
 	case t.Flows != nil:
 		flows := traffic.NewFlows(net)
@@ -268,13 +273,20 @@ func (b *builder) traffic(ctx context.Context) (err error) {
 			}
 		}
 		b.d.Traffic, err = flows.Traffic("the listed flows")
+	case isLogical(t):
+		b.d.Traffic, err = b.placedTraffic(ctx)
 	case t.IsPath:
 		var text []byte
 		if text, err = b.readFile(t.Value, traffic.MaxBytes); err == nil {
 			b.d.Traffic, err = traffic.Read(ctx, t.Value, text, net)
 		}
+	case t.Value != "" && switched != nil:
+		b.d.Traffic, err = traffic.PatternAcross(t.Value, switched)
 	case t.Value != "":
 		b.d.Traffic, err = traffic.Pattern(t.Value, net)
+	}
+	if err == nil && switched != nil {
+		b.d.Traffic, err = traffic.Forwards(b.d.Traffic, switched)
 	}
 	if err != nil {
 		return b.f.At(t.Line, err)

@@ -53,7 +53,9 @@ func inPlace(f *designfile.File) (net *routing.Network, own map[routing.Link]des
 			w.Wires = append(w.Wires, wire)
 		}
 	}
-	net, err = routing.NewNetwork(w)
+	if net, err = routing.NewNetwork(w); err == nil && f.Endpoints == nil {
+		net, err = withTerminals(net)
+	}
 	return net, own, f.At(t.Line, err)
 }
 

@@ -36,7 +36,7 @@ type plan struct {
 }
 
 func builtins() []builtin {
-	return slices.Concat(shortestPaths(), dimensionOrders(), turnModels(), escapes(), reversals(), upDowns(), hamiltonians(), inOuts(), detours(), deflections())
+	return slices.Concat(shortestPaths(), dimensionOrders(), turnModels(), escapes(), reversals(), upDowns(), hamiltonians(), inOuts(), detours(), deflections(), tags())
 }
 
 // List describes the built-in routings.

@@ -66,10 +66,16 @@ type Topology struct {
 	Ref
 	Nodes []Text // nil if the links imply them
 	Links []Link
+	// Lines and Elements give a switch fabric instead.
+	Lines    Number
+	Elements []Element
 }
 
 // InPlace reports whether the file spells the topology out.
-func (t Topology) InPlace() bool { return len(t.Nodes)+len(t.Links) > 0 }
+func (t Topology) InPlace() bool { return len(t.Nodes)+len(t.Links) > 0 || t.ByElements() }
+
+// ByElements reports whether the file gives a switch fabric by its lines and elements.
+func (t Topology) ByElements() bool { return t.Lines.Value+len(t.Elements) > 0 }
 
 // Given reports whether the file has a topology.
 func (t Topology) Given() bool { return t.Value != "" || t.InPlace() }
@@ -93,6 +99,8 @@ type Endpoint struct {
 type Traffic struct {
 	Ref
 	Flows []Flow
+	// Placement is the key of that name: where the nodes of a logical topology go.
+	Placement Ref
 }
 
 // Flow lets one source send to some destinations.
@@ -136,6 +144,7 @@ func (f *File) keys() []key {
 		boolKey("bubble", &f.Bubble),
 		commaKey("priority", &f.Priority),
 		{"traffic", f.Traffic.read, f.Traffic.yaml},
+		textKey("placement", &f.Traffic.Placement.Text),
 		listKey("forbid", &f.Forbid, readTurn, Turn.yaml),
 		listKey("fail", &f.Fail, (*value).asText, func(t Text) string { return quote(t.Value) }),
 		textKey("reroute", &f.Reroute.Text),

@@ -159,7 +159,8 @@ func (t *Topology) read(v *value) (err error) {
 		return v.errorf("topology takes a spec such as mesh:4x4, or the keys nodes and links")
 	}
 	t.Line = v.line
-	if err := v.asKeys(key{name: "nodes", read: t.readNodes}, key{name: "links", read: t.readLinks}); err != nil {
+	if err := v.asKeys(key{name: "nodes", read: t.readNodes}, key{name: "links", read: t.readLinks},
+		numberKey("lines", &t.Lines), key{name: "elements", read: t.readElements}); err != nil {
 		return err
 	}
 	if !t.InPlace() {

@@ -13,7 +13,7 @@ import (
 func (f *File) Write(w io.Writer, dir string) error {
 	moved := *f
 	moved.Classes = slices.Clone(f.Classes)
-	refs := append(moved.Fabric.Refs(), &moved.Topology.Ref, &moved.Routing, &moved.Reroute, &moved.TransitionFrom, &moved.Traffic.Ref, &moved.Sim.Pattern.Ref)
+	refs := append(moved.Fabric.Refs(), &moved.Topology.Ref, &moved.Routing, &moved.Reroute, &moved.TransitionFrom, &moved.Traffic.Ref, &moved.Traffic.Placement, &moved.Sim.Pattern.Ref)
 	for i := range moved.Classes {
 		refs = append(refs, &moved.Classes[i].Routing)
 	}
@@ -157,6 +157,9 @@ func (t *Topology) yaml() string {
 	}
 	if len(t.Links) > 0 {
 		text += "\n  links:" + block("    ", t.Links, Link.yaml)
+	}
+	if t.ByElements() {
+		text += "\n  lines:" + t.Lines.yaml() + "\n  elements:" + block("    ", t.Elements, Element.yaml)
 	}
 	return text
 }
