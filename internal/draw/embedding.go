@@ -1,0 +1,57 @@
+package draw
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/embedding"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// Embedding draws net with the name of each logical node beside its router, and
+// the links that the routes cross in a colour for each logical dimension.
+func Embedding(net *routing.Network, e *embedding.Embedding, routes []embedding.Route, summary string) *scene.Scene {
+	const occupied = "#fff2b3"
+	o := Overlay{
+		Title:   fmt.Sprintf("Logical %s on %s", e.Logical.Name(), net.Name()),
+		Caption: []string{fmt.Sprintf("Placement %s: %s.", e.Placement, summary)},
+		Legend:  []scene.Key{{Text: "holds the logical node in [ ]", Fill: occupied}},
+	}
+	names := make([][]string, net.Nodes())
+	for v, at := range e.At {
+		names[net.Router(at)] = append(names[net.Router(at)], strings.Trim(e.Logical.NodeName(routing.Node(v)), "()"))
+	}
+	for v, here := range names {
+		if here != nil {
+			o.Routers = append(o.Routers, RouterMark{Router: routing.Node(v), Fill: occupied, Label: "[" + strings.Join(here, "; ") + "]"})
+		}
+	}
+	var loads [][]int // by dimension, then link
+	for _, r := range routes {
+		for len(loads) <= r.Dimension {
+			loads = append(loads, make([]int, net.Links()))
+		}
+		for _, l := range r.Links {
+			loads[r.Dimension][l]++
+		}
+	}
+	for dim, load := range loads {
+		if !slices.ContainsFunc(load, func(edges int) bool { return edges > 0 }) {
+			continue
+		}
+		what := "routes of the edges"
+		if len(loads) > 1 {
+			what = fmt.Sprint("routes of dimension ", dim)
+		}
+		o.Legend = append(o.Legend, scene.Key{Text: what, Colour: scene.Colour(dim)})
+		for l, edges := range load {
+			if edges > 0 {
+				o.Links = append(o.Links, LinkMark{routing.Link(l), Pen{Colour: scene.Colour(dim), Width: 1.8, Tooltip: what + ": " + words.Count(edges, "edge")}})
+			}
+		}
+	}
+	return Map(net, o)
+}
