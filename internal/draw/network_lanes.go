@@ -148,7 +148,7 @@ func (m *networkMap) appendLanes(lanes []lane, l routing.Link, whole []Pen, onCh
 	}
 	for vc := range m.net.VCs(l) {
 		c := m.net.Channel(l, vc)
-		class := "c" + strconv.Itoa(int(c))
+		class := channelClass(c)
 		for _, pen := range onChannel[c] {
 			mark(pen, m.net.ChannelName(c), class)
 		}

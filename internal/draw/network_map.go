@@ -12,6 +12,7 @@ import (
 	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
+	"github.com/cdg/cdg/routing/fabric"
 )
 
 // tagClass is the class, in SVG, of the labels on lines.
@@ -47,11 +48,16 @@ type tag struct {
 
 // Map draws net in its natural shape, with o on it. A large network is cut down, and the caption then says so.
 func Map(net *routing.Network, o Overlay) *scene.Scene {
+	o = o.withFailures(net)
+	if f := fabric.Of(net); f != nil {
+		if s := overlayOnFabric(f, o); s != nil {
+			return s
+		}
+	}
 	m := &networkMap{
 		Scene: &scene.Scene{Title: o.Title, Caption: slices.Clone(o.Caption)}, net: net,
 		index: map[routing.Node]int{}, ends: map[routing.Link]linkEnds{}, turned: map[routing.Link]bool{}, greys: map[string]bool{},
 	}
-	o = o.withFailures(net)
 	focus := o.focus(net)
 	m.routers = layout.Choose(net, focus, o.half)
 	labels := words.Each(m.routers, func(v routing.Node) string { return shortName(net.NodeName(v)) })
@@ -159,14 +165,7 @@ func (m *networkMap) drawRouters(labels []string, marks []RouterMark) (keys []sc
 		}
 		n := &m.Nodes[i]
 		marked[i] = marked[i] || mark.Fill != ""
-		if n.Fill, n.Colour = cmp.Or(mark.Fill, n.Fill), scene.Ink; isDark(n.Fill) {
-			n.Colour = scene.Paper
-		}
-		if mark.Stroke != "" {
-			n.Stroke, n.Width = mark.Stroke, 2.5
-		}
-		if mark.Label != "" {
-			n.Tooltip += ": " + mark.Label
+		if mark.paint(n); mark.Label != "" {
 			m.tags = append(m.tags, m.besideRouter(i, mark.Label))
 		}
 	}
@@ -181,6 +180,18 @@ func (m *networkMap) drawRouters(labels []string, marks []RouterMark) (keys []sc
 		keys = append(keys, scene.Key{Text: "router with no endpoint", Fill: scene.Paper, Colour: scene.Ink})
 	}
 	return keys
+}
+
+func (mark RouterMark) paint(n *scene.Node) {
+	if n.Fill, n.Colour = cmp.Or(mark.Fill, n.Fill), scene.Ink; isDark(n.Fill) {
+		n.Colour = scene.Paper
+	}
+	if mark.Stroke != "" {
+		n.Stroke, n.Width = mark.Stroke, 2.5
+	}
+	if mark.Label != "" {
+		n.Tooltip += ": " + mark.Label
+	}
 }
 
 func (m *networkMap) besideRouter(router int, label string) tag {

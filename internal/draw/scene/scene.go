@@ -102,6 +102,7 @@ const (
 	Grey  = "#999999"
 	Faint = "#c8c8c8"
 	Shade = "#f0f0f0"
+	Clear = "none" // a fill through which edges show
 )
 
 // Colour is the i-th of seven colours that colour-blind readers can tell apart

@@ -1,0 +1,153 @@
+package draw
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/measure"
+	"github.com/cdg/cdg/internal/multistage"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// linesOfAStage is how many lines leave each stage of a fabric that is cut down.
+const linesOfAStage = 12
+
+// overlayOnFabric is [Map] for a switch fabric. It gives nil where stages would not do:
+// for turns, for resources inside routers, and for marks across too many stages.
+func overlayOnFabric(f *multistage.Fabric, o Overlay) *scene.Scene {
+	net, lines := f.Net, allLines(f)
+	total := len(lines)
+	if total < net.Links() || len(o.Turns) > 0 {
+		return nil
+	}
+	pens, marked := pensByLine(net, o)
+	if !fitsWhole(f) {
+		lines = fewLines(f, marked)
+	}
+	width, headroom := 34.0, 0.0
+	for _, l := range lines {
+		if e := f.Lines[l].From.Element; e != multistage.AtTerminal {
+			width = max(width, scene.TextWidth(shortName(net.NodeName(f.Elements[e].Node)), smallFont)+8)
+		}
+	}
+	for _, mark := range o.Routers {
+		if mark.Label != "" && len(net.EndpointsAt(mark.Router)) == 0 {
+			headroom = 12
+		}
+	}
+	m := newFabricMap(f, lines, width, headroom)
+	if m == nil {
+		return nil
+	}
+	m.Title, m.Caption = o.Title, slices.Clone(o.Caption)
+	for _, e := range m.elements() {
+		n := &m.Nodes[m.node[f.Elements[e].Node]]
+		n.Label = shortName(n.Name)
+	}
+	m.markRouters(o.Routers)
+	var top []scene.Edge
+	for _, l := range m.lines {
+		if pens[l] == nil {
+			plain := m.wire(l, 0)
+			for vc := range net.VCs(l) {
+				plain.Class = strings.TrimSpace(plain.Class + " " + channelClass(net.Channel(l, vc)))
+			}
+			m.Edges = append(m.Edges, plain)
+		}
+		top = append(top, m.markLine(l, pens[l])...)
+		m.numberLine(l)
+	}
+	m.Legend = slices.Clone(o.Legend)
+	if plain := (scene.Key{Text: "line", Colour: firstVCGrey, Width: 0.8}); len(m.Edges) > 0 {
+		if _, vcs := measure.VCs(net); vcs > 1 {
+			plain.Text = "line, with all its VCs"
+		}
+		m.Legend = append(m.Legend, plain)
+	}
+	m.Edges, m.Legend = append(m.Edges, top...), append(m.Legend, scene.Key{Text: "element", Fill: scene.Shade, Colour: scene.Ink})
+	if len(m.lines) < total {
+		which := "the first that input " + m.inputName(0) + " reaches in each stage"
+		if marked != nil {
+			which = "out of " + words.Number(len(marked)) + " that are marked"
+		}
+		m.Caption = append(m.Caption, fmt.Sprintf("Cut down: %s of the %s lines are shown, %s.", words.Number(len(m.lines)), words.Number(total), which))
+	}
+	return m.finish()
+}
+
+func channelClass(c routing.Channel) string { return "c" + strconv.Itoa(int(c)) }
+
+// pensByLine gives the marks on each line, and the marked lines, most wanted first.
+func pensByLine(net *routing.Network, o Overlay) (pens map[routing.Link][]Pen, marked []routing.Link) {
+	pens = map[routing.Link][]Pen{}
+	add := func(l routing.Link, pen Pen, name string) {
+		if pens[l] == nil {
+			marked = append(marked, l)
+		}
+		pen.Tooltip = strings.TrimSuffix(name+": "+pen.Tooltip, ": ")
+		pens[l] = append(pens[l], pen)
+	}
+	for _, mark := range o.Channels {
+		l, _ := net.LinkOf(mark.Channel)
+		mark.Class = strings.TrimSpace(channelClass(mark.Channel) + " " + mark.Class)
+		add(l, mark.Pen, net.ChannelName(mark.Channel))
+	}
+	for _, mark := range o.Links {
+		add(mark.Link, mark.Pen, net.LinkName(mark.Link))
+	}
+	return pens, marked
+}
+
+// fewLines keeps the first marked lines of each stage or, with none marked, the first that lead on from the first input.
+func fewLines(f *multistage.Fabric, marked []routing.Link) (kept []routing.Link) {
+	taken, queue, seen := map[int]int{}, marked, map[int]bool{}
+	if marked == nil {
+		queue = []routing.Link{f.Inputs[0].Line}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		l := queue[0]
+		if l == routing.NoLink || taken[f.Lines[l].Stage] == linesOfAStage || marked == nil && f.Lines[l].Stage >= 2*linesOfAStage {
+			continue
+		}
+		taken[f.Lines[l].Stage]++
+		kept = append(kept, l)
+		if e := f.Lines[l].To.Element; marked == nil && e != multistage.AtTerminal && !seen[e] {
+			seen[e], queue = true, append(queue, f.Elements[e].Out...)
+		}
+	}
+	return kept
+}
+
+func (m *fabricMap) markRouters(marks []RouterMark) {
+	for _, mark := range marks {
+		if i, shown := m.node[mark.Router]; shown {
+			if mark.paint(&m.Nodes[i]); mark.Label != "" {
+				m.note(mark.Router, mark.Label)
+			}
+		}
+	}
+}
+
+// markLine gives the edges for the marks on a line, and writes the first of their labels.
+func (m *fabricMap) markLine(l routing.Link, pens []Pen) (edges []scene.Edge) {
+	at, labelled := m.along(l, -13), false
+	for i, pen := range pens {
+		e := m.wire(l, abreast(i, len(pens)))
+		e.Colour, e.Width, e.Dashed, e.Tooltip, e.Class = pen.Colour, cmp.Or(pen.Width, 2.4), pen.Dashed, pen.Tooltip, pen.Class
+		if edges = append(edges, e); pen.Crossed {
+			for _, arm := range []scene.Point{{X: 4, Y: 4}, {X: 4, Y: -4}} {
+				edges = append(edges, scene.Edge{From: scene.Loose, To: scene.Loose, Path: scene.Line(at.Sub(arm), at.Add(arm)), Width: 1.8})
+			}
+		} else if pen.Label != "" && !labelled {
+			n := newTag(pen, nil).node
+			n.At, labelled = at, true
+			m.Nodes = append(m.Nodes, n)
+		}
+	}
+	return edges
+}
