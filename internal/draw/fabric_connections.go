@@ -232,13 +232,15 @@ func (m *fabricMap) explainPlan(plan *permute.Plan, traces, conflicts int, whole
 	if len(plan.Conflicts) == 0 {
 		say("%s, made at once with no conflict.", made)
 	} else {
-		first := plan.Conflicts[0]
-		say("%s, made in %d passes. Drawn together they have %s, starting on %v.",
-			made, plan.Passes, words.Count(len(plan.Conflicts), "conflict"), m.f.Lines[m.f.Elements[first.Element].Out[first.Out]])
+		first, where := plan.Conflicts[0], "on"
+		if len(plan.Conflicts) > 1 {
+			where = "on " + words.Count(len(plan.Conflicts), "line") + ", the first being"
+		}
+		say("%s, made in %d passes. At once, they conflict %s %v.", made, plan.Passes, where, m.f.Lines[m.f.Elements[first.Element].Out[first.Out]])
 		say("A line in conflict is shaded, and has its number on black.")
 	}
 	if len(lost) > 0 {
-		say("Not drawn: %s with no way through, starting with %s.", words.Count(len(lost), "connection"), lost[0])
+		say("Not drawn: %s with no way through, such as %s.", words.Count(len(lost), "connection"), lost[0])
 	}
 	if traces > traceColours && m.plan.Headings != nil {
 		say("Colours repeat, so each connection also carries the number of its input.")

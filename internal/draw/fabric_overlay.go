@@ -14,8 +14,11 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
-// linesOfAStage is how many lines leave each stage of a fabric that is cut down.
-const linesOfAStage = 12
+// What is kept of a fabric that is cut down.
+const (
+	linesOfAStage = 8
+	firstStages   = 24 // if nothing is marked
+)
 
 // overlayOnFabric is [Map] for a switch fabric. It gives nil where stages would not do:
 // for turns, for resources inside routers, and for marks across too many stages.
@@ -111,7 +114,7 @@ func fewLines(f *multistage.Fabric, marked []routing.Link) (kept []routing.Link)
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		l := queue[0]
-		if l == routing.NoLink || taken[f.Lines[l].Stage] == linesOfAStage || marked == nil && f.Lines[l].Stage >= 2*linesOfAStage {
+		if l == routing.NoLink || taken[f.Lines[l].Stage] == linesOfAStage || marked == nil && f.Lines[l].Stage >= firstStages {
 			continue
 		}
 		taken[f.Lines[l].Stage]++

@@ -19,7 +19,7 @@ import (
 	"github.com/cdg/cdg/routing/topology"
 )
 
-var redraw = flag.Bool("redraw", false, "rewrite the picture in the manual")
+var redraw = flag.Bool("redraw", false, "rewrite the pictures in the manual")
 
 func svgOfScene(t *testing.T, s *scene.Scene) []byte {
 	t.Helper()
@@ -58,19 +58,20 @@ func requireNodesApart(t *testing.T, s *scene.Scene) {
 }
 
 func TestManualShowsTheCurrentPicture(t *testing.T) {
-	const path = "../../docs/images/ring4.svg"
 	d, err := design.Load(t.Context(), "ring:4", design.Settings{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := svgOfScene(t, draw.Network(checkedDesign(t, d)))
-	if *redraw {
-		if err := os.WriteFile(path, want, 0o600); err != nil {
-			t.Fatal(err)
+	for name, s := range map[string]*scene.Scene{"ring4.svg": draw.Network(checkedDesign(t, d)), "ncube8.svg": conflictInCube(t)} {
+		path, want := "../../docs/images/"+name, svgOfScene(t, s)
+		if *redraw {
+			if err := os.WriteFile(path, want, 0o600); err != nil {
+				t.Fatal(err)
+			}
 		}
-	}
-	if got, err := os.ReadFile(path); err != nil || !bytes.Equal(bytes.ReplaceAll(got, []byte("\r"), nil), want) {
-		t.Errorf("%s is out of date (%v); run go test ./internal/draw -run Manual -redraw", path, err)
+		if got, err := os.ReadFile(path); err != nil || !bytes.Equal(bytes.ReplaceAll(got, []byte("\r"), nil), want) {
+			t.Errorf("%s is out of date (%v); run go test ./internal/draw -run Manual -redraw", path, err)
+		}
 	}
 }
 
