@@ -10,6 +10,7 @@ import (
 
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/multicast"
+	"github.com/cdg/cdg/internal/multistage"
 	"github.com/cdg/cdg/internal/suggest"
 	"github.com/cdg/cdg/internal/traffic"
 	"github.com/cdg/cdg/routing"
@@ -138,6 +139,12 @@ func multicastGroup(net *routing.Network, entry designfile.Group) (g multicast.G
 	everybody := []string{traffic.Everybody}
 	if isEverybody(net, entry.From) {
 		entry.From = everybody
+		if f := multistage.Derive(net); f != nil {
+			entry.From = nil
+			for _, t := range f.Inputs {
+				entry.From = append(entry.From, net.EndpointName(t.Endpoint))
+			}
+		}
 	}
 	if isEverybody(net, entry.To) {
 		entry.To = everybody

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cdg/cdg/internal/multistage"
 	"github.com/cdg/cdg/internal/spec"
 	"github.com/cdg/cdg/routing"
 )
@@ -117,6 +118,9 @@ func (r request) misfit(needs, mend string) error {
 	name := r.net.Name()
 	if name == "" {
 		name = "this network"
+	}
+	if multistage.Derive(r.net) != nil {
+		mend = "minimal"
 	}
 	return fmt.Errorf("it needs %s, which %s is not; try %s", needs, name, mend)
 }

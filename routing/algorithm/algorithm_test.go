@@ -44,7 +44,7 @@ func oddNetworks() []*routing.Network {
 
 func variedNetworks() []*routing.Network {
 	all := oddNetworks()
-	for text := range strings.FieldsSeq("ring:6 uniring:4 mesh:4x3 mesh:2x3x2 torus:4x3 torus:2x1x5 hypercube:3 hyperx:3x4 fattree dragonfly:2,hosts=2 random:12,degree=3") {
+	for text := range strings.FieldsSeq("ring:6 uniring:4 mesh:4x3 mesh:2x3x2 torus:4x3 torus:2x1x5 hypercube:3 hyperx:3x4 fattree dragonfly:2,hosts=2 random:12,degree=3 omega:4") {
 		all = append(all, network(text))
 	}
 	return all

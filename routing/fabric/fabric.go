@@ -1,5 +1,6 @@
 // Package fabric holds the built-in switch fabrics, one family a file. Package
 // topology builds them by name, as in "omega:8", and they are networks like any other.
+// Only their inputs send, so a design on one needs a traffic, which package design supplies.
 package fabric
 
 import (
