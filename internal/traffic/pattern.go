@@ -1,6 +1,7 @@
 // Package traffic says who may send to whom: everybody, the pairs of a synthetic
-// pattern, or a list of flows. A pattern is a map from each endpoint to one
-// destination, which serves both the analysis and the simulator.
+// pattern, or a list of flows. It also reads where logical nodes are placed.
+// A pattern is a map from each endpoint to one destination,
+// which serves both the analysis and the simulator.
 package traffic
 
 import (
@@ -77,6 +78,11 @@ var errNoPair = errors.New("no endpoint sends to another, so there is nothing to
 
 // Pattern is the traffic of the pattern in spec. An endpoint that maps to itself sends nothing.
 func Pattern(spec string, net *routing.Network) (routing.Traffic, error) {
+	name, _, _ := strings.Cut(strings.ToLower(spec), ":")
+	logical := suggest.Closest(name, []string{"ring", "uniring", "mesh", "torus", "hypercube"})
+	if logical != "" && suggest.Closest(name, Names()) == "" {
+		return routing.Traffic{}, fmt.Errorf("unknown traffic %q (did you mean %q?)", name, logical)
+	}
 	to, err := Map(spec, net)
 	if to == nil {
 		return routing.Traffic{}, err
