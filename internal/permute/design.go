@@ -35,6 +35,17 @@ func Wired(view *multistage.Fabric) *Fabric {
 	return f
 }
 
+// Uneven reports whether the paths of a pair may differ in length. They do not in a crossbar,
+// nor where every line between elements leads to the next stage.
+func Uneven(view *multistage.Fabric) bool {
+	return view.Family != "crossbar" && slices.ContainsFunc(view.Elements, func(e multistage.Element) bool {
+		return slices.ContainsFunc(e.Out, func(l routing.Link) bool {
+			to := view.Lines[l].To.Element
+			return to != multistage.AtTerminal && view.Elements[to].Stage != e.Stage+1
+		})
+	})
+}
+
 // Routed is the rule that permits the paths of a design's routing, on any VC.
 func Routed(view *multistage.Fabric, d *routing.Design) Rule {
 	return &routed{view: view, eval: routing.NewEvaluator(d)}

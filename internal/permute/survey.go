@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"math/bits"
-	"math/rand/v2"
 	"slices"
 )
 
@@ -162,7 +161,7 @@ func (s *solver) sample(p *Powers) error {
 	s.budget /= maxSampled
 	s.room = maxArcs
 	for seed := range uint64(maxSampled) {
-		wanted := Random(len(s.Inputs), s.Outputs, seed)
+		wanted := Terminals{Inputs: len(s.Inputs), Outputs: s.Outputs}.Random(seed)
 		if p.Unreachable > 0 {
 			if i := slices.IndexFunc(wanted, func(c Connection) bool { return c.Out == p.Apart.Out }); i >= 0 {
 				wanted[i].Out = wanted[p.Apart.In].Out
@@ -185,15 +184,4 @@ func (s *solver) sample(p *Powers) error {
 		}
 	}
 	return nil
-}
-
-// Random gives each input an output of its own, while they last. The same seed gives the same connections.
-func Random(inputs, outputs int, seed uint64) []Connection {
-	var wanted []Connection
-	for in, out := range rand.New(rand.NewPCG(seed, 0)).Perm(max(inputs, outputs))[:inputs] {
-		if out < outputs {
-			wanted = append(wanted, Connection{in, out})
-		}
-	}
-	return wanted
 }

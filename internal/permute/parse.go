@@ -1,0 +1,210 @@
+package permute
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/words"
+)
+
+// Terminals reads connections for a fabric of so many inputs and outputs.
+type Terminals struct {
+	Inputs, Outputs int
+	// TwoWay makes input and output i one terminal, and every connection run both ways.
+	TwoWay bool
+}
+
+// entry is one word of a list, and its line.
+type entry struct {
+	text string
+	line int
+}
+
+// entries splits text at spaces and separators, and leaves out comments.
+func entries(text, separators string) (list []entry) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	for i, line := range strings.Split(text, "\n") {
+		line, _, _ = strings.Cut(line, "#")
+		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators, r) }) {
+			list = append(list, entry{word, i + 1})
+		}
+	}
+	return list
+}
+
+// Round brackets are no separators, lest the cycle (0 1 2) be taken for a list of outputs.
+const separators = `,;|[]"`
+
+func placed(file string, line int, err error) error {
+	if file == "" {
+		return err
+	}
+	return input.At(file, line, err)
+}
+
+func terminal(word, kind string, count int) (int, error) {
+	n, err := strconv.Atoi(word)
+	switch {
+	case err != nil && !errors.Is(err, strconv.ErrRange):
+		return 0, fmt.Errorf("%.40q is not the number of an %s (0 to %d)", word, kind, count-1)
+	case n < 0 || n >= count:
+		return 0, fmt.Errorf("there is no %s %.40s; they are counted from 0 to %d", kind, word, count-1)
+	}
+	return n, nil
+}
+
+// Permutation reads the output of each input in turn, or "-" for an idle one. Errors name file, unless it is empty.
+func (t Terminals) Permutation(file, text string) ([]Connection, error) {
+	list, b := entries(text, separators), t.book()
+	outs := make([]int, len(list))
+	for in, e := range list {
+		var err error
+		if outs[in] = Idle; e.text != "-" {
+			outs[in], err = terminal(e.text, "output", t.Outputs)
+		}
+		if err != nil {
+			return nil, placed(file, e.line, err)
+		}
+	}
+	if len(list) != t.Inputs {
+		return nil, placed(file, 0, fmt.Errorf("it lists %s, and the fabric has %s; give an output for each input, or - for an idle one",
+			words.Count(len(list), "output"), words.Count(t.Inputs, "input")))
+	}
+	for in, out := range outs {
+		if out == Idle {
+			continue
+		}
+		if err := b.add(in, out); err != nil {
+			return nil, placed(file, list[in].line, err)
+		}
+	}
+	wanted, err := b.done()
+	return wanted, placed(file, 0, err)
+}
+
+// Mapped connects each input to the output that to gives.
+func (t Terminals) Mapped(to func(in int) int) ([]Connection, error) {
+	b := t.book()
+	for in := range t.Inputs {
+		if err := b.add(in, to(in)); err != nil {
+			return nil, err
+		}
+	}
+	return b.done()
+}
+
+// Pairs reads pairs such as "4:0,6:4". A file may also have two columns, under a header.
+func (t Terminals) Pairs(file, text string) ([]Connection, error) {
+	var pairs [][]entry
+	spaced := strings.NewReplacer("->", " : ", ":", " : ").Replace(text)
+	for list := entries(spaced, separators); len(list) > 0; {
+		switch a := list[0]; {
+		case len(list) > 2 && list[1].text == ":" && list[2].line == a.line:
+			pairs, list = append(pairs, []entry{a, list[2]}), list[3:]
+		case file != "" && len(list) > 1 && list[1].line == a.line && (len(list) == 2 || list[2].line > a.line):
+			pairs, list = append(pairs, list[:2]), list[2:]
+		default:
+			return nil, placed(file, a.line, fmt.Errorf("%.40q begins no pair; write INPUT:OUTPUT, as in 4:0,6:4", a.text))
+		}
+	}
+	named := func(e entry, names ...string) bool { return slices.Contains(names, strings.ToLower(e.text)) }
+	if len(pairs) > 0 && named(pairs[0][0], "input", "in", "source", "src", "from") && named(pairs[0][1], "output", "out", "dest", "destination", "dst", "to") {
+		pairs = pairs[1:]
+	}
+	b := t.book()
+	for _, pair := range pairs {
+		in, inErr := terminal(pair[0].text, "input", t.Inputs)
+		out, outErr := terminal(pair[1].text, "output", t.Outputs)
+		err := cmp.Or(inErr, outErr)
+		if err == nil && t.TwoWay {
+			err = b.pair(in, out)
+		} else if err == nil {
+			err = b.add(in, out)
+		}
+		if err != nil {
+			return nil, placed(file, pair[0].line, err)
+		}
+	}
+	wanted, err := b.done()
+	return wanted, placed(file, 0, err)
+}
+
+// Random gives each input an output of its own while they last, or pairs off the terminals.
+// The same seed gives the same connections.
+func (t Terminals) Random(seed uint64) []Connection {
+	b, order := t.book(), rand.New(rand.NewPCG(seed, 0)).Perm(max(t.Inputs, t.Outputs))
+	for i, v := range order[:t.Inputs] {
+		switch {
+		case t.TwoWay && i^1 < t.Inputs:
+			b.outOf[v] = order[i^1]
+		case !t.TwoWay && v < t.Outputs:
+			b.outOf[i] = v
+		}
+	}
+	return b.list()
+}
+
+// book keeps the connections so far, so that no terminal is used twice.
+type book struct {
+	twoWay      bool
+	outOf, inOf []int
+}
+
+func (t Terminals) book() *book {
+	return &book{t.TwoWay, slices.Repeat([]int{Idle}, t.Inputs), slices.Repeat([]int{Idle}, t.Outputs)}
+}
+
+func (b *book) add(in, out int) error {
+	switch {
+	case b.outOf[in] != Idle:
+		return fmt.Errorf("input %d is used twice, for outputs %d and %d; an input goes to one output", in, b.outOf[in], out)
+	case b.inOf[out] != Idle:
+		return fmt.Errorf("output %d is used twice, by inputs %d and %d; an output takes one input", out, b.inOf[out], in)
+	}
+	b.outOf[in], b.inOf[out] = out, in
+	return nil
+}
+
+func (b *book) pair(x, y int) error {
+	for _, ends := range [][2]int{{x, y}, {y, x}} {
+		if has := b.outOf[ends[0]]; has != Idle && has != ends[1] {
+			return fmt.Errorf("terminal %d is paired with both %d and %d; with --two-way it has one partner", ends[0], has, ends[1])
+		}
+		b.outOf[ends[0]] = ends[1]
+	}
+	return nil
+}
+
+func (b *book) list() (wanted []Connection) {
+	for in, out := range b.outOf {
+		if out != Idle {
+			wanted = append(wanted, Connection{in, out})
+		}
+	}
+	return wanted
+}
+
+func (b *book) done() ([]Connection, error) {
+	wanted := b.list()
+	if wanted == nil {
+		return nil, errors.New("it connects nothing; give some input an output")
+	}
+	for _, c := range wanted {
+		if !b.twoWay || b.outOf[c.Out] == c.In {
+			continue
+		}
+		back := "is idle"
+		if b.outOf[c.Out] != Idle {
+			back = fmt.Sprint("goes to ", b.outOf[c.Out])
+		}
+		return nil, fmt.Errorf("it is not its own inverse, as --two-way needs: %d goes to %d, but %d %s", c.In, c.Out, c.Out, back)
+	}
+	return wanted, nil
+}
