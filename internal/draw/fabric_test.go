@@ -3,6 +3,7 @@ package draw_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -97,7 +98,10 @@ func TestConnectionsRunThroughTheirElements(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := fabricNamed(t, name)
-			wanted := permute.Random(f.N, f.N, 1)
+			var wanted []permute.Connection
+			for in, out := range rand.New(rand.NewPCG(1, 1)).Perm(f.N) {
+				wanted = append(wanted, permute.Connection{In: in, Out: out})
+			}
 			if name == "own" {
 				wanted = []permute.Connection{{In: 0, Out: 3}, {In: 4, Out: 1}, {In: 5, Out: 5}}
 			}
