@@ -12,6 +12,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/cdg/cdg/internal/draw"
+	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/multistage"
 	"github.com/cdg/cdg/internal/permute"
@@ -130,8 +132,12 @@ func (j *routeJob) connect(ctx context.Context, view *multistage.Fabric, f *perm
 		return err
 	}
 	j.report.AddPlan(f, plan, len(wanted))
-	_ = view
-	return nil
+	if j.Draw == "" {
+		return nil
+	}
+	picture, err := draw.Connections(j.design.Name, view, plan)
+	j.picture = func() *scene.Scene { return picture }
+	return err
 }
 
 // connections reads the flag that was given: a name, a list, or else a file.
