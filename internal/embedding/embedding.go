@@ -61,7 +61,8 @@ func (e *Embedding) Traffic(machine *routing.Network) (routing.Traffic, error) {
 	}
 	sets := make([]routing.Destinations, len(to))
 	for source, dests := range to {
-		sets[source] = machine.OwnedBy(dests...)
+		slices.Sort(dests)
+		sets[source] = machine.OwnedBy(slices.Compact(dests)...)
 	}
 	return routing.Traffic{
 		Name: fmt.Sprintf("the logical %s with placement %s", e.Logical.Name(), e.Placement),

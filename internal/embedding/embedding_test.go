@@ -3,6 +3,7 @@ package embedding_test
 import (
 	"fmt"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -72,6 +73,33 @@ func TestGray(t *testing.T) {
 			fits := bits.Len(uint(w-1))+bits.Len(uint(h-1)) <= 6
 			oneHop(t, "gray", network(t, "mesh:%dx%d", w, h), cube, fits)
 			oneHop(t, "gray", network(t, "torus:%dx%d", w, h), cube, fits && w%2 == 0 && h%2 == 0)
+		}
+	}
+}
+
+func TestTrafficIsTheEdges(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	logical := network(t, "torus:12x25")
+	for _, spec := range []string{"ring:5", "hypercube:8", "mesh:15x20"} {
+		d := &routing.Design{Network: network(t, "%s", spec)}
+		count := d.Network.Endpoints()
+		e := &embedding.Embedding{Logical: logical}
+		for range logical.Nodes() {
+			e.At = append(e.At, routing.Endpoint(random.IntN(count)))
+		}
+		want := make([]bool, count*count)
+		for l := range routing.Link(logical.Links()) {
+			from, to := int(e.At[logical.From(l)]), int(e.At[logical.To(l)])
+			want[from*count+to] = from != to
+		}
+		var err error
+		if d.Traffic, err = e.Traffic(d.Network); err != nil {
+			t.Fatal(err)
+		}
+		for i, sends := range want {
+			if d.Sends(routing.Endpoint(i/count), routing.Address(i%count)) != sends {
+				t.Fatalf("on %s, %d sending to %d should be %v", spec, i/count, i%count, sends)
+			}
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cdg/cdg/internal/embedding"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/format/graph"
+	"github.com/cdg/cdg/internal/multistage"
 	"github.com/cdg/cdg/internal/traffic"
 	"github.com/cdg/cdg/routing"
 )
@@ -63,6 +64,9 @@ func Embedding(ctx context.Context, f *designfile.File, net *routing.Network) (*
 }
 
 func (b *builder) placedTraffic(ctx context.Context) (routing.Traffic, error) {
+	if multistage.Derive(b.d.Network) != nil {
+		return routing.Traffic{}, errors.New("a logical topology needs endpoints that both send and receive, and a switch fabric has inputs and outputs; list the flows")
+	}
 	e, err := b.embedding(ctx, b.d.Network)
 	if err != nil {
 		return routing.Traffic{}, err
