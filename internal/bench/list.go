@@ -12,5 +12,6 @@ func benchmarks() []benchmark {
 		fabricBenchmarks(),
 		scriptBenchmarks(),
 		sweepBenchmarks(),
+		permuteBenchmarks(),
 	)
 }

@@ -164,7 +164,7 @@ func (r *Route) conflictText(p *term.Page) {
 	if s.plan.Forced {
 		p.Line("%s:", words.Count(len(r.Conflicts), "conflict"))
 	} else {
-		p.Line("%s on the paths that were chosen; other paths conflict elsewhere:", words.Count(len(r.Conflicts), "conflict"))
+		p.Line("%s on the paths that were chosen, among several:", words.Count(len(r.Conflicts), "conflict"))
 	}
 	cutTable(p, len(r.Conflicts), shownRows, func(i int) []string {
 		c := r.Conflicts[i]
