@@ -144,7 +144,7 @@ func (m *fabricMap) along(l routing.Link, distance float64) scene.Point {
 
 // numberLine writes the number of a line where it leaves its element. The rows and columns of a matrix need none.
 func (m *fabricMap) numberLine(l routing.Link) {
-	if line := m.f.Lines[l]; line.From.Element != multistage.AtTerminal && m.plan.Headings != nil {
+	if line := m.f.Lines[l]; line.From.Element != multistage.AtTerminal && !m.plan.Matrix {
 		label := strconv.Itoa(line.Number)
 		size := scene.Point{X: scene.TextWidth(label, 8), Y: 8}
 		m.Nodes = append(m.Nodes, scene.Node{Label: label, Shape: scene.Text, Size: size, Font: 8, Colour: noteGrey, At: m.along(l, size.X/2+3).Sub(scene.Point{Y: 7})})
@@ -158,7 +158,7 @@ func (m *fabricMap) finish() *scene.Scene {
 			for i, l := range links {
 				if at, has := ports[i]; has && l != routing.NoLink && m.plan.Lines[l] == nil {
 					way := scene.Point{X: length}
-					if m.plan.Headings == nil && i == 1 {
+					if m.plan.Matrix && i == 1 {
 						way = way.Right()
 					}
 					m.Edges = append(m.Edges, scene.Edge{From: scene.Loose, To: scene.Loose, Path: scene.Line(at, at.Add(way)), Colour: firstVCGrey, Width: 0.8})
@@ -168,8 +168,10 @@ func (m *fabricMap) finish() *scene.Scene {
 		stubs(m.f.Elements[e].In, m.plan.Frames[e].In, -7)
 		stubs(m.f.Elements[e].Out, m.plan.Frames[e].Out, 7)
 	}
-	if m.plan.Headings == nil {
+	if m.plan.Matrix {
 		m.Caption = append(m.Caption, "Inputs are on the left, and outputs below. A straight element passes its row and its column through; a crossed one swaps them.")
+	}
+	if len(m.plan.Headings) == 0 {
 		return m.Scene
 	}
 	low, high := m.Bounds()

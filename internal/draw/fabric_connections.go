@@ -51,14 +51,16 @@ func Connections(name string, f *multistage.Fabric, plan *permute.Plan) (*scene.
 		return nil, fmt.Errorf("these connections cross more than %d stages, too many to draw; leave out --draw, or try %d inputs or fewer", layout.MostStages, mostTerminals)
 	}
 	m.Title = "Connections through " + name
+	failures, idleLines := Overlay{}.withFailures(f.Net), false
+	failed, _ := pensByLine(f.Net, failures)
 	for _, l := range m.lines {
-		if users[l] == nil {
-			m.Edges = append(m.Edges, m.wire(l, 0))
+		if m.Edges = append(m.Edges, m.markLine(l, failed[l])...); users[l] == nil && failed[l] == nil {
+			m.Edges, idleLines = append(m.Edges, m.wire(l, 0)), true
 		}
 	}
-	idleLines := len(m.Edges) > 0
-	conflicts := m.markConflicts(plan)
-	idleElements := m.setElements(plan, !whole)
+	conflicts := m.markConflicts(plan, users)
+	idleElements := m.setElements(plan, users, !whole)
+	m.markRouters(failures.Routers)
 	for i, t := range traces {
 		m.drawTrace(t, i, users, len(traces) > traceColours)
 		if key := m.traceKey(t, i); len(traces) <= 2*traceColours {
@@ -81,6 +83,9 @@ func Connections(name string, f *multistage.Fabric, plan *permute.Plan) (*scene.
 	}
 	if idleElements {
 		m.Legend = append(m.Legend, scene.Key{Text: "idle element", Fill: scene.Shade, Colour: scene.Grey})
+	}
+	if whole {
+		m.Legend = append(m.Legend, failures.Legend...)
 	}
 	m.explainPlan(plan, len(traces), len(conflicts), whole)
 	return m.finish(), nil
@@ -119,17 +124,17 @@ func chooseTraces(f *multistage.Fabric, plan *permute.Plan, all bool) (traces []
 	return traces
 }
 
-// markConflicts shades the lines in conflict that are shown, and gives them.
-func (m *fabricMap) markConflicts(plan *permute.Plan) map[routing.Link]bool {
+// markConflicts shades the lines on which traces conflict, and gives them.
+func (m *fabricMap) markConflicts(plan *permute.Plan, users map[routing.Link][]int) map[routing.Link]bool {
 	marked := map[routing.Link]bool{}
 	for _, c := range plan.Conflicts {
 		l := m.f.Elements[c.Element].Out[c.Out]
-		if m.plan.Lines[l] == nil {
+		if len(users[l]) < 2 {
 			continue
 		}
 		marked[l] = true
 		halo := m.wire(l, 0)
-		halo.Arrow, halo.Colour, halo.Width, halo.Class = false, conflictShade, min(21, 9+3.6*float64(len(c.Paths))), "conflict"
+		halo.Arrow, halo.Colour, halo.Width, halo.Class = false, conflictShade, min(21, 9+3.6*float64(len(users[l]))), "conflict"
 		halo.Tooltip = "conflict of " + words.Count(len(c.Paths), "connection") + " on " + m.f.Lines[l].String()
 		n := newTag(Pen{Label: strconv.Itoa(m.f.Lines[l].Number), Tooltip: halo.Tooltip}, nil).node
 		n.Fill, n.Colour, n.At = scene.Ink, scene.Paper, m.along(l, n.Size.X/2+3)
@@ -139,7 +144,7 @@ func (m *fabricMap) markConflicts(plan *permute.Plan) map[routing.Link]bool {
 }
 
 // setElements opens up the elements in use, so that the traces show in them, and says whether any is idle.
-func (m *fabricMap) setElements(plan *permute.Plan, named bool) (idle bool) {
+func (m *fabricMap) setElements(plan *permute.Plan, users map[routing.Link][]int, named bool) (idle bool) {
 	steps := map[int][]permute.Step{}
 	for _, p := range plan.Paths {
 		for _, s := range p.Steps {
@@ -158,13 +163,13 @@ func (m *fabricMap) setElements(plan *permute.Plan, named bool) (idle bool) {
 		setting := settingName(e, steps[i])
 		n.Fill, n.Tooltip = scene.Clear, n.Tooltip+": "+setting
 		// The half of a 2x2 element that no trace takes completes its = or its X.
-		if s := steps[i][0]; (setting == straight || setting == crossed) && (named || len(steps[i]) == 1) {
-			for _, flip := range []int{0, 1} {
-				path := scene.Line(frame.In[s.In^flip], frame.Out[s.Out^flip])
+		for in, l := range e.In {
+			if s := steps[i][0]; (setting == straight || setting == crossed) && users[l] == nil {
+				path := scene.Line(frame.In[in], frame.Out[in^s.In^s.Out])
 				m.Edges = append(m.Edges, scene.Edge{From: scene.Loose, To: scene.Loose, Path: path, Colour: firstVCGrey, Width: 0.8})
 			}
 		}
-		if named && m.plan.Headings != nil {
+		if named && !m.plan.Matrix {
 			m.note(e.Node, shortName(n.Name))
 		}
 	}
@@ -203,7 +208,7 @@ func (m *fabricMap) drawTrace(t trace, i int, users map[routing.Link][]int, tagg
 	var corners []scene.Point
 	for hop, l := range t.lines {
 		corners = append(corners, shifted(m.plan.Lines[l], abreast(slices.Index(users[l], i), len(users[l])))...)
-		if tagged && hop%2 == 1 && hop < len(t.Steps) && len(users[l]) == 1 && m.plan.Headings != nil {
+		if tagged && hop%2 == 1 && hop < len(t.Steps) && len(users[l]) == 1 && !m.plan.Matrix {
 			n := newTag(Pen{Label: m.inputName(t.In), Colour: key.Colour, Tooltip: key.Text}, nil).node
 			n.At = m.along(l, -n.Size.X/2-2)
 			m.Nodes = append(m.Nodes, n)
@@ -242,13 +247,13 @@ func (m *fabricMap) explainPlan(plan *permute.Plan, traces, conflicts int, whole
 	if len(lost) > 0 {
 		say("Not drawn: %s with no way through, such as %s.", words.Count(len(lost), "connection"), lost[0])
 	}
-	if traces > traceColours && m.plan.Headings != nil {
+	if traces > traceColours && !m.plan.Matrix {
 		say("Colours repeat, so each connection also carries the number of its input.")
 	}
 	if !whole {
 		shown := words.Count(traces, "connection")
 		if conflicts > 0 {
-			shown += " and " + words.Count(conflicts, "conflict")
+			shown += " and the " + words.Count(conflicts, "conflict") + " among them"
 		}
 		say("Cut down to %s, with %s of the %s elements. Name others with --connect.", shown, words.Number(len(m.plan.Frames)), words.Number(len(m.f.Elements)))
 	}

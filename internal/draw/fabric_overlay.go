@@ -29,8 +29,9 @@ func overlayOnFabric(f *multistage.Fabric, o Overlay) *scene.Scene {
 		return nil
 	}
 	pens, marked := pensByLine(net, o)
+	wanted := slices.Concat(marked, linesAtMarks(f, o.Routers))
 	if !fitsWhole(f) {
-		lines = fewLines(f, marked)
+		lines = fewLines(f, wanted)
 	}
 	width, headroom := 34.0, 0.0
 	for _, l := range lines {
@@ -75,8 +76,11 @@ func overlayOnFabric(f *multistage.Fabric, o Overlay) *scene.Scene {
 	m.Edges, m.Legend = append(m.Edges, top...), append(m.Legend, scene.Key{Text: "element", Fill: scene.Shade, Colour: scene.Ink})
 	if len(m.lines) < total {
 		which := "the first that input " + m.inputName(0) + " reaches in each stage"
-		if marked != nil {
-			which = "out of " + words.Number(len(marked)) + " that are marked"
+		if len(wanted) > 0 {
+			which = "at what is marked"
+		}
+		if lost := slices.DeleteFunc(marked, func(l routing.Link) bool { return m.plan.Lines[l] != nil }); len(lost) > 0 {
+			which += ". Not shown: " + words.Count(len(lost), "marked line")
 		}
 		m.Caption = append(m.Caption, fmt.Sprintf("Cut down: %s of the %s lines are shown, %s.", words.Number(len(m.lines)), words.Number(total), which))
 	}
@@ -106,21 +110,33 @@ func pensByLine(net *routing.Network, o Overlay) (pens map[routing.Link][]Pen, m
 	return pens, marked
 }
 
-// fewLines keeps the first marked lines of each stage or, with none marked, the first that lead on from the first input.
-func fewLines(f *multistage.Fabric, marked []routing.Link) (kept []routing.Link) {
-	taken, queue, seen := map[int]int{}, marked, map[int]bool{}
-	if marked == nil {
+// linesAtMarks gives a line at each marked router, which brings it into a picture that is cut down.
+func linesAtMarks(f *multistage.Fabric, marks []RouterMark) (lines []routing.Link) {
+	for _, mark := range marks {
+		if out := f.Net.Wired(mark.Router); len(out) > 0 {
+			lines = append(lines, out[0])
+		} else if i := slices.IndexFunc(f.Outputs, func(t multistage.Terminal) bool { return t.Node == mark.Router }); i >= 0 {
+			lines = append(lines, f.Outputs[i].Line)
+		}
+	}
+	return lines
+}
+
+// fewLines keeps the first wanted lines of each stage or, with none wanted, the first that lead on from the first input.
+func fewLines(f *multistage.Fabric, wanted []routing.Link) (kept []routing.Link) {
+	taken, seen, queue, spreads := map[int]int{}, map[routing.Link]bool{routing.NoLink: true}, wanted, len(wanted) == 0
+	if spreads {
 		queue = []routing.Link{f.Inputs[0].Line}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		l := queue[0]
-		if l == routing.NoLink || taken[f.Lines[l].Stage] == linesOfAStage || marked == nil && f.Lines[l].Stage >= firstStages {
+		if seen[l] || taken[f.Lines[l].Stage] == linesOfAStage || spreads && f.Lines[l].Stage >= firstStages {
 			continue
 		}
 		taken[f.Lines[l].Stage]++
-		kept = append(kept, l)
-		if e := f.Lines[l].To.Element; marked == nil && e != multistage.AtTerminal && !seen[e] {
-			seen[e], queue = true, append(queue, f.Elements[e].Out...)
+		seen[l], kept = true, append(kept, l)
+		if e := f.Lines[l].To.Element; spreads && e != multistage.AtTerminal {
+			queue = append(queue, f.Elements[e].Out...)
 		}
 	}
 	return kept

@@ -144,6 +144,14 @@ func TestConflictIsMarkedOnItsLine(t *testing.T) {
 	passesGraphviz(t, s)
 }
 
+func TestLargeFabricKeepsAMarkedTerminal(t *testing.T) {
+	f := fabricNamed(t, "omega:256")
+	s := draw.Map(f.Net, draw.Overlay{Routers: []draw.RouterMark{{Router: f.Outputs[200].Node, Fill: scene.Colour(0)}}})
+	if !slices.ContainsFunc(s.Nodes, func(n scene.Node) bool { return n.Label == "200" && n.Fill == scene.Colour(0) }) || !strings.HasPrefix(s.Caption[0], "Cut down") {
+		t.Errorf("output 200 is not marked, under %q", s.Caption)
+	}
+}
+
 func TestConnectionTooLongToDrawIsRefused(t *testing.T) {
 	f := fabricNamed(t, "crossbar:40")
 	if _, err := draw.Connections("crossbar:40", f, planned(t, f, []permute.Connection{{In: 0, Out: 39}})); err == nil || !strings.Contains(err.Error(), "--draw") {

@@ -15,8 +15,7 @@ import (
 const MostStages = 64
 
 const (
-	// Stub is the length for which a line runs level before and after an element.
-	Stub      = 18
+	stub      = 18 // the length for which a line runs level before and after an element
 	linePitch = 24
 	fewPorts  = 4 // up to which an element has room for those of its lines that are not shown
 )
@@ -39,6 +38,7 @@ type Stages struct {
 	// Lines has the corners of each line. A terminal stands just beyond the end of its line.
 	Lines    map[routing.Link][]scene.Point
 	Headings []Heading // none in a matrix
+	Matrix   bool
 }
 
 // ArrangeFabric places the given lines of f, and the elements at their ends, in boxes of the given
@@ -59,6 +59,7 @@ func ArrangeFabric(f *multistage.Fabric, lines []routing.Link, width, headroom f
 	case len(byStage) > MostStages:
 		return nil
 	case f.Family == "crossbar":
+		s.Matrix = true
 		s.matrix(f, width)
 	default:
 		s.columns(f, byStage, width, headroom)
@@ -127,7 +128,7 @@ func (s *Stages) columns(f *multistage.Fabric, byStage map[int][]int, width, hea
 			}
 		}
 		x = s.stack(f, column, x, width, headroom)
-		s.Headings = append(s.Headings, Heading{stage, scene.Point{X: x - Stub - width/2}})
+		s.Headings = append(s.Headings, Heading{stage, scene.Point{X: x - stub - width/2}})
 		for _, e := range byStage[stage] {
 			top = min(top, s.Frames[e].At.Y-s.Frames[e].Size.Y/2)
 		}
@@ -198,8 +199,8 @@ func (s *Stages) stack(f *multistage.Fabric, column []tenant, x, width, headroom
 	if climb > 0 {
 		x += min(20+0.4*climb, 150)
 	}
-	left, right := x+Stub, x+Stub+width
-	end := right + min(width, Stub)
+	left, right := x+stub, x+stub+width
+	end := right + min(width, stub)
 	extend := func(l routing.Link, y float64, xs ...float64) {
 		corners, shown := s.Lines[l]
 		for _, x := range xs {
