@@ -197,7 +197,10 @@ func (k *checker) deadlock(claim Deadlock, p *proof) error {
 	case claim.Schedule == nil || len(claim.Order)+len(claim.Removal) > 0:
 		return rejectf("it is called unsafe, which takes a schedule and no proof of safety")
 	}
-	return k.replay(claim.Flow, claim.Schedule)
+	if err := k.replay(claim.Flow, claim.Schedule); err != nil {
+		return err
+	}
+	return k.scheduleInOrder(claim.Schedule)
 }
 
 func (k *checker) livelock(claim Livelock) error {
@@ -220,7 +223,7 @@ func (k *checker) livelock(claim Livelock) error {
 	if last := len(hops) - 1; last < 0 || !slices.Contains(hops[:last], hops[last]) {
 		return rejectf("the loop does not end in a channel and header state that it had before")
 	}
-	return nil
+	return k.loopInOrder(claim.Loop)
 }
 
 func (k *checker) delivery(claim Delivery) error {
@@ -253,7 +256,7 @@ func (k *checker) delivery(claim Delivery) error {
 	if g.judge(); end.arrives && !end.misdelivers {
 		return rejectf("%s is not stranded: it can still arrive", k.packet(at))
 	}
-	return nil
+	return k.strandedInOrder(claim.Stranded)
 }
 
 // packet names a packet and where it is.

@@ -47,7 +47,7 @@ func (b *builder) mix(ctx context.Context) (*routing.Design, error) {
 			return nil, errors.New("a fabric with path SLs or SL-to-VL maps can change only from one dump to another, with no other change to either")
 		}
 	}
-	d, err := transition.Mix(ctx, old.d, b.d)
+	d, err := transition.Mix(ctx, old.anyHeader(), b.anyHeader())
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +63,28 @@ func (b *builder) mix(ctx context.Context) (*routing.Design, error) {
 		d.Traffic.To = amongSurvivors(d.Network, d.Traffic.To)
 	}
 	return d, nil
+}
+
+// anyHeader is the design, where a fabric's own tables pass on the header state of another routing. They would take it for an SL.
+func (b *builder) anyHeader() *routing.Design {
+	if f := b.f; !ofFabric(f.Routing) || f.Reroute.Value != "" && len(f.Fail) > 0 || len(f.Forbid)+len(f.Changes) > 0 {
+		return b.d
+	}
+	d, tables := *b.d, b.d.Routing
+	d.Routing.Route = func(p *routing.Packet) {
+		var room [4]routing.Hop
+		for _, h := range p.Consult(room[:0], tables.Route, routing.AsState(0)) {
+			h.State = p.State()
+			p.Offer(h)
+		}
+	}
+	if tables.Origin != nil {
+		d.Routing.Origin = func(at routing.Position) []routing.Line {
+			at.State = 0
+			return tables.Origin(at)
+		}
+	}
+	return &d
 }
 
 // buildOld builds the old design as it was before the failures of the new one, so that its routes are stale.
