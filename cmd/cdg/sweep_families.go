@@ -58,6 +58,13 @@ func (r *sweepRun) failures(ctx context.Context, arg string, file *designfile.Fi
 	if about.Healthy, err = r.healthy(ctx, arg, file, *healthy.Design); err != nil {
 		return nil, input.At(arg, 0, err)
 	}
+	// What the cases assume and leave out, beyond the healthy design.
+	if h := &about.Healthy; !slices.Contains(h.Assumes, load.Dropped) {
+		h.Assumes = append(h.Assumes, load.Dropped)
+	}
+	if healthy.Multicast {
+		about.Healthy.NotChecked = append(about.Healthy.NotChecked, "whether multicast still arrives after a failure, and any new multicast trees")
+	}
 	at := func(i int) (m member) {
 		var failed []load.Part
 		for _, k := range set(i) {

@@ -25,6 +25,9 @@ const (
 	rerouted   = "rerouted"
 )
 
+// Dropped is what every design with a failure assumes.
+const Dropped = "a packet left with no route is dropped"
+
 // intact is a network with its routing, before anything fails.
 type intact struct {
 	*builder
@@ -171,7 +174,15 @@ func (b *builder) fail(ctx context.Context, in *intact, from *builder, answer st
 		how += "; forbid and changes were worked out afterwards"
 	}
 	d.Notes = append(d.Notes, "failed: "+words.Some(names, 12, func(s string) string { return s })+"; "+how)
-	d.Assumes = append(d.Assumes, "a packet left with no route is dropped")
+	d.Assumes = append(d.Assumes, Dropped)
+	if old := in.facts; answer == rerouted && old != nil {
+		if old.Groups > 0 && (b.facts == nil || b.facts.Groups == 0) {
+			d.NotChecked = append(d.NotChecked, "multicast, whose trees go with the old tables")
+		}
+		if old.HasSLs || old.HasLanes {
+			d.Notes = append(d.Notes, "the fabric's path SLs and SL-to-VL maps go with the old tables, and are not used")
+		}
+	}
 	if b.facts != nil && b.facts.Groups > 0 {
 		return b.failGroups(ctx, in, from.d)
 	}

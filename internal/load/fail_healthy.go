@@ -18,6 +18,8 @@ type Healthy struct {
 	Design *routing.Design
 	// Cables and Routers are the parts that still work, in the order of the network.
 	Cables, Routers []Part
+	// Multicast says that Design is a fabric with multicast groups, which no failure case follows.
+	Multicast bool
 
 	f       *designfile.File
 	stdin   io.Reader
@@ -33,7 +35,7 @@ func NewHealthy(ctx context.Context, f *designfile.File, stdin io.Reader) (*Heal
 	if h.Design, err = b.build(ctx); err != nil {
 		return nil, err
 	}
-	h.answers = b.answers
+	h.answers, h.Multicast = b.answers, b.facts != nil && b.facts.Groups > 0
 	h.Cables, h.Routers = newPartFinder(h.Design.Network, b.facts).working()
 	return h, nil
 }
