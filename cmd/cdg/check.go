@@ -19,6 +19,7 @@ import (
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/output"
+	"github.com/cdg/cdg/internal/partition"
 	"github.com/cdg/cdg/internal/report"
 	"github.com/cdg/cdg/routing"
 )
@@ -168,7 +169,11 @@ func (r *checkRun) repairs(ctx context.Context, arg string, file *designfile.Fil
 		return nil, err
 	} else if onFabric == nil {
 		options.File = file
-		return repair.Find(ctx, d, options)
+		found, err := repair.Find(ctx, d, options)
+		if err == nil {
+			_, err = keepInBoxes(ctx, file, found, options)
+		}
+		return found, err
 	}
 	found, err := fabric.Find(ctx, *onFabric, options)
 	if err != nil {
@@ -193,7 +198,7 @@ func (r *checkRun) check(ctx context.Context, arg string) error {
 	if err != nil {
 		return err
 	}
-	d.Notes = slices.DeleteFunc(d.Notes, func(note string) bool { return note == load.BoxesNote })
+	dropBoxesNote(d)
 	noteSimulation(d, file)
 	r.inputs = append(r.inputs, d.Sources...)
 	result, err := analyze.Check(ctx, d, r.Proof.options())
@@ -204,9 +209,9 @@ func (r *checkRun) check(ctx context.Context, arg string) error {
 	if err != nil {
 		return err
 	}
+	var survey *partition.Survey
 	if m != nil {
-		survey, err := m.Explain(ctx, result, r.Proof.options(), len(file.Forbid)+len(file.Changes) > 0)
-		if err != nil {
+		if survey, err = explain(ctx, m, file, result, r.Proof.options()); err != nil {
 			return input.At(arg, 0, err)
 		}
 		found.SetPartitions(report.NewPartitions(survey), r.Design.args(arg))
@@ -220,6 +225,9 @@ func (r *checkRun) check(ctx context.Context, arg string) error {
 	}
 	if m != nil {
 		tests = append(tests, boxesTest(file, found.Partitions.Boxes, rules))
+	}
+	if r.Draw != "" {
+		r.products = append(r.products, r.picture.File(r.Draw, networkPicture(result, survey)))
 	}
 	return r.record(ctx, arg, file, result, found, tests)
 }
@@ -239,9 +247,6 @@ func (r *checkRun) record(ctx context.Context, arg string, file *designfile.File
 	}
 	if r.Evidence != "" {
 		r.products = append(r.products, output.File{Path: r.Evidence, Write: func(w io.Writer) error { return report.JSON(w, result.Evidence()) }})
-	}
-	if r.Draw != "" {
-		r.products = append(r.products, r.picture.File(r.Draw, draw.Network(result)))
 	}
 	r.report.Add(found)
 	for _, t := range tests {

@@ -9,12 +9,15 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/gate"
+	"github.com/cdg/cdg/internal/draw"
+	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/experiment"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/partition"
 	"github.com/cdg/cdg/internal/report"
+	"github.com/cdg/cdg/routing"
 )
 
 // boxesTest is the test that routes stay in their boxes. Like a limit, it is made whatever --only says.
@@ -157,6 +160,24 @@ func worstVariants(variants []report.Variant, jobs []string, r *analyze.Result) 
 		}
 	}
 	return variants
+}
+
+// explain gives the findings on the jobs of m, which run together in r, the result of file.
+func explain(ctx context.Context, m *partition.Machine, file *designfile.File, r *analyze.Result, o analyze.Options) (*partition.Survey, error) {
+	return m.Explain(ctx, r, o, len(file.Forbid)+len(file.Changes) > 0)
+}
+
+// networkPicture draws r, with its boxes if there is a survey.
+func networkPicture(r *analyze.Result, survey *partition.Survey) *scene.Scene {
+	if survey == nil {
+		return draw.Network(r)
+	}
+	return draw.Partitions(r, survey)
+}
+
+// dropBoxesNote is for a command that does test the boxes.
+func dropBoxesNote(d *routing.Design) {
+	d.Notes = slices.DeleteFunc(d.Notes, func(note string) bool { return note == load.BoxesNote })
 }
 
 // machine gives the machine of a file with partitions, or nil.

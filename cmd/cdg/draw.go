@@ -65,6 +65,17 @@ func (c *drawCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return input.At(c.Arg, 0, err)
 	}
+	if name == "network" && file.Partitions.Given() {
+		m, err := machine(ctx, file)
+		if err != nil {
+			return err
+		}
+		survey, err := explain(ctx, m, file, result, c.Proof.options())
+		if err != nil {
+			return input.At(c.Arg, 0, err)
+		}
+		view = func(r *analyze.Result) *scene.Scene { return draw.Partitions(r, survey) }
+	}
 	if c.Output == "" || c.Output == "-" {
 		return write(view(result), con.out())
 	}

@@ -99,6 +99,9 @@ func (r *sweepRun) family(ctx context.Context, arg string) (*family, error) {
 		r.report.Notes = append(r.report.Notes, "the verdicts hold for every pattern, load and size: only the simulator reads "+words.Join(given, "and"))
 	}
 	switch failing, ranged := r.FailLinks+r.FailRouters > 0, hasRange(file.Topology.Ref) || hasRange(file.Routing); {
+	case file.Partitions.Given() && (failing || ranged):
+		// A case has no verdict on the boxes, so it would pass although routes leave them.
+		return nil, errors.New("a sweep does not cover partitions, neither their failures nor their sizes; give each design to cdg check, which covers every set of jobs and whether routes stay in their boxes")
 	case failing && ranged:
 		return nil, errors.New("a range of sizes does not go with --fail-links or --fail-routers; sweep the failures of one size at a time")
 	case failing:

@@ -37,7 +37,7 @@ func (c *verifyCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	d, _, err := c.Design.load(ctx, con, c.Subject)
+	d, file, err := c.Design.load(ctx, con, c.Subject)
 	if err != nil {
 		return err
 	}
@@ -46,6 +46,9 @@ func (c *verifyCommand) Run(ctx context.Context, con *console) error {
 		return input.At(c.Subject, 0, err)
 	}
 	found := report.NewVerify(d, c.File, evidence, rejection)
+	if file.Partitions.Given() {
+		found.NotChecked = []string{"whether routes stay in their boxes, which cdg check tests"}
+	}
 	if err := c.Output.emit(con, textAndJSON(found), append([]string{c.File}, d.Sources...)); err != nil {
 		return err
 	}

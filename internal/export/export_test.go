@@ -131,10 +131,18 @@ func TestFilesRoundTrip(t *testing.T) {
 			t.Fatalf("no file matches %s (%v)", pattern, err)
 		}
 		for _, path := range paths {
-			d := load(t, path, design.Settings{})
+			var chosen design.Settings
+			if strings.HasSuffix(path, "partitions-overlapping.yaml") {
+				chosen.Jobs = "south,north" // it is a design only once a set is chosen
+			}
+			d := load(t, path, chosen)
+			refusal := "cannot export"
+			if d.Transition != nil {
+				refusal = "transition-from cannot apply"
+			}
 			if d.Routing.Label == nil {
 				roundTrip(t, d)
-			} else if err := export.Table(t.Context(), io.Discard, d); err == nil || !strings.HasPrefix(err.Error(), "cannot export") {
+			} else if err := export.Table(t.Context(), io.Discard, d); err == nil || !strings.HasPrefix(err.Error(), refusal) {
 				t.Errorf("%s has labelled messages, and its export gave %v", path, err)
 			}
 		}

@@ -26,7 +26,7 @@ func Machine(ctx context.Context, f *designfile.File) (*partition.Machine, error
 }
 
 // BoxesNote is on the design of a set of jobs, whose verdicts leave the boxes aside.
-const BoxesNote = "only cdg check tests whether routes stay in their boxes"
+const BoxesNote = "whether routes stay in their boxes is not tested here; cdg check tests it"
 
 // partitions makes the design of the jobs that run.
 func (b *builder) partitions(ctx context.Context) error {

@@ -89,6 +89,14 @@ func (m *Machine) Choose(names []string) (*Machine, error) {
 	return chosen, nil
 }
 
+// Routers lists the routers in the box of j, from its corner on.
+func (m *Machine) Routers(j *Job) (list []routing.Node) {
+	for _, a := range m.addresses(j) {
+		list = append(list, routing.Node(a))
+	}
+	return list
+}
+
 // addresses lists the machine's addresses in the box of j, in the box's order.
 func (m *Machine) addresses(j *Job) []routing.Address {
 	list := make([]routing.Address, j.Box.Net.Nodes())

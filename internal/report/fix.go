@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -53,6 +54,8 @@ type FixRequest struct {
 	// Written is what -o wrote, and Recheck the arguments that check it. Example is a value to suggest for -o.
 	Written, Example string
 	Recheck          []string
+	// Partitions is the findings on the jobs, if the design has any.
+	Partitions *Partitions
 }
 
 // NewRepairs puts r in the user's words.
@@ -61,12 +64,17 @@ func NewRepairs(ctx context.Context, r *repair.Result, ask FixRequest) (*Repairs
 	if err != nil {
 		return nil, err
 	}
+	if ask.Partitions != nil {
+		d.SetPartitions(ask.Partitions, ask.Args)
+	}
 	out := &Repairs{Schema: Schema, Design: d, Fixes: NewFixes(r), Refusals: append([]repair.Refusal{}, r.Refusals...), Written: ask.Written}
 	switch {
 	case ask.Written != "":
 		out.Next = term.Command(append([]string{"cdg", "check"}, ask.Recheck...)...)
 	case len(r.Fixes) > 0:
 		out.Next = d.command("fix", slices.Concat(ask.Flags, []string{"-o", ask.Example})...)
+	case ask.Partitions != nil && ask.Partitions.Boxes.Verdict == analyze.Unsafe:
+		out.Next = d.Next
 	case d.Verdict != analyze.Safe && d.Delivery.Verdict == analyze.Safe && len(ask.Flags) > 0:
 		out.Next = d.command("fix") + ", which tries every kind of repair with no limit"
 	case d.Verdict != analyze.Safe && d.Delivery.Verdict == analyze.Safe:
@@ -104,6 +112,8 @@ func (r *Repairs) Text(w io.Writer, colour bool) error {
 		r.Design.variantsText(p)
 	case len(r.Fixes) == 0:
 		r.Design.faultsText(p)
+		p.Gap()
+		r.Design.jobsText(p)
 		p.Gap()
 		p.Styled(term.Bad, "No fix was found.")
 	default:
@@ -194,12 +204,8 @@ func (r *Repairs) costsText(p *term.Page) {
 
 // bound says how near the fix is known to be to the best of its kind.
 func (f Fix) bound() string {
-	what := words.Count(f.AtLeast, "VC")
-	if f.By == repair.Turns {
-		what = words.Count(f.AtLeast, "prohibition")
-	} else if f.By == repair.Networks {
-		what = words.Count(f.AtLeast, "virtual network")
-	}
+	unit := map[repair.Kind]string{repair.Turns: "prohibition", repair.Networks: "virtual network"}[f.By]
+	what := words.Count(f.AtLeast, cmp.Or(unit, "VC"))
 	switch {
 	case f.Minimum:
 		return "Proved minimum: it cannot be done with fewer than " + what + "."

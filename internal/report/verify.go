@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/cdg/cdg/analyze/verify"
 	"github.com/cdg/cdg/internal/term"
@@ -23,6 +24,8 @@ type Verify struct {
 	// Verdict is the worst confirmed verdict under the design's own flow control.
 	Verdict verify.Verdict `json:"verdict,omitempty"`
 	Claims  []Confirmed    `json:"claims,omitempty"`
+	// NotChecked is what check decides, and no evidence covers.
+	NotChecked []string `json:"not_checked,omitempty"`
 }
 
 // Confirmed is one verdict of evidence that holds.
@@ -145,6 +148,13 @@ func (v *Verify) confirmed(p *term.Page) {
 	p.Gap()
 	p.Table(2, rows)
 	p.Gap()
+	if v.NotChecked != nil {
+		p.Line("Not checked: %s.", strings.Join(v.NotChecked, "; "))
+	}
+	if v.NotChecked != nil && v.Verdict == verify.Safe {
+		p.Styled(term.Good, "Confirmed: these verdicts hold. They do not make the whole design safe.")
+		return
+	}
 	p.Styled(cells[v.Verdict].Style, "%s", map[verify.Verdict]string{
 		verify.Safe:      "Confirmed: the design is safe.",
 		verify.Unsafe:    "Confirmed: the design is UNSAFE. The evidence shows a real fault.",

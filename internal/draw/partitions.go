@@ -1,0 +1,39 @@
+package draw
+
+import (
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/partition"
+	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
+)
+
+// Partitions is [Network] for jobs that run together: it tints each box, and marks the hops that leave one.
+func Partitions(r *analyze.Result, s *partition.Survey) *scene.Scene {
+	tints := []string{"#cfe3f5", "#fbe3c0", "#d3ecd0", "#e6d7f0", "#f7f2b8", "#cdeeee"}
+	o, net := findingOverlay(r), r.Design.Network
+	leaves := Pen{Colour: "#7b2d00", Label: "out", Tooltip: "a route leaves its box"}
+	var boxes []RouterMark
+	for i, job := range s.Jobs {
+		for k, v := range s.Machine.Routers(job.Job) {
+			boxes = append(boxes, RouterMark{Router: v, Fill: tints[i%len(tints)]})
+			if k == 0 {
+				boxes[len(boxes)-1].Label = "job " + job.Name
+			}
+		}
+		for _, e := range job.Exits {
+			if e.Link != routing.NoLink {
+				o.Links = append(o.Links, LinkMark{e.Link, leaves})
+			}
+		}
+	}
+	if o.Links != nil {
+		o.Legend = append(o.Legend, scene.Key{Text: leaves.Tooltip, Colour: leaves.Colour, Width: 2.4})
+	}
+	o.Routers = append(boxes, o.Routers...)
+	if leavers := partition.Names(s.Leavers()); len(leavers) > 0 {
+		o.Caption = append(o.Caption, "Boxes: unsafe; routes leave the box of "+words.Some(leavers, 4, func(name string) string { return "job " + name })+".")
+	}
+	o.Caption = append(o.Caption, "The routers of a box have one tint, and its job is named at its corner.")
+	return Map(net, o)
+}
