@@ -234,9 +234,12 @@ func (m *fabricMap) explainPlan(plan *permute.Plan, traces, conflicts int, whole
 		}
 	}
 	made := words.Count(len(plan.Paths)-len(lost), "connection")
-	if len(plan.Conflicts) == 0 {
-		say("%s, made at once with no conflict.", made)
-	} else {
+	switch {
+	case traces == 0:
+		say("No connection is made.")
+	case len(plan.Conflicts) == 0:
+		say("%s, made in one pass with no conflict.", made)
+	default:
 		first, where := plan.Conflicts[0], "on"
 		if len(plan.Conflicts) > 1 {
 			where = "on " + words.Count(len(plan.Conflicts), "line") + ", the first being"
@@ -244,13 +247,15 @@ func (m *fabricMap) explainPlan(plan *permute.Plan, traces, conflicts int, whole
 		say("%s, made in %d passes. At once, they conflict %s %v.", made, plan.Passes, where, m.f.Lines[m.f.Elements[first.Element].Out[first.Out]])
 		say("A line in conflict is shaded, and has its number on black.")
 	}
-	if len(lost) > 0 {
+	if len(lost) == 1 {
+		say("Not drawn: %s, which has no way through.", lost[0])
+	} else if len(lost) > 1 {
 		say("Not drawn: %s with no way through, such as %s.", words.Count(len(lost), "connection"), lost[0])
 	}
 	if traces > traceColours && !m.plan.Matrix {
 		say("Colours repeat, so each connection also carries the number of its input.")
 	}
-	if !whole {
+	if !whole && traces > 0 {
 		shown := words.Count(traces, "connection")
 		if conflicts > 0 {
 			shown += " and the " + words.Count(conflicts, "conflict") + " among them"

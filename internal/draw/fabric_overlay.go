@@ -17,7 +17,8 @@ import (
 // What is kept of a fabric that is cut down.
 const (
 	linesOfAStage = 8
-	firstStages   = 24 // if nothing is marked
+	markedStages  = 28
+	firstStages   = 13 // if nothing is marked
 )
 
 // overlayOnFabric is [Map] for a switch fabric. It gives nil where stages would not do:
@@ -125,12 +126,16 @@ func linesAtMarks(f *multistage.Fabric, marks []RouterMark) (lines []routing.Lin
 // fewLines keeps the first wanted lines of each stage or, with none wanted, the first that lead on from the first input.
 func fewLines(f *multistage.Fabric, wanted []routing.Link) (kept []routing.Link) {
 	taken, seen, queue, spreads := map[int]int{}, map[routing.Link]bool{routing.NoLink: true}, wanted, len(wanted) == 0
+	stages := markedStages
 	if spreads {
-		queue = []routing.Link{f.Inputs[0].Line}
+		queue, stages = []routing.Link{f.Inputs[0].Line}, firstStages
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		l := queue[0]
-		if seen[l] || taken[f.Lines[l].Stage] == linesOfAStage || spreads && f.Lines[l].Stage >= firstStages {
+		if seen[l] {
+			continue
+		}
+		if count := taken[f.Lines[l].Stage]; count == linesOfAStage || count == 0 && len(taken) == stages {
 			continue
 		}
 		taken[f.Lines[l].Stage]++
