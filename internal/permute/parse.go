@@ -31,12 +31,21 @@ type entry struct {
 func entries(text, separators string) (list []entry) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for i, line := range strings.Split(text, "\n") {
-		line, _, _ = strings.Cut(line, "#")
+		if before, comment, _ := strings.Cut(line, "#"); !spreadsheetError(comment) {
+			line = before
+		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators, r) }) {
 			list = append(list, entry{word, i + 1})
 		}
 	}
 	return list
+}
+
+// spreadsheetError reports whether what follows a # is a cell that has lost its number, and no comment.
+func spreadsheetError(text string) bool {
+	return slices.ContainsFunc([]string{"N/A", "REF!", "VALUE!", "DIV/0!", "NAME?", "NUM!", "NULL!", "SPILL!", "ERROR!"}, func(name string) bool {
+		return strings.HasPrefix(text, name)
+	})
 }
 
 // Round brackets are no separators, lest the cycle (0 1 2) be taken for a list of outputs.
@@ -110,12 +119,22 @@ func (t Terminals) Pairs(file, text string) ([]Connection, error) {
 			pairs, list = append(pairs, []entry{a, list[2]}), list[3:]
 		case file != "" && len(list) > 1 && list[1].line == a.line && (len(list) == 2 || list[2].line > a.line):
 			pairs, list = append(pairs, list[:2]), list[2:]
+		case file != "":
+			return nil, placed(file, a.line, fmt.Errorf("%.40q begins no pair; give two columns, an input and an output, or write INPUT:OUTPUT", a.text))
 		default:
-			return nil, placed(file, a.line, fmt.Errorf("%.40q begins no pair; write INPUT:OUTPUT, as in 4:0,6:4", a.text))
+			return nil, fmt.Errorf("%.40q begins no pair; write INPUT:OUTPUT, as in 4:0,6:4", a.text)
 		}
 	}
-	named := func(e entry, names ...string) bool { return slices.Contains(names, strings.ToLower(e.text)) }
-	if len(pairs) > 0 && named(pairs[0][0], "input", "in", "source", "src", "from") && named(pairs[0][1], "output", "out", "dest", "destination", "dst", "to") {
+	header := func(in, out int) bool {
+		return len(pairs) > 0 && slices.Contains([]string{"input", "in", "source", "src", "from"}, strings.ToLower(pairs[0][in].text)) &&
+			slices.Contains([]string{"output", "out", "dest", "destination", "dst", "to"}, strings.ToLower(pairs[0][out].text))
+	}
+	if header(1, 0) {
+		for _, pair := range pairs {
+			slices.Reverse(pair)
+		}
+	}
+	if header(0, 1) {
 		pairs = pairs[1:]
 	}
 	b := t.book()

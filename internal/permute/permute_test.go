@@ -196,7 +196,10 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 			t.Errorf("%q: %v, %v", text, got, err)
 		}
 	}
-	for text, want := range map[string]string{"0,2\n1,2,0": "f:2: ", "0:": "f:1: ", "": "connects nothing", "0:1\n0:2": "f:2: input 0 is used twice"} {
+	if got, err := terminals.Pairs("f", "output,input\n1,0"); err != nil || !slices.Equal(got, []Connection{{0, 1}}) {
+		t.Errorf("columns in the other order: %v, %v", got, err)
+	}
+	for text, want := range map[string]string{"0,2\n1,2,0": "f:2: ", "0:": "f:1: ", "0,2\n#N/A,0": "f:2: ", "": "connects nothing", "0:1\n0:2": "f:2: input 0 is used twice"} {
 		if _, err := terminals.Pairs("f", text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %q", text, err, want)
 		}
