@@ -75,6 +75,9 @@ func Connections(name string, f *multistage.Fabric, plan *permute.Plan) (*scene.
 			m.numberLine(l)
 		}
 	}
+	if len(traces) > 2*traceColours {
+		m.Legend = append(m.Legend, scene.Key{Text: "connection, in any colour, solid or dashed", Width: 2.2})
+	}
 	if len(conflicts) > 0 {
 		m.Legend = append(m.Legend, scene.Key{Text: "conflict", Fill: conflictShade})
 	}
