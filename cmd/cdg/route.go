@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/output"
 	"github.com/cdg/cdg/internal/report"
 	"github.com/cdg/cdg/routing"
@@ -16,10 +18,42 @@ type routeCommand struct {
 	Arg    string      `arg:"" optional:"" name:"design" help:"Any design that check takes."`
 	From   string      `placeholder:"SOURCE" help:"The endpoint that sends. Alone, it gives a line for each destination."`
 	To     string      `placeholder:"DEST" help:"The endpoint or address that receives. Alone, it gives a line for each source."`
+	Limit  count       `placeholder:"N" help:"The paths to list for a pair (default 3), or the pairs for one end (default 32)."`
+	Exact  bool        `help:"Measure every destination of a large design, not a sample."`
 	Fabric switchFlags `embed:""`
 	Draw   string      `placeholder:"FILE" help:"Draw the paths, or the load on the links, in a .svg, .dot, .png or .pdf file."`
 	Output formatFlags `embed:""`
 	Design designFlags `embed:"" group:"design"`
+}
+
+// mostListed bounds --limit.
+const mostListed = 100_000
+
+func (*routeCommand) Help() string {
+	return `With no pair it gives the diameter, mean hops, paths per pair, busiest link and broken pairs.
+
+Examples:
+
+	cdg route mesh:8x8 --routing west-first --from 0,0 --to 3,2
+	cdg route hypercube:6 --routing dor:order=reverse --from 10 --to 39
+	cdg route torus:8x8 --routing dor --draw load.svg
+	cdg route omega:8 --permutation 0,4,2,6,1,5,3,7
+
+Exit codes: 0 done, 1 a pair is broken or connections conflict, 2 bad input or usage, 3 undecided.`
+}
+
+func (c *routeCommand) Validate() error {
+	switch {
+	case c.Fabric.given() && c.From+c.To != "":
+		return errors.New("--from and --to follow one packet; leave them out to make several connections at once")
+	case c.Fabric.given() && c.Exact:
+		return errors.New("--exact is for the figures of all pairs; connections are never sampled")
+	case c.Limit > 0 && c.From+c.To == "":
+		return errors.New("--limit bounds the list that --from or --to gives; add one of them")
+	case c.Limit > mostListed:
+		return fmt.Errorf("--limit is at most %d", mostListed)
+	}
+	return nil
 }
 
 // routeJob is one run of the route command. Each step adds to the report, and may replace the picture.
@@ -39,14 +73,11 @@ func (c *routeCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	if c.Fabric.given() && c.From+c.To != "" {
-		return errors.New("--from and --to follow one packet; leave them out to make several connections at once")
-	}
 	d, file, err := c.Design.load(ctx, con, c.Arg)
 	if err != nil {
 		return err
 	}
-	job := &routeJob{c, d, file, report.NewRoute(d), func() *scene.Scene { return draw.Map(d.Network, draw.Overlay{Title: d.Name}) }}
+	job := &routeJob{c, d, file, report.NewRoute(d, load.HasFabricTables(file)), func() *scene.Scene { return draw.Map(d.Network, draw.Overlay{Title: d.Name}) }}
 	for _, step := range []func(context.Context) error{job.explore, job.switches, job.embedding} {
 		if err := step(ctx); err != nil {
 			return err
@@ -59,10 +90,11 @@ func (c *routeCommand) Run(ctx context.Context, con *console) error {
 	if err := c.Output.emit(con, textAndJSON(job.report), d.Sources, pictures...); err != nil {
 		return err
 	}
+	if job.report.Undecided() {
+		return exitUndecided
+	}
 	if !job.report.OK {
 		return exitUnsafe
 	}
 	return nil
 }
-
-func (j *routeJob) explore(context.Context) error { return nil }
