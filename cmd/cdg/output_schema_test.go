@@ -33,6 +33,8 @@ var jsonOutputs = []jsonOutput{
 	outputOf[report.Sim]("sim", "ring:4 --replay $TMP/proof.json", "ring:4 --load 0.1,0.9 --seeds 2 --recovery discard --cycles 200 --warmup 10", "$EX/livelock-batch.yaml", "$EX/starved-vc.yaml"),
 	outputOf[report.Verify]("verify", "ring:4 $TMP/proof.json", "ring:5 $TMP/proof.json", "ring:4 $TMP/proof.json --wait one"),
 	outputOf[report.Sweep]("sweep", "leafspine:4x2 --fail-links 2", "mesh:3x3 --routing xy --fail-routers 2 --sample 3 --shard 1/2", "ring:3..4 --shard 3/3", "fattree:2..4", "ring:3..4"),
+	outputOf[report.Route]("route", "mesh:3x3 --routing duato --from 0 --to 4", "mesh:3x3 --routing deflection --from 0", "mesh:3x3 --routing xy --fail 0-1 --to 2", "$EX/request-reply.yaml --from 0 --to 3", "$TMP/lost.csv",
+		"ring:16 --traffic hypercube --placement interleaved", "mesh:3x3 --routing deflection --traffic ring:4", "ncube:8 --connect 4:0,6:4", "clos:6,k=2 --permutation random", "omega:4"),
 	outputOf[report.List]("list", "", "mesh"),
 }
 
@@ -83,6 +85,9 @@ func (o jsonOutput) schema() ([]byte, error) {
 		return nil, err
 	}
 	forbidNull(s, true)
+	if setting := s.Properties["setting"]; setting != nil {
+		setting.Properties["verdict"].Enum = []any{"set", "blocked", "undecided"}
+	}
 	s.Schema, s.Title = "https://json-schema.org/draft/2020-12/schema", "The output of cdg "+o.command+" --format json"
 	s.Properties["schema"].Const = jsonschema.Ptr[any](report.Schema)
 	data, err := json.MarshalIndent(s, "", "  ")
