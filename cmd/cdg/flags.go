@@ -26,7 +26,8 @@ type designFlags struct {
 	Reuse          string   `placeholder:"empty|tail" help:"A wormhole VC is granted again when it is empty (default), or once the last tail has entered it."`
 	Bubble         *bool    `negatable:"" help:"Bubble flow control on the rings of a torus."`
 	Priority       string   `placeholder:"POLICY" help:"Who wins a conflict: round-robin, oldest-first, youngest-first, closest-first, farthest-first, class, port, deadline, random or golden."`
-	Traffic        string   `placeholder:"PATTERN|FILE" help:"Who may send to whom. By default, all pairs."`
+	Traffic        string   `placeholder:"PATTERN|FILE" help:"Who may send to whom: a pattern, a file of flows, or a logical topology such as ring or mesh:4x4. By default, all pairs."`
+	Placement      string   `placeholder:"METHOD|FILE" help:"Where the nodes of a logical topology go: identity (default), gray, hamiltonian, interleaved or a file."`
 	Forbid         []string `placeholder:"TURN" sep:"none" help:"Prohibit a turn: EN, three nodes or two links. May be repeated."`
 	Fail           []string `placeholder:"PART" sep:"none" help:"Take out a cable (a-b), one direction of it (a->b) or a router. May be repeated, and adds to the key."`
 	Reroute        string   `placeholder:"SPEC|FILE" help:"The routing that takes over after the failures. Without it, tables stay as they are."`
@@ -52,7 +53,7 @@ type designFlags struct {
 func (f *designFlags) settings(con *console) load.Settings {
 	return load.Settings{
 		Routing: f.Routing, VCs: int(f.VCs), Switching: f.Switching, Wait: f.Wait, Reuse: f.Reuse,
-		Bubble: f.Bubble, Traffic: f.Traffic, Forbid: f.Forbid, Match: f.Match, Priority: f.Priority, Stdin: con.stdin,
+		Bubble: f.Bubble, Traffic: f.Traffic, Placement: f.Placement, Forbid: f.Forbid, Match: f.Match, Priority: f.Priority, Stdin: con.stdin,
 		Fail: f.Fail, Reroute: f.Reroute, TransitionFrom: f.TransitionFrom, Jobs: f.Jobs,
 		Subnet: f.Subnet, Tables: f.Tables, Multicast: f.Multicast, PathSLs: f.PathSLs, SL2VL: f.SL2VL, LMC: f.LMC, SwitchPaths: f.SwitchPaths,
 	}
@@ -138,6 +139,7 @@ func (f *designFlags) args(arg string) []string {
 		args = append(args, map[bool]string{true: "--bubble", false: "--no-bubble"}[*f.Bubble])
 	}
 	add("--traffic", f.Traffic)
+	add("--placement", f.Placement)
 	add("--forbid", f.Forbid...)
 	add("--fail", f.Fail...)
 	add("--reroute", f.Reroute)

@@ -32,6 +32,7 @@ type Settings struct {
 	Priority       string
 	Match          string
 	Traffic        string
+	Placement      string
 	Forbid         []string
 	Fail           []string
 	Reroute        string
@@ -174,10 +175,7 @@ func (s Settings) apply(f *designfile.File) error {
 			f.Match = designfile.Text{} // it belonged to the table that was replaced
 		}
 	}
-	if s.Traffic != "" {
-		f.Traffic = designfile.Traffic{}
-		f.Traffic.Value = s.Traffic
-	}
+	s.applyTraffic(&f.Traffic)
 	if s.VCs < 0 {
 		return fmt.Errorf("vcs must be at least 1, not %d", s.VCs)
 	} else if s.VCs > 0 {
@@ -209,7 +207,7 @@ func (s Settings) apply(f *designfile.File) error {
 // resolveAll finds the paths in f. Those on a line of the file start from its folder.
 func resolveAll(f *designfile.File) error {
 	refs := []*designfile.Ref{&f.Topology.Ref, &f.Routing, &f.Traffic.Ref, &f.Sim.Pattern.Ref, &f.Reroute}
-	specs := [][]string{specNames(topology.List()), specNames(algorithm.List()), traffic.Names(), traffic.Names(), specNames(algorithm.List())}
+	specs := [][]string{specNames(topology.List()), specNames(algorithm.List()), append(traffic.Names(), specNames(topology.List())...), traffic.Names(), specNames(algorithm.List())}
 	for i := range f.Classes {
 		refs, specs = append(refs, &f.Classes[i].Routing), append(specs, specs[1])
 	}
@@ -227,5 +225,5 @@ func resolveAll(f *designfile.File) error {
 		}
 		*ref = resolved
 	}
-	return nil
+	return resolvePlacement(f)
 }

@@ -80,7 +80,7 @@ func isDir(path string) bool {
 func Inputs(arg string, f *designfile.File) (paths []string) {
 	names := []string{arg}
 	if f != nil {
-		names = append(names, f.Topology.Value, f.Routing.Value, f.Reroute.Value, f.TransitionFrom.Value, f.Traffic.Value, f.Sim.Pattern.Value)
+		names = append(names, f.Topology.Value, f.Routing.Value, f.Reroute.Value, f.TransitionFrom.Value, f.Traffic.Value, f.Traffic.Placement.Value, f.Sim.Pattern.Value)
 		for _, class := range f.Classes {
 			names = append(names, class.Routing.Value)
 		}

@@ -21,7 +21,8 @@ type Settings struct {
 	Reuse          string
 	Priority       string
 	Match          string   // what overlapping rows of a table mean: first or all
-	Traffic        string   // a pattern or a file of flows
+	Traffic        string   // a pattern, a file of flows or a logical topology
+	Placement      string   // of that topology: identity, gray, hamiltonian, interleaved or a file
 	Forbid         []string // turns, each by direction, by three nodes or by two links
 	Fail           []string // cables, links and routers that are out
 	Reroute        string   // the routing that takes over after those failures
