@@ -236,7 +236,7 @@ func TestBuiltInsMatchOracle(t *testing.T) {
 	}{
 		{topology: "ring:7"}, {topology: "uniring:5"}, {topology: "mesh:3x5"}, {topology: "mesh:3x2x2"}, {topology: "torus:3x4"},
 		{topology: "hypercube:3"}, {topology: "hyperx:3x3"}, {topology: "tree:3"}, {topology: "leafspine:3x2,hosts=3"},
-		{topology: "fattree:4"}, {topology: "dragonfly:3"}, {topology: "circulant:11,steps=1+3"}, {topology: "random:9,degree=4,seed=3"},
+		{topology: "omega:8"}, {topology: "ncube:8"}, {topology: "fattree:4"}, {topology: "dragonfly:3"}, {topology: "circulant:11,steps=1+3"}, {topology: "random:9,degree=4,seed=3"},
 		{"mesh:11x7", 2, 20, nil},
 		{"torus:5x3x5", 2, 12, nil},
 		{"mesh:67x9", 2, 600, []string{"dor"}},
