@@ -83,18 +83,22 @@ func main() {
 	os.Exit(int(run(con.attach(ctx), con, os.Args[1:])))
 }
 
-func run(ctx context.Context, con *console, args []string) exitCode {
-	if len(args) > 0 && args[0] == "help" {
-		args = append(args[1:], "--help")
-	}
-	parser := kong.Must(&commands{},
+func newParser(more ...kong.Option) *kong.Kong {
+	return kong.Must(&commands{}, append(more,
 		kong.Name("cdg"), kong.Description(description), kong.Vars{"version": "cdg " + version()},
-		kong.Writers(con.stdout, con.stderr), kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
 		kong.ExplicitGroups([]kong.Group{
 			{Key: "design", Title: "Design (each wins over the same key of a design file):"},
 			{Key: "sim", Title: "Simulation (keys of a design file too; none narrows a verdict):"},
 		}),
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(con))
+	)...)
+}
+
+func run(ctx context.Context, con *console, args []string) exitCode {
+	if len(args) > 0 && args[0] == "help" {
+		args = append(args[1:], "--help")
+	}
+	parser := newParser(kong.Writers(con.stdout, con.stderr), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(con))
 	command, err := parser.Parse(args)
 	if err != nil {
 		con.complain(fmt.Errorf("%w\nsee cdg --help", err))
