@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cdg/cdg/cdg"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -104,7 +105,7 @@ func Check(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	states := graph.States()
+	states := inside.Of(graph).States
 	if states.Pairs == 0 {
 		return nil, fmt.Errorf("no endpoint has another to send to, so there is nothing to check")
 	}
@@ -144,7 +145,7 @@ func Check(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 
 // doubt withdraws the verdicts that rest on an incomplete model.
 func (r *Result) doubt() {
-	branches := r.Graph.States().Branches && r.Design.Flow.Switching == routing.Bufferless
+	branches := inside.Of(r.Graph).States.Branches && r.Design.Flow.Switching == routing.Bufferless
 	findings := []*Finding{&r.Deadlock.Finding, &r.Livelock.Finding, &r.Delivery.Finding}
 	if r.lenient != nil {
 		findings = append(findings, &r.lenient.Finding)
@@ -183,7 +184,7 @@ func (r *Result) listAssumptions() {
 	} else if d.Flow.Reuse == routing.ReuseTail {
 		r.Assumes = append(r.Assumes, "reuse tail has no effect under "+d.Flow.Switching.String())
 	}
-	if r.Graph.States().Forks {
+	if inside.Of(r.Graph).States.Forks {
 		switch d.Flow.Switching {
 		case routing.CutThrough, routing.StoreAndForward:
 			r.Assumes = append(r.Assumes, "branches are copied independently")

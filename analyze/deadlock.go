@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cdg/cdg/internal/deadlock"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
@@ -84,7 +85,7 @@ func (r *Result) decide(ctx context.Context, flow routing.FlowControl, o Options
 	out, err := deadlock.Decide(ctx, p)
 	d := Deadlock{Flow: flow, Witness: out.Witness, Escape: out.Escape, Suspects: out.Suspects, proof: out.Proof}
 	components := words.Count(len(r.Cycles), "cyclic component")
-	forks := r.Graph.States().Forks
+	forks := inside.Of(r.Graph).States.Forks
 	if len(r.Cycles) == 0 {
 		components = "no cycle of dependencies, but a branch that waits holds up the others"
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
@@ -44,7 +45,7 @@ type Fault struct {
 const mostFaults = 100
 
 func (r *Result) checkDelivery(ctx context.Context, looping reach.Marked) error {
-	g := r.Graph.States()
+	g := inside.Of(r.Graph).States
 	dead, err := g.Dead(ctx, looping)
 	if err != nil {
 		return err

@@ -6,13 +6,14 @@ import (
 	"github.com/cdg/cdg/analyze/verify"
 	"github.com/cdg/cdg/internal/addrset"
 	"github.com/cdg/cdg/internal/deadlock"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
 
 // Evidence gives what backs the verdicts, for [verify.Check] to confirm.
 func (r *Result) Evidence() *verify.Evidence {
-	g, net := r.Graph.States(), r.Design.Network
+	g, net := inside.Of(r.Graph).States, r.Design.Network
 	calc := g.Space.Calc()
 	destinations := func(c routing.Channel) int {
 		var all addrset.Set

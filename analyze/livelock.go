@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/witness"
 	"github.com/cdg/cdg/internal/words"
@@ -22,7 +23,7 @@ type Livelock struct {
 }
 
 func (r *Result) checkLivelock(ctx context.Context) (reach.Marked, error) {
-	g := r.Graph.States()
+	g := inside.Of(r.Graph).States
 	var looping reach.Marked
 	if len(r.Cycles) > 0 {
 		var err error

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/verify"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/oracle"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
@@ -206,7 +207,7 @@ func TestRandomMulticast(t *testing.T) {
 		if stuck != "" {
 			confirmed++
 		}
-		if r.Graph.States().Forks {
+		if inside.Of(r.Graph).States.Forks {
 			seen[r.Deadlock.Verdict]++
 		}
 		if r.Deadlock.Verdict != analyze.Safe && len(r.Cycles) == 0 {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/transition"
 	"github.com/cdg/cdg/internal/words"
@@ -116,7 +117,7 @@ func (r *Result) realLivelock(ctx context.Context, o Options) error {
 }
 
 func (r *Result) realDelivery(ctx context.Context, o Options) error {
-	d, g := &r.Delivery, r.Graph.States()
+	d, g := &r.Delivery, inside.Of(r.Graph).States
 	if d.Faults == nil {
 		return r.arrivesAfterwards(ctx)
 	}
@@ -154,7 +155,7 @@ func (r *Result) arrivesAfterwards(ctx context.Context) error {
 	if r.Livelock.Trip == nil {
 		return nil
 	}
-	g := r.Graph.States()
+	g := inside.Of(r.Graph).States
 	calc, arrives := g.Space.Calc(), g.NewSolver(nil)
 	err := arrives.Solve(ctx, func(p reach.PlaceID) addrset.Set {
 		set := g.Places[p].Delivered

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/cdg/cdg/internal/digraph"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/parallel"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/routing"
@@ -18,12 +19,15 @@ import (
 // Graph is a channel dependency graph. It is immutable, and a gonum
 // graph.Directed whose node IDs are the channel numbers. Do not change a slice that it returns.
 type Graph struct {
-	states     *reach.Graph
+	hidden
 	forward    *digraph.Graph[routing.Channel]
 	backward   func() *digraph.Graph[routing.Channel]
 	order      []routing.Channel
 	components [][]routing.Channel
 }
+
+// hidden holds what only the packages of cdg may use, through inside.Of.
+type hidden = inside.Part[struct{ States *reach.Graph }]
 
 // Build explores d, on all cores, and returns its dependency graph.
 func Build(ctx context.Context, d *routing.Design) (*Graph, error) {
@@ -35,13 +39,11 @@ func Build(ctx context.Context, d *routing.Design) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Graph{states: states, forward: forward, backward: sync.OnceValue(forward.Reverse)}
+	g := &Graph{forward: forward, backward: sync.OnceValue(forward.Reverse)}
+	inside.Of(g).States = states
 	g.order, g.components = forward.Components()
 	return g, nil
 }
-
-// States is the reachable states behind the graph. It is for the packages of cdg itself.
-func (g *Graph) States() *reach.Graph { return g.states }
 
 // Dependencies is the number of edges.
 func (g *Graph) Dependencies() int { return g.forward.Edges() }
@@ -83,9 +85,10 @@ func (g *Graph) cycles(ctx context.Context, perComponent int) ([][]routing.Chann
 // Flow gives the packet behind the edge from one channel to another, as it is
 // when it holds the first and is offered the second. It reports false if there is no such edge.
 func (g *Graph) Flow(from, to routing.Channel) (routing.Position, bool) {
-	trip, ok := g.states.NewTracer().Across(from, to)
+	states := inside.Of(g).States
+	trip, ok := states.NewTracer().Across(from, to)
 	if !ok {
 		return routing.Position{}, false
 	}
-	return g.states.Position(trip, len(trip.Holds)-1), true
+	return states.Position(trip, len(trip.Holds)-1), true
 }

@@ -9,10 +9,8 @@ import (
 
 // Destinations is an immutable set of the addresses of one network, or of any
 // network with the same endpoints and grid. The zero value is empty.
+// Its methods are Empty() and Equal(other); a [Network] makes and lists such sets.
 type Destinations = addrset.Set
-
-// Space lays out the network's sets of destinations. It is for the packages of cdg itself.
-func (n *Network) Space() addrset.Space { return n.space }
 
 // Destinations is the set of the given addresses.
 func (n *Network) Destinations(addresses ...Address) Destinations {

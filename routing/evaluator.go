@@ -7,11 +7,13 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 )
 
 // Evaluator runs a design's routing and checks what it offers. It keeps scratch
 // space: each goroutine needs its own, and a result lasts until the next call.
 type Evaluator struct {
+	hidden[setEvaluator]
 	net     *Network
 	routing Routing
 	packet  Packet
@@ -21,6 +23,7 @@ type Evaluator struct {
 // NewEvaluator returns an Evaluator for d.
 func NewEvaluator(d *Design) *Evaluator {
 	e := &Evaluator{net: d.Network, routing: d.Routing}
+	inside.Of(e).e, inside.Of(&e.packet).p = e, &e.packet
 	if e.routing.Start == nil {
 		e.routing.Start = func(p *Packet) { p.Begin(0) }
 	}
@@ -40,27 +43,9 @@ func (e *Evaluator) Hops(at Position) ([]Hop, error) {
 // used neither, packets that differ only in those are offered the same hops.
 func (e *Evaluator) Reads() Reads { return e.packet.reads }
 
-// Lost is a failed link that the routing offered in the last call, or NoLink.
-func (e *Evaluator) Lost() Link { return e.packet.lost }
-
 // Starts lists, in ascending order, the header states in which source may start a packet for dest.
 func (e *Evaluator) Starts(source Endpoint, dest Address) ([]int, error) {
 	return e.starts(source, dest, nil)
-}
-
-// HopsOfPart is Hops for the part of a set of destinations that split has come
-// to, which stands in for at.Dest. It is for the packages of cdg itself.
-func (e *Evaluator) HopsOfPart(at Position, split *addrset.Splitter) ([]Hop, error) {
-	at.Dest = unknownDest
-	if err := e.run(e.routing.Route, at, split); err != nil {
-		return nil, err
-	}
-	return e.offered()
-}
-
-// StartsOfPart is to Starts what HopsOfPart is to Hops.
-func (e *Evaluator) StartsOfPart(source Endpoint, split *addrset.Splitter) ([]int, error) {
-	return e.starts(source, unknownDest, split)
 }
 
 func (e *Evaluator) starts(source Endpoint, dest Address, split *addrset.Splitter) ([]int, error) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 )
 
 // The parts of a network are numbered from 0, in the order of its Wiring.
@@ -83,6 +84,7 @@ type Wiring struct {
 // Network is routers, the links between them and the endpoints on them. It is
 // immutable, and safe for concurrent use. Do not change a slice that it returns.
 type Network struct {
+	hidden[layout]
 	name          string
 	nodes         []string
 	from, to      []Node
@@ -163,6 +165,7 @@ func NewNetwork(w Wiring) (*Network, error) {
 			return nil, err
 		}
 	}
+	inside.Of(n).Space = n.space
 	return n, nil
 }
 

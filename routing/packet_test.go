@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/oracle"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/topology"
@@ -51,12 +52,12 @@ func TestGridQuestionsHoldForOneDestinationAndForSets(t *testing.T) {
 				got[3] = 1
 			}
 		}}})
-		split := addrset.NewSplitter(net.Space())
+		split := addrset.NewSplitter(inside.Of(net).Space)
 		for v := range routing.Node(net.Nodes()) {
 			at := routing.Position{At: v, In: routing.NoChannel}
-			split.Begin(net.Space().All())
+			split.Begin(inside.Of(net).Space.All())
 			for more := true; more; more = split.Next() {
-				if _, err := eval.HopsOfPart(at, split); err != nil {
+				if _, err := inside.Of(eval).HopsOfPart(at, split); err != nil {
 					t.Fatal(err)
 				}
 				forSet := got

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"github.com/cdg/cdg/cdg"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -18,7 +19,7 @@ type Change struct {
 
 // Compare matches the channels of two graphs by name.
 func Compare(before, after *cdg.Graph) Change {
-	was, is := before.States().Net, after.States().Net
+	was, is := inside.Of(before).States.Net, inside.Of(after).States.Net
 	byName := make(map[string]routing.Channel, was.Channels())
 	for c := range routing.Channel(was.Channels()) {
 		byName[was.ChannelName(c)] = c

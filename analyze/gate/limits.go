@@ -6,6 +6,7 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/progress"
 	"github.com/cdg/cdg/internal/reach"
@@ -25,7 +26,7 @@ func limitVCs(r *analyze.Result, limit int) Test {
 }
 
 func limitHops(ctx context.Context, r *analyze.Result, limit int) (Test, error) {
-	g := r.Graph.States()
+	g := inside.Of(r.Graph).States
 	// The livelock verdict would not do: a priority can make it safe although routes loop.
 	if len(r.Cycles) > 0 {
 		if looping, err := g.Looping(ctx); err != nil || looping != nil {

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/measure"
 )
 
@@ -44,7 +45,7 @@ func CostOf(ctx context.Context, before, after *analyze.Result) (Cost, error) {
 	if before.Livelock.Verdict != analyze.Safe || before.Delivery.Verdict != analyze.Safe {
 		return cost, nil
 	}
-	c, err := measure.Compare(ctx, before.Graph.States(), after.Graph.States())
+	c, err := measure.Compare(ctx, inside.Of(before.Graph).States, inside.Of(after.Graph).States)
 	_, loadBefore := c.Before.Busiest()
 	_, loadAfter := c.After.Busiest()
 	cost.Routes = &RouteCost{

@@ -10,6 +10,7 @@ import (
 	"github.com/cdg/cdg/internal/fix"
 	"github.com/cdg/cdg/internal/fix/networks"
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/words"
@@ -28,7 +29,7 @@ func layered(p fix.Problem) bool {
 			return true
 		}
 	}
-	return d.Routing.Label != nil || p.Before.Graph.States().Branches
+	return d.Routing.Label != nil || inside.Of(p.Before.Graph).States.Branches
 }
 
 func hasMessages(f *designfile.File) bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/traffic"
 	"github.com/cdg/cdg/internal/words"
@@ -54,7 +55,7 @@ func (j *routeJob) explore(ctx context.Context) error {
 		if dests.Empty() {
 			continue
 		}
-		total += d.Network.Space().Count(dests)
+		total += inside.Of(d.Network).Space.Count(dests)
 		for dest := range d.Network.Members(dests) {
 			if len(pairs) >= max(rows, detailedPairs) {
 				break
@@ -116,7 +117,7 @@ func (j *routeJob) survey(ctx context.Context, pairs routing.Traffic, scope stri
 	if err != nil {
 		return input.At(j.Arg, 0, err)
 	}
-	s, err := measure.NewSurvey(ctx, result.Graph.States(), j.Exact || j.Draw != "")
+	s, err := measure.NewSurvey(ctx, inside.Of(result.Graph).States, j.Exact || j.Draw != "")
 	if err != nil {
 		return input.At(j.Arg, 0, err)
 	}
@@ -132,7 +133,7 @@ func (j *routeJob) survey(ctx context.Context, pairs routing.Traffic, scope stri
 // narrowed gives, for each source, its destinations among those of --from and --to, and those flags in words.
 func (j *routeJob) narrowed() (sends []routing.Destinations, scope string, err error) {
 	d, net := j.design, j.design.Network
-	calc, wanted := net.Space().Calc(), net.Space().All()
+	calc, wanted := inside.Of(net).Space.Calc(), inside.Of(net).Space.All()
 	var sources []routing.Endpoint
 	if j.From != "" {
 		if sources, err = sourcesNamed(net, j.From); err != nil {

@@ -35,7 +35,7 @@ func (s Set) Equal(t Set) bool {
 }
 
 // Words is the storage that s takes, which also measures the work of an operation on it.
-func (s Set) Words() int { return len(s.runs) }
+func Words(s Set) int { return len(s.runs) }
 
 // Space is the addresses 0 to Size-1, and their division into rows.
 type Space struct {

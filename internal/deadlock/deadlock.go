@@ -12,6 +12,7 @@ import (
 	"errors"
 
 	"github.com/cdg/cdg/cdg"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/routing"
 )
@@ -89,7 +90,7 @@ type Problem struct {
 
 // Decide proves p free of deadlock, finds one, or gives up.
 func Decide(ctx context.Context, p Problem) (Outcome, error) {
-	p.states = p.Graph.States()
+	p.states = inside.Of(p.Graph).States
 	switch {
 	case p.Flow.Switching == routing.PipelinedCircuit || p.Flow.Switching == routing.Bufferless:
 		return Outcome{}, nil

@@ -9,6 +9,7 @@ import (
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/addrset"
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/witness"
@@ -91,7 +92,7 @@ func turnKeys() [3]scene.Key {
 // succession tells whether some message takes b as its next link after a. It looks through the
 // resources of a router, but not through an endpoint where one class causes another.
 func succession(r *analyze.Result) func(a, b routing.Channel) bool {
-	g, n := r.Graph.States(), r.Design.Network
+	g, n := inside.Of(r.Graph).States, r.Design.Network
 	inner := func(c routing.Channel) bool {
 		l, _ := n.LinkOf(c)
 		return n.Inner(l)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/output"
 	"github.com/cdg/cdg/internal/traffic"
 	"github.com/cdg/cdg/routing"
@@ -146,7 +147,7 @@ func endpoints(n *routing.Network, hosts []routing.Host) (all []designfile.Endpo
 // flows lists the traffic of d by source, and says whether it is the default.
 func flows(d *routing.Design) (all []designfile.Flow, everyPair bool) {
 	n, everyPair := d.Network, true
-	calc, everything := n.Space().Calc(), n.Space().All()
+	calc, everything := inside.Of(n).Space.Calc(), inside.Of(n).Space.All()
 	for e := range routing.Endpoint(n.Endpoints()) {
 		flow := designfile.Flow{From: n.EndpointName(e), To: []string{traffic.Everybody}}
 		if d.Traffic.To != nil && !d.Traffic.To(e).Equal(calc.Minus(everything, n.OwnedBy(e))) {

@@ -13,6 +13,7 @@ import (
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/format/infiniband"
 	"github.com/cdg/cdg/internal/format/script"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/algorithm"
@@ -231,7 +232,7 @@ func (b *builder) silence(context.Context) error {
 	}
 	to := b.d.Traffic.To
 	if to == nil {
-		calc, all := net.Space().Calc(), net.Space().All()
+		calc, all := inside.Of(net).Space.Calc(), inside.Of(net).Space.All()
 		to = func(e routing.Endpoint) routing.Destinations { return calc.Minus(all, net.OwnedBy(e)) }
 		b.d.Traffic.Name = "the endpoints of working routers"
 	} else {
@@ -275,7 +276,7 @@ func amongSurvivors(net *routing.Network, to func(routing.Endpoint) routing.Dest
 			gone = append(gone, routing.Endpoint(e))
 		}
 	}
-	calc, lost, sets := net.Space().Calc(), net.OwnedBy(gone...), make([]routing.Destinations, len(lives))
+	calc, lost, sets := inside.Of(net).Space.Calc(), net.OwnedBy(gone...), make([]routing.Destinations, len(lives))
 	for e, alive := range lives {
 		if alive {
 			sets[e] = calc.Minus(to(routing.Endpoint(e)), lost)

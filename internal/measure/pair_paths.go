@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -147,7 +148,7 @@ func (t *trip) faults() ([]Path, error) {
 		if _, err := router.Hops(t.position(p)); err != nil {
 			return nil, err
 		}
-		path.Lost = router.Lost()
+		path.Lost = inside.Of(router).Lost()
 		faults = append(faults, path)
 	}
 	if p := int32(slices.IndexFunc(t.places, func(p place) bool { return p.strays })); p != none {

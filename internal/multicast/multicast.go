@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
@@ -114,7 +115,7 @@ func (s *Settings) pairs(d *routing.Design) routing.Traffic {
 }
 
 func (s *Settings) checkGroups(net *routing.Network) error {
-	calc, pairs := net.Space().Calc(), 0
+	calc, pairs := inside.Of(net).Space.Calc(), 0
 	for _, g := range s.Groups {
 		before := pairs
 		for e := range routing.Endpoint(net.Endpoints()) {
@@ -170,7 +171,7 @@ func widen(d *routing.Design, more func(routing.Endpoint) []routing.Address) rou
 		return d.Traffic
 	}
 	net := d.Network
-	calc, sets := net.Space().Calc(), make([]routing.Destinations, net.Endpoints())
+	calc, sets := inside.Of(net).Space.Calc(), make([]routing.Destinations, net.Endpoints())
 	for e := range routing.Endpoint(len(sets)) {
 		sets[e] = calc.Or(d.Traffic.To(e), net.Destinations(more(e)...))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/hamilton"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )
@@ -155,12 +156,12 @@ func (t *table) wrap(d *routing.Design) error {
 		if t.starts[e] == nil {
 			continue
 		}
-		to := net.Space().All()
+		to := inside.Of(net).Space.All()
 		if base.Traffic.To != nil {
 			to = base.Traffic.To(e)
 		}
 		if silent[e] = to.Empty(); silent[e] {
-			to = net.Space().All()
+			to = inside.Of(net).Space.All()
 		}
 		for a := range net.Members(to) {
 			if standIn[e] = net.Destinations(a); net.Owner(a) != e {

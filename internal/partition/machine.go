@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/suggest"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
@@ -109,13 +110,13 @@ func (m *Machine) addresses(j *Job) []routing.Address {
 // Stray gives a pair of the traffic that came with the routing of j, and has an end outside its box.
 func (m *Machine) Stray(j *Job) (source, dest string, found bool) {
 	net := j.Sees.Net
-	inside := func(v routing.Node) bool {
+	within := func(v routing.Node) bool {
 		v = j.Sees.outer(m.Base.Network, v)
 		return v != routing.NoNode && m.holds(j, v)
 	}
 	for v := range routing.Node(net.Nodes()) {
 		for a := range net.Members(j.Traffic.To(routing.Endpoint(v))) {
-			if !inside(v) || !inside(routing.Node(a)) {
+			if !within(v) || !within(routing.Node(a)) {
 				return net.NodeName(v), net.AddressName(a), true
 			}
 		}
@@ -178,7 +179,7 @@ func (s *set) traffic(j *Job, to []routing.Destinations) {
 	if j.Listed {
 		view = j.Sees
 	}
-	calc, all := s.net.Space().Calc(), s.net.Destinations(own...)
+	calc, all := inside.Of(s.net).Space.Calc(), s.net.Destinations(own...)
 	for _, source := range own {
 		if j.Traffic.To == nil {
 			to[source] = calc.Minus(all, s.net.Destinations(source))
@@ -210,7 +211,7 @@ func (s *set) within(j *Job, p *routing.Packet, f func(*routing.Packet)) {
 		// The numbers agree, so the routing can go on asking about many destinations at once.
 		p.Consult(nil, f, routing.AsIn(w.Net))
 	case w.inner(s.net, p.At()) != routing.NoNode:
-		p.Translate(w.Net, func(v routing.Node) routing.Node { return w.inner(s.net, v) }, func(l routing.Link) routing.Link { return w.innerLink(s.net, l) }, f)
+		inside.Of(p).Translate(w.Net, func(v routing.Node) routing.Node { return w.inner(s.net, v) }, func(l routing.Link) routing.Link { return w.innerLink(s.net, l) }, f)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/progress"
 	"github.com/cdg/cdg/routing"
 )
@@ -86,7 +87,7 @@ func (m *Machine) Explain(ctx context.Context, r *analyze.Result, o analyze.Opti
 		_, err := s.alone(ctx, o, func([]*Job, *analyze.Result) error { return nil })
 		return s, err
 	}
-	exits, err := m.newSet(m.Jobs).exits(ctx, r.Graph.States())
+	exits, err := m.newSet(m.Jobs).exits(ctx, inside.Of(r.Graph).States)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +124,7 @@ func (s *Survey) alone(ctx context.Context, o analyze.Options, visit Visit) ([]u
 		if err != nil {
 			return nil, fmt.Errorf("job %s: %w", j.Name, err)
 		}
-		exits, err := one.exits(ctx, r.Graph.States())
+		exits, err := one.exits(ctx, inside.Of(r.Graph).States)
 		if err == nil {
 			err = visit(one.jobs, r)
 		}
@@ -134,7 +135,7 @@ func (s *Survey) alone(ctx context.Context, o analyze.Options, visit Visit) ([]u
 			first[j.Program] = i
 		}
 		uses[i].at = j
-		for _, h := range r.Graph.States().Holds {
+		for _, h := range inside.Of(r.Graph).States.Holds {
 			uses[i].channels = append(uses[i].channels, h.Channel)
 		}
 		uses[i].channels = slices.Clone(slices.Compact(uses[i].channels))

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/parallel"
 	"github.com/cdg/cdg/routing"
 )
@@ -71,7 +72,7 @@ func Nearer(ctx context.Context, n *routing.Network) ([]routing.Destinations, er
 			edges[l] = Edge{From: int32(n.From(l)), To: int32(n.To(l))}
 		}
 	}
-	return Shortest(ctx, n.Space(), Graph{
+	return Shortest(ctx, inside.Of(n).Space, Graph{
 		Vertices: n.Nodes(), Edges: edges,
 		Arrived: func(into []int32, a routing.Address) []int32 { return append(into, int32(n.Router(n.Owner(a)))) },
 	})

@@ -3,6 +3,7 @@ package protocol
 import (
 	"slices"
 
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -10,7 +11,7 @@ func among(set []bool, e routing.Endpoint) bool { return set == nil || set[e] }
 
 // pair finds who receives each class, and who begins transactions with whom.
 func (c *compiled) pair() error {
-	net, calc := c.net, c.net.Space().Calc()
+	net, calc := c.net, inside.Of(c.net).Space.Calc()
 	c.receivers, c.opens = make([]routing.Destinations, len(c.Classes)), make([][]routing.Destinations, len(c.Classes))
 	for i, class := range c.Classes {
 		var receivers []routing.Endpoint
@@ -45,7 +46,7 @@ func (c *compiled) checkSent() error {
 	net := c.net
 	// A role is an endpoint's part in a class. Following roles and not pairs errs towards "sent".
 	sends, gets := make([][]bool, len(c.Classes)), make([][]bool, len(c.Classes))
-	origins, calc := make([][]bool, len(c.Classes)), net.Space().Calc()
+	origins, calc := make([][]bool, len(c.Classes)), inside.Of(net).Space.Calc()
 	for i := range c.Classes {
 		sends[i], gets[i] = make([]bool, net.Endpoints()), make([]bool, net.Endpoints())
 		var all routing.Destinations
@@ -99,7 +100,7 @@ func (c *compiled) checkSent() error {
 
 // traffic is the pairs that begin a transaction.
 func (c *compiled) traffic() routing.Traffic {
-	calc, sets := c.net.Space().Calc(), make([]routing.Destinations, c.net.Endpoints())
+	calc, sets := inside.Of(c.net).Space.Calc(), make([]routing.Destinations, c.net.Endpoints())
 	t := routing.Traffic{To: func(source routing.Endpoint) routing.Destinations { return sets[source] }}
 	everybody := true
 	for i, class := range c.Classes {

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/parallel"
 	"github.com/cdg/cdg/internal/progress"
 	"github.com/cdg/cdg/routing"
@@ -88,7 +89,7 @@ type mail struct {
 }
 
 func newExplorer(d *routing.Design, detail detail) *explorer {
-	space := d.Network.Space()
+	space := inside.Of(d.Network).Space
 	x := &explorer{
 		design: d, net: d.Network, detail: detail, everyone: space.All(),
 		routers: make([]router, d.Network.Nodes()), sources: make([]source, d.Network.Endpoints()),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/parallel"
 	"github.com/cdg/cdg/routing"
 )
@@ -12,7 +13,7 @@ import (
 // flatten numbers what the routers found, in the order of their keys.
 func (x *explorer) flatten(ctx context.Context) (*Graph, error) {
 	g := &Graph{
-		Design: x.design, Net: x.net, Space: x.net.Space(),
+		Design: x.design, Net: x.net, Space: inside.Of(x.net).Space,
 		ByIn: x.detail.byIn(), BySource: x.detail.sourceAtStart, Branches: x.detail.branches,
 		firstHold: make([]HoldID, x.net.Channels()+1),
 	}

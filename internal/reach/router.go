@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -108,7 +109,7 @@ func (w *worker) begin(e routing.Endpoint) (source, error) {
 	}
 	w.split.Begin(dests)
 	for more := true; more; more = w.split.Next() {
-		states, err := w.eval.StartsOfPart(e, w.split)
+		states, err := inside.Of(w.eval).StartsOfPart(e, w.split)
 		if err != nil {
 			return s, err
 		}
@@ -184,9 +185,9 @@ func (w *worker) receive(v routing.Node, inbox []mail) {
 }
 
 func (w *worker) grow(set *addrset.Set, more addrset.Set) {
-	w.newWords -= int64(set.Words())
+	w.newWords -= int64(addrset.Words(*set))
 	*set = w.calc.Or(*set, more)
-	w.newWords += int64(set.Words())
+	w.newWords += int64(addrset.Words(*set))
 }
 
 func (w *worker) arrive(v routing.Node, i int32, dests addrset.Set) {
@@ -248,7 +249,7 @@ func (w *worker) route(ctx context.Context, v routing.Node, key Key, p *place) e
 	w.decided = w.decided[:0]
 	w.split.Begin(p.fresh)
 	for runs := 1; runs == 1 || w.split.Next(); runs++ {
-		hops, err := w.eval.HopsOfPart(at, w.split)
+		hops, err := inside.Of(w.eval).HopsOfPart(at, w.split)
 		if more := w.detail.covering(w.eval.Reads(), key); more != w.detail {
 			return needsDetail{more}
 		}

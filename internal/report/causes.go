@@ -6,6 +6,7 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/words"
 )
@@ -23,7 +24,7 @@ func countCauses(ctx context.Context, r *analyze.Result) (causes []Cause, err er
 		kinds = append(kinds, f.Cause)
 	}
 	kinds = slices.Compact(kinds)
-	g := r.Graph.States()
+	g := inside.Of(r.Graph).States
 	calc, left := g.Space.Calc(), r.Delivery.Broken
 	counted := make([]addrset.Set, g.Net.Endpoints())
 	for i, kind := range kinds {

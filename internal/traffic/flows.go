@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/suggest"
 	"github.com/cdg/cdg/routing"
 )
@@ -52,7 +53,7 @@ func (f *Flows) Add(source, dest string) error {
 // Traffic is the flows added so far.
 func (f *Flows) Traffic(name string) (routing.Traffic, error) {
 	net, sets := f.net, make([]routing.Destinations, len(f.to))
-	calc, all, common := net.Space().Calc(), net.Space().All(), net.Destinations(f.fromAll...)
+	calc, all, common := inside.Of(net).Space.Calc(), inside.Of(net).Space.All(), net.Destinations(f.fromAll...)
 	for e := range sets {
 		implied := common
 		if f.allToAll || f.toAll[e] {

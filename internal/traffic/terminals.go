@@ -3,6 +3,7 @@ package traffic
 import (
 	"fmt"
 
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/multistage"
 	"github.com/cdg/cdg/routing"
 )
@@ -45,13 +46,13 @@ func Forwards(t routing.Traffic, f *multistage.Fabric) (routing.Traffic, error) 
 	if t.To == nil {
 		return all, nil
 	}
-	calc, outputs := net.Space().Calc(), all.To(f.Inputs[0].Endpoint)
+	calc, outputs := inside.Of(net).Space.Calc(), all.To(f.Inputs[0].Endpoint)
 	sets, fromAll := make([]routing.Destinations, net.Endpoints()), outputs
 	for _, in := range f.Inputs {
 		to := t.To(in.Endpoint)
 		sets[in.Endpoint] = calc.And(to, outputs)
 		fromAll = calc.And(fromAll, to)
-		if to.Equal(calc.Minus(net.Space().All(), net.OwnedBy(in.Endpoint))) {
+		if to.Equal(calc.Minus(inside.Of(net).Space.All(), net.OwnedBy(in.Endpoint))) {
 			continue
 		}
 		for a := range net.Members(calc.Minus(to, outputs)) {

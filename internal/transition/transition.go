@@ -20,6 +20,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -187,11 +188,11 @@ func traffic(before, after *routing.Design) routing.Traffic {
 		return after.Traffic
 	}
 	net := after.Network
-	calc, to := net.Space().Calc(), make([]routing.Destinations, net.Endpoints())
+	calc, to := inside.Of(net).Space.Calc(), make([]routing.Destinations, net.Endpoints())
 	for e := range routing.Endpoint(len(to)) {
 		for _, d := range []*routing.Design{before, after} {
 			if d.Traffic.To == nil {
-				to[e] = calc.Or(to[e], calc.Minus(net.Space().All(), net.OwnedBy(e)))
+				to[e] = calc.Or(to[e], calc.Minus(inside.Of(net).Space.All(), net.OwnedBy(e)))
 			} else {
 				to[e] = calc.Or(to[e], d.Traffic.To(e))
 			}
@@ -206,11 +207,11 @@ func traffic(before, after *routing.Design) routing.Traffic {
 
 // EachStart visits the header states in which r starts packets, with their source and destinations.
 func EachStart(ctx context.Context, net *routing.Network, r routing.Routing, visit func(e routing.Endpoint, state int, dests routing.Destinations)) error {
-	eval, split := routing.NewEvaluator(&routing.Design{Network: net, Routing: r}), addrset.NewSplitter(net.Space())
+	eval, split := routing.NewEvaluator(&routing.Design{Network: net, Routing: r}), addrset.NewSplitter(inside.Of(net).Space)
 	for e := range routing.Endpoint(net.Endpoints()) {
-		split.Begin(net.Space().All())
+		split.Begin(inside.Of(net).Space.All())
 		for more := true; more; more = split.Next() {
-			states, err := eval.StartsOfPart(e, split)
+			states, err := inside.Of(eval).StartsOfPart(e, split)
 			if err = cmp.Or(ctx.Err(), err); err != nil {
 				return err
 			}
@@ -226,7 +227,7 @@ func (s *side) findUnstarted(ctx context.Context) error {
 	if s.Start == nil {
 		return nil
 	}
-	calc, left := s.net.Space().Calc(), slices.Repeat([]routing.Destinations{s.net.Space().All()}, s.net.Endpoints())
+	calc, left := inside.Of(s.net).Space.Calc(), slices.Repeat([]routing.Destinations{inside.Of(s.net).Space.All()}, s.net.Endpoints())
 	err := EachStart(ctx, s.net, s.Routing, func(e routing.Endpoint, _ int, dests routing.Destinations) { left[e] = calc.Minus(left[e], dests) })
 	if slices.ContainsFunc(left, func(dests routing.Destinations) bool { return !dests.Empty() }) {
 		s.unstarted = left

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/hamilton"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/spec"
 	"github.com/cdg/cdg/routing"
 )
@@ -31,7 +32,7 @@ func hamiltonian(_ context.Context, r request) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	calc, from := r.net.Space().Calc(), make([]routing.Destinations, r.net.Nodes()+1)
+	calc, from := inside.Of(r.net).Space.Calc(), make([]routing.Destinations, r.net.Nodes()+1)
 	for rank, v := range slices.Backward(order.Path) {
 		from[rank] = calc.Or(from[rank+1], r.net.OwnedBy(r.net.EndpointsAt(v)...))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/digraph"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/paths"
 	"github.com/cdg/cdg/internal/spec"
 	"github.com/cdg/cdg/routing"
@@ -52,7 +53,7 @@ func inOut(ctx context.Context, r request) (plan, error) {
 			add(descended, descended)
 		}
 	}
-	sets, err := paths.Shortest(ctx, n.Space(), paths.Graph{
+	sets, err := paths.Shortest(ctx, inside.Of(n).Space, paths.Graph{
 		Vertices: 2 * n.Nodes(), Edges: edges,
 		Arrived: func(into []int32, a routing.Address) []int32 {
 			v := int32(n.Router(n.Owner(a)))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/paths"
 	"github.com/cdg/cdg/internal/spec"
 	"github.com/cdg/cdg/routing"
@@ -119,7 +120,7 @@ func newLegalPaths(ctx context.Context, n *routing.Network, depth []int) (*legal
 		}
 		edges[l] = paths.Edge{From: vertex(from, climbing), To: vertex(to, legal.phaseAfter[l])}
 	}
-	sets, err := paths.Shortest(ctx, n.Space(), paths.Graph{
+	sets, err := paths.Shortest(ctx, inside.Of(n).Space, paths.Graph{
 		Vertices: 2 * n.Nodes(), Edges: edges,
 		Arrived: func(into []int32, a routing.Address) []int32 {
 			v := n.Router(n.Owner(a))

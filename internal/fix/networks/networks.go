@@ -21,6 +21,7 @@ import (
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/fix"
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/progress"
@@ -52,7 +53,7 @@ func Propose(ctx context.Context, p fix.Problem) ([]fix.Proposal, error) {
 		byKey(classes, func(c int) int { return c }),
 	}
 	s := &search{Problem: p, tried: map[string]outcome{}}
-	s.checks = min(mostChecks, max(fewestChecks, mostWork/max(1, len(p.Before.Graph.States().Moves))))
+	s.checks = min(mostChecks, max(fewestChecks, mostWork/max(1, len(inside.Of(p.Before.Graph).States.Moves))))
 	// Without one safe partition to end at, trying them all would be in vain.
 	for i, candidate := range likely {
 		o, err := s.try(ctx, candidate)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cdg/cdg/internal/addrset"
 	"github.com/cdg/cdg/internal/fix"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/turn"
 	"github.com/cdg/cdg/routing"
@@ -43,7 +44,7 @@ type mode struct {
 
 func newModel(ctx context.Context, p fix.Problem) (*model, error) {
 	net := p.Before.Design.Network
-	m := &model{Problem: p, net: net, states: p.Before.Graph.States()}
+	m := &model{Problem: p, net: net, states: inside.Of(p.Before.Graph).States}
 	for in := range routing.Link(net.Links()) {
 		m.first = append(m.first, turnID(len(m.turns)))
 		for _, out := range net.Out(net.To(in)) {

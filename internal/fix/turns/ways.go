@@ -107,7 +107,7 @@ func (w *ways) serve(ctx context.Context, flows []addrset.Set, barred turnSet) s
 			if level[v].Empty() {
 				continue
 			}
-			s.work += len(w.into[v]) * (1 + level[v].Words()/8)
+			s.work += len(w.into[v]) * (1 + addrset.Words(level[v])/8)
 			for _, e := range w.into[v] {
 				if e.turn != noTurn && barred[e.turn] {
 					continue

@@ -13,6 +13,7 @@ import (
 	"github.com/cdg/cdg/internal/fix"
 	"github.com/cdg/cdg/internal/fix/turns"
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/split"
 	"github.com/cdg/cdg/internal/words"
@@ -72,7 +73,7 @@ func refused(err error) bool {
 }
 
 func searches(p fix.Problem) []search {
-	g := p.Before.Graph.States()
+	g := inside.Of(p.Before.Graph).States
 	_, had := g.Net.VCRange()
 	most := min(routing.MaxVCs, routing.MaxChannels/max(1, g.Net.Links()))
 	if p.MaxVCs > 0 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/progress"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
@@ -107,7 +108,7 @@ func (r *reader) spread(ctx context.Context, n *routing.Network) error {
 		first, end := n.AddressesOf(e)
 		for a := int(end); a < int(first)+n.Addresses() && r.copies.carrier[e].Empty(); a++ {
 			if r.starts == nil || r.starts[e][a%n.Addresses()] != 0 {
-				r.copies.carrier[e] = n.Space().One(a % n.Addresses())
+				r.copies.carrier[e] = inside.Of(n).Space.One(a % n.Addresses())
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cdg/cdg/internal/addrset"
 	"github.com/cdg/cdg/internal/format/script"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -43,11 +44,11 @@ func randomNumber(r *rand.Rand, depth int) string {
 
 // eachPart calls visit for each run of start on all destinations.
 func eachPart(d *routing.Design, visit func(part routing.Destinations, states []int)) {
-	space := d.Network.Space()
+	space := inside.Of(d.Network).Space
 	split, eval := addrset.NewSplitter(space), routing.NewEvaluator(d)
 	split.Begin(space.All())
 	for more := true; more; more = split.Next() {
-		states := must(eval.StartsOfPart(0, split))
+		states := must(inside.Of(eval).StartsOfPart(0, split))
 		visit(split.Current(), states)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/format/table/wiring"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/suggest"
 	"github.com/cdg/cdg/routing"
 )
@@ -151,7 +152,7 @@ func impliedTraffic(n *routing.Network, sends []bool) (routing.Traffic, error) {
 	if senders == n.Endpoints() {
 		return routing.Traffic{}, nil
 	}
-	to, calc, all := make([]routing.Destinations, n.Endpoints()), n.Space().Calc(), n.Space().All()
+	to, calc, all := make([]routing.Destinations, n.Endpoints()), inside.Of(n).Space.Calc(), inside.Of(n).Space.All()
 	for e := range routing.Endpoint(len(to)) {
 		if sends[n.Router(e)] {
 			to[e] = calc.Minus(all, n.OwnedBy(e))

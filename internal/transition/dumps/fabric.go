@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/format/infiniband"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/transition"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
@@ -121,7 +122,7 @@ func pairUp(before, after Fabric) (*pairing, error) {
 func (p *pairing) starts(ctx context.Context) (start func(*routing.Packet), levels []int, err error) {
 	var used [infiniband.ServiceLevels]bool
 	net, same := p.after.Network, slices.Equal(p.before.LIDs, p.after.LIDs) && len(p.before.Hosts) == len(p.after.Hosts)
-	calc, sets := net.Space().Calc(), make([][infiniband.ServiceLevels]routing.Destinations, net.Endpoints())
+	calc, sets := inside.Of(net).Space.Calc(), make([][infiniband.ServiceLevels]routing.Destinations, net.Endpoints())
 	start = p.before.Routing.Start
 	err = transition.EachStart(ctx, p.before.Network, p.before.Routing, func(e routing.Endpoint, sl int, dests routing.Destinations) {
 		used[sl] = true
