@@ -4,18 +4,16 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/memory"
 	"github.com/cdg/cdg/internal/term"
 )
 
@@ -28,6 +26,7 @@ const (
 	exitBadInput    exitCode = 2
 	exitUndecided   exitCode = 3
 	exitInterrupted exitCode = 130
+	exitClosedPipe  exitCode = 141
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
@@ -54,6 +53,8 @@ type commands struct {
 	Export exportCommand `cmd:"" help:"Write the routing as a table."`
 	List   listCommand   `cmd:"" help:"List the built-in names and their options."`
 
+	Completion completionCommand `cmd:"" help:"Print the script that completes commands in bash, zsh or fish."`
+
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
@@ -76,11 +77,27 @@ type console struct {
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// After the first Ctrl-C a second one kills at once.
-	context.AfterFunc(ctx, stop)
+	if code, done := memory.Supervise((&console{stderr: os.Stderr}).outOfMemory); done {
+		os.Exit(code)
+	}
 	con := &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	os.Exit(int(run(con.attach(ctx), con, os.Args[1:])))
+	os.Exit(int(run(con.guard(con.attach(context.Background())), con, os.Args[1:])))
+}
+
+func run(ctx context.Context, con *console, args []string) exitCode {
+	if len(args) > 0 && args[0] == "help" {
+		args = append(args[1:], "--help")
+	}
+	stdout := &watchedWriter{to: con.stdout}
+	con.stdout = stdout
+	parser := newParser(kong.Writers(con.stdout, con.stderr), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(con),
+		kong.Exit(func(code int) { os.Exit(int(con.ending(ctx, exitCode(code), stdout.err))) }))
+	command, err := parser.Parse(args)
+	if err != nil {
+		return con.ending(ctx, fmt.Errorf("%w\nsee cdg --help", err), stdout.err)
+	}
+	err = command.Run()
+	return con.ending(ctx, err, stdout.err)
 }
 
 func newParser(more ...kong.Option) *kong.Kong {
@@ -92,30 +109,6 @@ func newParser(more ...kong.Option) *kong.Kong {
 			{Key: "sim", Title: "Simulation (keys of a design file too; none narrows a verdict):"},
 		}),
 	)...)
-}
-
-func run(ctx context.Context, con *console, args []string) exitCode {
-	if len(args) > 0 && args[0] == "help" {
-		args = append(args[1:], "--help")
-	}
-	parser := newParser(kong.Writers(con.stdout, con.stderr), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(con))
-	command, err := parser.Parse(args)
-	if err != nil {
-		con.complain(fmt.Errorf("%w\nsee cdg --help", err))
-		return exitBadInput
-	}
-	err = command.Run()
-	con.meter.clear()
-	code := exitOK
-	switch {
-	case err == nil, errors.As(err, &code):
-		return code
-	case ctx.Err() != nil:
-		con.complain(errors.New("interrupted"))
-		return exitInterrupted
-	}
-	con.complain(err)
-	return exitBadInput
 }
 
 func (con *console) complain(err error) {

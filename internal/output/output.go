@@ -49,8 +49,8 @@ func WriteAll(inputs []string, files ...File) error {
 	}
 	defer func() {
 		for _, t := range targets {
-			if t.temporary != "" {
-				_ = os.Remove(t.temporary) // gone already if it was renamed
+			if t.remove != nil {
+				t.remove() // gone already if it was renamed
 			}
 		}
 	}()
@@ -65,6 +65,8 @@ func WriteAll(inputs []string, files ...File) error {
 			}
 		}
 	}
+	pending.Lock() // so that Abandon finds all in place, or none
+	defer pending.Unlock()
 	for i, t := range targets {
 		if t.direct {
 			continue
@@ -79,6 +81,7 @@ func WriteAll(inputs []string, files ...File) error {
 // target is where a file really goes.
 type target struct {
 	path, temporary string
+	remove          func()
 	old             fs.FileInfo // nil for a new file
 	direct          bool
 	stream          *os.File // standard output or error, if path is one of them
@@ -150,12 +153,16 @@ func (t *target) fill(f File) (err error) {
 	return cmp.Or(failed(f.Path, buffered.Flush()), err)
 }
 
-func (t *target) open() (*os.File, error) {
+func (t *target) open() (f *os.File, err error) {
 	if t.direct {
 		return os.OpenFile(t.path, os.O_WRONLY, 0)
 	}
 	t.temporary = filepath.Join(filepath.Dir(t.path), ".cdg-"+rand.Text())
-	return os.OpenFile(t.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	t.remove, err = Temporary(t.temporary, func() error {
+		f, err = os.OpenFile(t.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		return err
+	})
+	return f, err
 }
 
 // failed words err with the user's path in place of the temporary one. It keeps nil.

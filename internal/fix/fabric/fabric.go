@@ -51,7 +51,7 @@ type Fabric struct {
 // Result is the repairs of a fabric, tables first. Close removes their files.
 type Result struct {
 	*repair.Result
-	folders []string // by fix
+	folders []folder // by fix
 }
 
 // Kind gives the name that a fabric has for a kind of repair.

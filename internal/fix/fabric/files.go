@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"math/bits"
@@ -17,15 +18,22 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
+// folder is the temporary home of a fix's files.
+type folder struct {
+	path   string
+	remove func()
+}
+
 // try writes the fixed fabric to a folder, and adds the fix if what is read back is safe.
 func (r *Result) try(ctx context.Context, f Fabric, p proposal, check analyze.Options) (err error) {
-	dir, err := os.MkdirTemp("", "cdg-fix-")
+	dir := filepath.Join(os.TempDir(), "cdg-fix-"+rand.Text())
+	remove, err := output.Temporary(dir, func() error { return os.Mkdir(dir, 0o700) })
 	if err != nil {
 		return err
 	}
 	defer func() {
 		if err != nil {
-			_ = os.RemoveAll(dir) // nothing depends on it
+			remove()
 		}
 	}()
 	files := append(slices.Clone(p.written), configuration(f)...)
@@ -69,7 +77,7 @@ func (r *Result) try(ctx context.Context, f Fabric, p proposal, check analyze.Op
 	if p.Cost, err = repair.CostOf(ctx, compared[0], compared[1]); err != nil {
 		return err
 	}
-	r.Fixes, r.folders = append(r.Fixes, p.Fix), append(r.folders, dir)
+	r.Fixes, r.folders = append(r.Fixes, p.Fix), append(r.folders, folder{dir, remove})
 	return nil
 }
 
@@ -118,12 +126,12 @@ func copyOf(source, path string) output.File {
 
 // File gives one file of the first fix, by its name, to be written at path.
 func (r *Result) File(name, path string) output.File {
-	return copyOf(filepath.Join(r.folders[0], name), path)
+	return copyOf(filepath.Join(r.folders[0].path, name), path)
 }
 
 // Folder gives the whole fabric after the first fix, to be written in dir.
 func (r *Result) Folder(dir string) (files []output.File, err error) {
-	entries, err := os.ReadDir(r.folders[0])
+	entries, err := os.ReadDir(r.folders[0].path)
 	for _, entry := range entries {
 		files = append(files, r.File(entry.Name(), filepath.Join(dir, entry.Name())))
 	}
@@ -132,7 +140,7 @@ func (r *Result) Folder(dir string) (files []output.File, err error) {
 
 // Close removes the files of the fixes.
 func (r *Result) Close() {
-	for _, dir := range r.folders {
-		_ = os.RemoveAll(dir) // a temporary folder left behind does no harm
+	for _, f := range r.folders {
+		f.remove()
 	}
 }
