@@ -58,19 +58,11 @@ func (r *Result) checkDeadlock(ctx context.Context, o Options) error {
 		}
 	}
 	if r.Deadlock.Flow != flow {
-		r.Deadlock.Reason = "under " + r.Deadlock.Under(flow) + ", " + r.Deadlock.Reason
+		r.Deadlock.Reason = "under " + deadlock.Under(r.Deadlock.Flow, flow) + ", " + r.Deadlock.Reason
 		r.lenient = &own
 	}
 	r.Deadlock.Variants = own.Variants
 	return nil
-}
-
-// Under names the setting in which the verdict's flow control differs from own, such as "wait one".
-func (d *Deadlock) Under(own routing.FlowControl) string {
-	if d.Flow.Wait != own.Wait {
-		return "wait " + d.Flow.Wait.String()
-	}
-	return "reuse " + d.Flow.Reuse.String()
 }
 
 func (r *Result) decide(ctx context.Context, flow routing.FlowControl, o Options) (Deadlock, error) {

@@ -6,6 +6,7 @@ import (
 	"github.com/cdg/cdg/analyze/verify"
 	"github.com/cdg/cdg/internal/addrset"
 	"github.com/cdg/cdg/internal/deadlock"
+	"github.com/cdg/cdg/internal/digest"
 	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
@@ -26,7 +27,7 @@ func (r *Result) Evidence() *verify.Evidence {
 		Version: verify.Version,
 		Design: verify.Subject{
 			Name: r.Design.Name, Channels: net.Channels(), Dependencies: r.Graph.Dependencies(), Pairs: g.Pairs,
-			Digest: verify.Digest(net, destinations, r.Graph.Next),
+			Digest: digest.Of(net, destinations, r.Graph.Next),
 		},
 		Deadlock: r.deadlockEvidence(cmp.Or(r.lenient, &r.Deadlock)),
 		Livelock: verify.Livelock{Verdict: r.Livelock.claim(), Loop: tripEvidence(net, r.Livelock.Trip)},

@@ -27,6 +27,8 @@ type Design struct {
 	Sources []string
 	// Transition, if set, says that the design is a change of routes while traffic runs.
 	Transition *Transition
+
+	hidden[provenance]
 }
 
 // Transition is the two ends of a change in which each router switches once from an old

@@ -14,6 +14,12 @@ type layout struct {
 	Space addrset.Space
 }
 
+// provenance is the hidden part of a Design.
+type provenance struct {
+	// File is the design file that it was built from, whose type lies above this package.
+	File any
+}
+
 // setEvaluator is the hidden part of an Evaluator.
 type setEvaluator struct{ e *Evaluator }
 

@@ -1,6 +1,6 @@
 // Package gate judges the result of a check against what a team demands of its
 // design: the verdicts it expects, limits on cost, and a simulation that must go
-// well. It also compares a design's dependencies with those of an earlier one.
+// well.
 //
 // A gate never changes a verdict. A design that is expected to be unsafe passes,
 // and its result still says unsafe.

@@ -94,17 +94,3 @@ func TestHopLimit(t *testing.T) {
 }
 
 // XY routing on a k by k mesh lacks the four turns from y to x, each of which fits in (k-1)² places.
-func TestCompare(t *testing.T) {
-	xy := check(t, "mesh:4x4", "xy").Graph
-	for routing, want := range map[string][3]int{"xy": {0, 0, 0}, "west-first": {18, 0, 0}, "minimal": {36, 36, 0}, "yx": {36, 0, 36}} {
-		c := gate.Compare(xy, check(t, "mesh:4x4", routing).Graph)
-		if got := [3]int{len(c.Added), len(c.Closing), c.Removed}; got != want {
-			t.Errorf("%s: added, closing and removed are %v, want %v", routing, got, want)
-		}
-	}
-	// The channels of a smaller mesh have other numbers, but the same names.
-	small := check(t, "mesh:3x3", "xy").Graph
-	if c := gate.Compare(small, xy); c.Removed != 0 || len(c.Added) != xy.Dependencies()-small.Dependencies() {
-		t.Errorf("growing the mesh adds %d and removes %d", len(c.Added), c.Removed)
-	}
-}

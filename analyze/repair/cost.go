@@ -39,7 +39,8 @@ type RouteCost struct {
 	Sampled int `json:"sampled"`
 }
 
-// CostOf compares the checks of a design and of its repair, which have the same links.
+// CostOf gives the cost of a repair of one's own, from the checks of the design
+// before and after. The two must have the same links and traffic.
 func CostOf(ctx context.Context, before, after *analyze.Result) (Cost, error) {
 	cost := buffersOf(before, after)
 	if before.Livelock.Verdict != analyze.Safe || before.Delivery.Verdict != analyze.Safe {

@@ -21,7 +21,7 @@ import (
 // the routing of a design. Turns, VCs and an escape must go under those.
 func layered(p fix.Problem) bool {
 	if f := p.File; f != nil {
-		return hasMessages(f) || f.Resources.Given()
+		return load.Layered(f)
 	}
 	d := p.Before.Design
 	for l := range routing.Link(d.Network.Links()) {
@@ -36,7 +36,26 @@ func hasMessages(f *designfile.File) bool {
 	return f != nil && (f.Classes != nil || f.Multicast.Method.Value != "")
 }
 
-var errNoFile = fix.Refuse("a design with classes, multicast or declared resources is repaired from its design file, by cdg fix")
+var errNoFile = fix.Refuse("a design with classes, multicast or declared resources is repaired from its design file; load it from one, and change nothing afterwards")
+
+// unchangedFile is the file of p, or nil if repairs would be built from it and the
+// design has been changed since it was loaded. They would be repairs of another design.
+func unchangedFile(ctx context.Context, p fix.Problem) (*designfile.File, error) {
+	if p.File == nil || !load.Layered(p.File) {
+		return p.File, nil
+	}
+	again, err := p.TryFile(ctx, p.File)
+	if errors.As(err, new(fix.Refusal)) {
+		return p.File, nil // each kind of repair will give this reason
+	} else if err != nil {
+		return nil, err
+	}
+	again.Design.Name = p.Before.Design.Name
+	if again.Design.Flow != p.Before.Design.Flow || again.Evidence().Design != p.Before.Evidence().Design {
+		return nil, nil
+	}
+	return p.File, nil
+}
 
 func proposeNetworks(ctx context.Context, p fix.Problem) ([]fix.Proposal, error) {
 	switch {

@@ -16,6 +16,8 @@ import (
 	"github.com/cdg/cdg/internal/fix/turns"
 	"github.com/cdg/cdg/internal/fix/vcs"
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/inside"
+	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/suggest"
@@ -31,7 +33,7 @@ const (
 	Turns  Kind = "turns"  // prohibit turns
 	VCs    Kind = "vcs"    // keep every route, and split channels into VCs
 	Escape Kind = "escape" // keep every route, and add an escape
-	// Networks keeps every route, and puts message classes, or multicast, on virtual networks. It needs Options.File.
+	// Networks keeps every route, and puts message classes, or multicast, on virtual networks.
 	Networks Kind = "networks"
 )
 
@@ -43,9 +45,6 @@ type Options struct {
 	MaxVCs int
 	// Check is how the design and its repairs are checked.
 	Check analyze.Options
-	// File is what the design was built from. A design with classes, multicast or declared
-	// resources cannot be repaired without it. It is for the packages of cdg itself.
-	File *designfile.File
 }
 
 // Result is the repairs for one design.
@@ -83,21 +82,32 @@ type Fix struct {
 	Minimum bool
 	Cost    Cost
 
+	hidden
+}
+
+// hidden holds what only the packages of cdg may use, through inside.Of.
+type hidden = inside.Part[amendment]
+
+// amendment is a fix in the terms of a design file: changes to add, or a whole new file.
+type amendment struct {
 	changes []designfile.Change
 	file    *designfile.File
 }
 
-// Amend makes the fix in file, which the design was built from. It is for the packages of cdg itself.
-func (f *Fix) Amend(file *designfile.File) {
-	if f.file != nil {
-		*file = *f.file
+// Amend makes the fix in file, which the design was built from.
+func (a *amendment) Amend(file *designfile.File) {
+	if a.file != nil {
+		*file = *a.file
 	}
-	file.Changes = slices.Concat(file.Changes, f.changes)
+	file.Changes = slices.Concat(file.Changes, a.changes)
 }
 
 type proposer func(context.Context, fix.Problem) ([]fix.Proposal, error)
 
 // Find checks d and, unless it is safe, looks for repairs.
+//
+// Message classes, multicast and declared resources are rebuilt around a repaired
+// routing, so a design with those must be as design.Load gave it.
 func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	if d.Transition != nil {
 		return nil, fix.ErrTransition
@@ -120,13 +130,16 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	if before.Verdict == analyze.Safe {
 		return r, nil
 	}
-	p, under := fix.Problem{Before: before, Check: o.Check, MaxVCs: o.MaxVCs, File: o.File}, &underneath{}
+	p, under := fix.Problem{Before: before, Check: o.Check, MaxVCs: o.MaxVCs, File: load.Remembered(d)}, &underneath{}
+	if p.File, err = unchangedFile(ctx, p); err != nil {
+		return nil, err
+	}
 	for _, by := range kinds {
 		propose := proposers[by]
 		switch {
 		case len(o.By) > 0 && !slices.Contains(o.By, by):
 			continue
-		case by == Networks && len(o.By) == 0 && !hasMessages(o.File):
+		case by == Networks && len(o.By) == 0 && !hasMessages(p.File):
 			continue
 		case by != Networks && layered(p):
 			propose = under.proposer(propose)
@@ -153,15 +166,16 @@ func (r *Result) add(ctx context.Context, by Kind, propose proposer, p fix.Probl
 	for _, proposal := range proposals {
 		f := Fix{
 			By: by, Method: proposal.Method, Summary: proposal.Summary, After: proposal.After,
-			AtLeast: proposal.AtLeast, Minimum: proposal.Minimum, Networks: proposal.Networks, changes: proposal.Changes, file: proposal.File,
+			AtLeast: proposal.AtLeast, Minimum: proposal.Minimum, Networks: proposal.Networks,
 		}
+		*inside.Of(&f) = amendment{proposal.Changes, proposal.File}
 		for _, t := range proposal.Prohibited {
 			f.Prohibited = append(f.Prohibited, Turn(t))
 		}
-		if f.file != nil {
+		if proposal.File != nil {
 			f.Cost, err = under.cost(ctx, r.Before, proposal)
 		} else {
-			f.changes[0].Why.Value = cmp.Or(f.changes[0].Why.Value, f.Summary)
+			proposal.Changes[0].Why.Value = cmp.Or(proposal.Changes[0].Why.Value, f.Summary)
 			f.Cost, err = CostOf(ctx, r.Before, f.After)
 		}
 		if err != nil {

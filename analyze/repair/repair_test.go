@@ -10,6 +10,7 @@ import (
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/repair"
 	"github.com/cdg/cdg/analyze/verify"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/oracle"
 	"github.com/cdg/cdg/routing"
@@ -80,7 +81,7 @@ func TestKnownDesigns(t *testing.T) {
 		for _, f := range r.Fixes {
 			dir, text := t.TempDir(), &strings.Builder{}
 			amended := *file
-			f.Amend(&amended)
+			inside.Of(&f).Amend(&amended)
 			if err := amended.Write(text, dir); err != nil {
 				t.Fatal(err)
 			}

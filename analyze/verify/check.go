@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cdg/cdg/internal/digest"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -132,13 +133,13 @@ func (k *checker) subject(e *Evidence) error {
 	for _, next := range k.next {
 		dependencies += len(next)
 	}
-	digest := Digest(k.net, func(c routing.Channel) int { return k.destinations[c] }, func(c routing.Channel) []routing.Channel { return k.next[c] })
+	sum := digest.Of(k.net, func(c routing.Channel) int { return k.destinations[c] }, func(c routing.Channel) []routing.Channel { return k.next[c] })
 	switch {
 	case e.Design.Dependencies != dependencies:
 		return otherDesign("dependencies", e.Design.Dependencies, dependencies)
 	case e.Design.Pairs != k.pairs:
 		return otherDesign("communicating pairs", e.Design.Pairs, k.pairs)
-	case e.Design.Digest != digest:
+	case e.Design.Digest != sum:
 		return rejectf("the evidence is for another design: the counts agree, but the channels' names or the routes over them differ")
 	case bearing(e.Deadlock.Flow) != bearing(k.design.Flow):
 		return &Rejection{OtherFlow: true, Reason: fmt.Sprintf("the evidence is for %s, and the design has %s", describe(e.Deadlock.Flow), describe(k.design.Flow))}

@@ -13,6 +13,7 @@ import (
 	"github.com/cdg/cdg/analyze/gate"
 	"github.com/cdg/cdg/analyze/repair"
 	"github.com/cdg/cdg/cdg"
+	"github.com/cdg/cdg/internal/baseline"
 	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/fix/fabric"
 	"github.com/cdg/cdg/internal/format/designfile"
@@ -168,7 +169,7 @@ func (r *checkRun) repairs(ctx context.Context, arg string, file *designfile.Fil
 	if err != nil {
 		return nil, err
 	} else if onFabric == nil {
-		options.File = file
+		load.Remember(d, file)
 		found, err := repair.Find(ctx, d, options)
 		if err == nil {
 			_, err = keepInBoxes(ctx, file, found, options)
@@ -236,7 +237,7 @@ func (r *checkRun) check(ctx context.Context, arg string) error {
 func (r *checkRun) record(ctx context.Context, arg string, file *designfile.File, result *analyze.Result, found *report.Design, tests []gate.Test) error {
 	found.SetGate(tests, file)
 	if r.baseline != nil {
-		found.Baseline = report.NewBaseline(r.Gate.Baseline, result, gate.Compare(r.baseline, result.Graph))
+		found.Baseline = report.NewBaseline(r.Gate.Baseline, result, baseline.Compare(r.baseline, result.Graph))
 	}
 	if r.Output.wants("html") {
 		extra, err := report.NewExtra(ctx, result, func() (*repair.Result, error) { return r.repairs(ctx, arg, file, result.Design) })

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/gate"
+	"github.com/cdg/cdg/internal/deadlock"
 	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/experiment"
@@ -151,7 +152,7 @@ func (r *checkRun) checkSets(ctx context.Context, arg string, file *designfile.F
 // worstVariants keeps, for each other flow control, the worst verdict of any set.
 func worstVariants(variants []report.Variant, jobs []string, r *analyze.Result) []report.Variant {
 	for _, v := range r.Deadlock.Variants {
-		one := report.Variant{Under: v.Under(r.Design.Flow), Finding: report.Finding(v.Finding)}
+		one := report.Variant{Under: deadlock.Under(v.Flow, r.Design.Flow), Finding: report.Finding(v.Finding)}
 		one.Reason = report.JobNames(jobs) + ": " + one.Reason
 		if i := slices.IndexFunc(variants, func(old report.Variant) bool { return old.Under == one.Under }); i < 0 {
 			variants = append(variants, one)

@@ -16,6 +16,7 @@ import (
 	"github.com/cdg/cdg/internal/fix/fabric"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/output"
 	"github.com/cdg/cdg/internal/report"
@@ -106,7 +107,7 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 	if onFabric != nil {
 		return c.runOnFabric(ctx, con, job, *onFabric, file.Fabric)
 	}
-	job.options.File = file
+	load.Remember(job.design, file)
 	result, err := repair.Find(ctx, job.design, job.options)
 	if err != nil {
 		return job.fault(err)
@@ -118,7 +119,7 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 		return c.finish(ctx, con, job, result)
 	}
 	if len(result.Fixes) > 0 {
-		result.Fixes[0].Amend(file)
+		inside.Of(&result.Fixes[0]).Amend(file)
 	}
 	// The verdicts that were expected are those of the design before its fix.
 	file.Expect = designfile.Expect{}

@@ -16,10 +16,10 @@ import (
 	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/multistage"
+	"github.com/cdg/cdg/internal/multistage/fabric"
 	"github.com/cdg/cdg/internal/permute"
 	"github.com/cdg/cdg/internal/suggest"
 	"github.com/cdg/cdg/internal/traffic"
-	"github.com/cdg/cdg/routing/fabric"
 	"github.com/cdg/cdg/routing/topology"
 )
 

@@ -8,7 +8,6 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/cdg/cdg/analyze/sweep"
 	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/experiment"
 	"github.com/cdg/cdg/internal/format/designfile"
@@ -17,6 +16,7 @@ import (
 	"github.com/cdg/cdg/internal/output"
 	"github.com/cdg/cdg/internal/report"
 	"github.com/cdg/cdg/internal/spec"
+	"github.com/cdg/cdg/internal/sweep"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 )

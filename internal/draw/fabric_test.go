@@ -11,9 +11,9 @@ import (
 	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/multistage"
+	"github.com/cdg/cdg/internal/multistage/fabric"
 	"github.com/cdg/cdg/internal/permute"
 	"github.com/cdg/cdg/routing"
-	"github.com/cdg/cdg/routing/fabric"
 	"github.com/cdg/cdg/routing/topology"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/cdg/cdg/internal/draw/layout"
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/multistage/fabric"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
-	"github.com/cdg/cdg/routing/fabric"
 )
 
 // tagClass is the class, in SVG, of the labels on lines.

@@ -14,6 +14,7 @@ import (
 	"github.com/cdg/cdg/internal/format/infiniband"
 	"github.com/cdg/cdg/internal/format/script"
 	"github.com/cdg/cdg/internal/inside"
+	"github.com/cdg/cdg/internal/spec"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/algorithm"
@@ -120,13 +121,29 @@ func (in *intact) readReroute(ctx context.Context) error {
 	return nil
 }
 
+// fromGraph reports whether the routing that text names works its routes out from
+// the links of net, so that building it again takes them round failures. The others go by coordinates.
+func fromGraph(text string, net *routing.Network) bool {
+	s, err := spec.Parse(text, "routing", algorithm.List())
+	if err != nil {
+		return false
+	}
+	switch s.Doc.Name {
+	case "minimal", "shortest", "up-down", "in-out", "deflection":
+		return true
+	case "duato", "valiant", "ugal":
+		return !net.IntactGrid()
+	}
+	return false
+}
+
 // adapts reports whether the routing, if built for net, is worked out from its links.
 func (b *builder) adapts(net *routing.Network) bool {
 	k := kindOfName(b.f.Routing.Value)
 	if b.f.Routing.IsPath || b.f.Routing.Value == Stdin {
 		return k == scriptKind
 	}
-	return algorithm.FromGraph(b.f.Routing.Value, net)
+	return fromGraph(b.f.Routing.Value, net)
 }
 
 // fail takes the parts under fail out of the design, which has the routing of from.

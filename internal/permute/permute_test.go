@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cdg/cdg/routing/fabric"
+	"github.com/cdg/cdg/internal/multistage/fabric"
 	"github.com/cdg/cdg/routing/topology"
 )
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/deadlock"
 	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/term"
 	"github.com/cdg/cdg/internal/witness"
@@ -249,7 +250,7 @@ func (n namer) deadlock(d *analyze.Deadlock) Deadlock {
 		out.Suspects = n.channels(d.Suspects)
 	}
 	for _, v := range d.Variants {
-		out.Variants = append(out.Variants, Variant{v.Under(n.design.Flow), Finding(v.Finding)})
+		out.Variants = append(out.Variants, Variant{deadlock.Under(v.Flow, n.design.Flow), Finding(v.Finding)})
 	}
 	if d.Witness != nil {
 		out.Witness = n.witness(d.Witness)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/gate"
+	"github.com/cdg/cdg/internal/baseline"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/term"
@@ -124,7 +125,7 @@ func NewError(name string, err error) Error {
 }
 
 // NewBaseline puts in words how r differs from the design called name.
-func NewBaseline(name string, r *analyze.Result, change gate.Change) *Baseline {
+func NewBaseline(name string, r *analyze.Result, change baseline.Change) *Baseline {
 	n := namer{r.Design, r.Design.Network}
 	b := &Baseline{Name: name, Added: []Edge{}, Removed: change.Removed, Closing: []Edge{}}
 	closing := change.Closing // in the order of Added

@@ -11,24 +11,14 @@ import (
 	"strings"
 
 	"github.com/cdg/cdg/internal/suggest"
+	"github.com/cdg/cdg/routing"
 )
 
-// Doc describes a built-in.
-type Doc struct {
-	Name    string   `json:"name"`
-	Aliases []string `json:"aliases,omitempty"`
-	Usage   string   `json:"usage"` // such as "mesh:XxY"; it has a colon if the built-in takes an argument
-	Summary string   `json:"summary"`
-	Example string   `json:"example"`
-	Options []Option `json:"options,omitempty"`
-}
-
-// Option describes a key=value of a spec.
-type Option struct {
-	Name    string `json:"name"`
-	Values  string `json:"values,omitempty"` // such as "N" or "up|down"; empty for a flag
-	Summary string `json:"summary"`
-}
+// The description of a built-in is public, since a library user may list them.
+type (
+	Doc    = routing.Builtin
+	Option = routing.Option
+)
 
 // Spec is a parsed spec. Its getters keep the first fault for Err, and return a
 // harmless value in place of a bad one.

@@ -19,14 +19,10 @@ import (
 // Turn is a pair of links, the second of which starts where the first ends.
 type Turn struct{ In, Out routing.Link }
 
-// Forbid returns d without the given turns, on any VC, and without the hops into
+// Restrict returns d without the given turns, on any VC, and without the hops into
 // the dead ends that this makes. A packet that the routing could not deliver
 // before keeps its hops, so that its fault is still reported where it lies.
-func Forbid(ctx context.Context, d *routing.Design, turns []Turn) (*routing.Design, error) {
-	return Restrict(ctx, d, turns, Nowhere)
-}
-
-// Restrict is Forbid, with new routes for the flows that lose their last one.
+// A flow that loses its last route gets a new one, if over allows.
 func Restrict(ctx context.Context, d *routing.Design, turns []Turn, over Reroute) (*routing.Design, error) {
 	if len(turns) == 0 {
 		return d, nil

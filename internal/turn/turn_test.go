@@ -64,7 +64,7 @@ func TestForbidMatchesNaivePruning(t *testing.T) {
 	for seed := range uint64(1000) {
 		s := oracle.Random(seed, oracle.Options{Maybe: oracle.All})
 		turns := randomTurns(s.Network, seed)
-		d, err := turn.Forbid(t.Context(), s.Design, turns)
+		d, err := turn.Restrict(t.Context(), s.Design, turns, turn.Nowhere)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -41,8 +41,8 @@ func builtins() []builtin {
 }
 
 // List describes the built-in routings.
-func List() []spec.Doc {
-	var docs []spec.Doc
+func List() []routing.Builtin {
+	var docs []routing.Builtin
 	for _, b := range builtins() {
 		docs = append(docs, b.doc)
 	}
@@ -63,22 +63,6 @@ func New(ctx context.Context, text string, net *routing.Network, vcs int) (routi
 		return routing.Routing{}, nil, fmt.Errorf("routing %q: %w", text, err)
 	}
 	return routing.Routing{Name: strings.TrimSpace(text), Route: p.route, Start: p.start}, net, nil
-}
-
-// FromGraph reports whether the routing that text names works its routes out from
-// the links of net, so that building it again takes them round failures. The others go by coordinates.
-func FromGraph(text string, net *routing.Network) bool {
-	s, err := spec.Parse(text, "routing", List())
-	if err != nil {
-		return false
-	}
-	switch builtins()[s.Index].doc.Name {
-	case "minimal", "shortest", "up-down", "in-out", "deflection":
-		return true
-	case "duato", "valiant", "ugal":
-		return !net.IntactGrid()
-	}
-	return false
 }
 
 func build(ctx context.Context, s *spec.Spec, net *routing.Network, vcs int) (plan, *routing.Network, error) {

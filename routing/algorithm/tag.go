@@ -2,12 +2,11 @@ package algorithm
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/cdg/cdg/internal/multistage"
+	"github.com/cdg/cdg/internal/multistage/fabric"
 	"github.com/cdg/cdg/internal/spec"
 	"github.com/cdg/cdg/routing"
-	"github.com/cdg/cdg/routing/fabric"
 )
 
 func tags() []builtin {
@@ -22,33 +21,22 @@ func destinationTag(_ context.Context, r request) (plan, error) {
 	if f == nil || f.Family != "omega" && f.Family != "ncube" {
 		return plan{}, r.misfit("an omega or an ncube fabric", "minimal")
 	}
-	number := make([]int, r.net.Endpoints())
-	for i := range f.N {
-		number[f.Inputs[i].Endpoint], number[f.Outputs[i].Endpoint] = i, i
+	bit := func(stage int) int { return f.Stages - 1 - stage }
+	if f.Family == "ncube" {
+		// A packet enters stage i on the port of its source's bit i. To cross where source XOR
+		// destination has a 1 is thus to leave on the port of the destination's bit: no state is needed.
+		bit = func(stage int) int { return stage }
 	}
-	if f.Family == "omega" {
-		return plan{route: steer(f, byDestination(f))}, nil
-	}
-	return plan{
-		start: func(p *routing.Packet) { p.Begin(number[p.Source()] ^ number[r.net.Owner(p.Dest())]) },
-		route: steer(f, func(p *routing.Packet, e multistage.Element) int {
-			in, _ := p.In()
-			if in != e.In[0] && in != e.In[1] {
-				p.Fail(fmt.Errorf("destination-tag cannot tell straight from cross at %s: the packet came by neither of its lines", r.net.NodeName(e.Node)))
-				return 0
-			}
-			return f.Lines[in].To.Index ^ p.State()>>e.Stage&1
-		}),
-	}, nil
+	return plan{route: steer(f, byDestination(f, bit))}, nil
 }
 
-// byDestination reads the destination from its highest bit down: 0 is the upper port.
-func byDestination(f *multistage.Fabric) func(*routing.Packet, multistage.Element) int {
+// byDestination has each stage read one bit of the destination: 0 is the upper port.
+func byDestination(f *multistage.Fabric, bit func(stage int) int) func(*routing.Packet, multistage.Element) int {
 	lower := make([]routing.Destinations, f.Stages)
 	for stage := range lower {
 		var outputs []routing.Endpoint
 		for i, t := range f.Outputs {
-			if i>>(f.Stages-1-stage)&1 == 1 {
+			if i>>bit(stage)&1 == 1 {
 				outputs = append(outputs, t.Endpoint)
 			}
 		}

@@ -1,5 +1,5 @@
-// Package design turns the DESIGN argument of a command, and the settings beside
-// it, into a [routing.Design]. It is the one way in for every kind of input.
+// Package design makes a [routing.Design]: [Load] from anything that a command of
+// cdg takes, and [New] from a network and a routing of one's own.
 package design
 
 import (
@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/internal/multistage"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -52,5 +53,19 @@ func Load(ctx context.Context, arg string, s Settings) (*routing.Design, error) 
 		return nil, err
 	}
 	d.Name = cmp.Or(arg, s.Subnet)
+	if load.Layered(f) {
+		load.Remember(d, f)
+	}
 	return d, nil
+}
+
+// New is the design in which r routes net under wormhole switching. Every endpoint
+// sends to every other or, on a switch fabric, every input to every output. Set the
+// design's Traffic or Flow for anything else.
+func New(net *routing.Network, r routing.Routing) *routing.Design {
+	d := &routing.Design{Name: net.Name(), Network: net, Routing: r}
+	if switched := multistage.Derive(net); switched != nil {
+		d.Traffic = switched.Traffic()
+	}
+	return d
 }

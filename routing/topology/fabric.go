@@ -1,9 +1,9 @@
 package topology
 
 import (
+	"github.com/cdg/cdg/internal/multistage/fabric"
 	"github.com/cdg/cdg/internal/spec"
 	"github.com/cdg/cdg/routing"
-	"github.com/cdg/cdg/routing/fabric"
 )
 
 func fabrics() []builtin {

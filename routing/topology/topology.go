@@ -25,8 +25,8 @@ func builtins() []builtin { return append(direct(), fabrics()...) }
 func direct() []builtin { return slices.Concat(grids(), trees(), dragonflies(), regularGraphs()) }
 
 // List describes the built-in topologies.
-func List() []spec.Doc {
-	var docs []spec.Doc
+func List() []routing.Builtin {
+	var docs []routing.Builtin
 	for _, b := range builtins() {
 		docs = append(docs, b.doc)
 	}

@@ -11,12 +11,12 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
-// Families lists the built-in fabrics. It is for the packages of cdg itself.
+// Families lists the built-in fabrics.
 func Families() []multistage.Family {
 	return []multistage.Family{omega(), ncube(), crossbar(), triangular(), benes(), clos()}
 }
 
-// Of sees net as a switch fabric, or gives nil if it is none. It is for the packages of cdg itself.
+// Of sees net as a switch fabric, or gives nil if it is none.
 func Of(net *routing.Network) *multistage.Fabric { return multistage.Derive(net, Families()...) }
 
 // logarithm gives the power of k that n is.

@@ -1,4 +1,5 @@
-package gate
+// Package baseline compares the dependencies of a design with those of an earlier one.
+package baseline
 
 import (
 	"github.com/cdg/cdg/cdg"

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/cdg/cdg/internal/multistage"
+	"github.com/cdg/cdg/internal/multistage/fabric"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/algorithm"
-	"github.com/cdg/cdg/routing/fabric"
 	"github.com/cdg/cdg/routing/topology"
 )
 
