@@ -2,6 +2,7 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -63,6 +64,15 @@ func ReadAll(name string, r io.Reader, limit int64) ([]byte, error) {
 		return nil, tooLarge(name, limit)
 	}
 	return text, At(name, 0, cause(err))
+}
+
+// NoNUL refuses text with a NUL byte.
+func NoNUL(name string, text []byte) error {
+	before, _, found := bytes.Cut(text, []byte{0})
+	if !found {
+		return nil
+	}
+	return At(name, 1+bytes.Count(before, []byte{'\n'}), errors.New("this line has a NUL byte, so the file is damaged or is not text; save it as UTF-8"))
 }
 
 func tooLarge(name string, limit int64) error {

@@ -25,6 +25,8 @@ const (
 	maxAliased  = 1 << 20 // values that aliases stand for, in all
 )
 
+const firstLook = 64 << 10 // bytes
+
 type kind int
 
 const (
@@ -57,7 +59,14 @@ func parseTree(text string) (root *value, err error) {
 			err = errorAt(0, "this is not valid YAML (%v)", cause)
 		}
 	}()
-	tokens := lexer.Tokenize(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	// The lexer cannot be stopped, and takes hundreds of bytes for a token, so it sees the start of a long file first.
+	if len(text) > 8*firstLook {
+		if err := checkShape(lexer.Tokenize(text[:firstLook])); err != nil {
+			return nil, err
+		}
+	}
+	tokens := lexer.Tokenize(text)
 	if err := checkShape(tokens); err != nil {
 		return nil, err
 	}

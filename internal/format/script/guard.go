@@ -62,7 +62,19 @@ func (c *call) charge(items int) error {
 	return nil
 }
 
-func length(v starlark.Value) int { return max(0, min(starlark.Len(v), maxItems+1)) }
+// length is the number of items in v, and gives up past the limit.
+func length(v starlark.Value) int {
+	n := starlark.Len(v)
+	if items, ok := v.(starlark.Iterable); ok && n < 0 { // such as the code points of a string
+		n = 0
+		for range starlark.Elements(items) {
+			if n++; n > maxItems {
+				break
+			}
+		}
+	}
+	return max(0, min(n, maxItems+1))
+}
 
 // times is a product that cannot overflow.
 func times(a, b int) int { return int(min(int64(a)*int64(b), maxItems+1)) }
@@ -166,8 +178,35 @@ func (c *call) guardedCall(args starlark.Tuple, named []starlark.Tuple) (starlar
 		if err := c.charge(callCost(b, args, named)); err != nil {
 			return nil, err
 		}
+		if name := b.Name(); name == "sorted" || name == "min" || name == "max" {
+			args, named = guardKey(name, args, named)
+		}
 	}
 	return starlark.Call(&c.thread, f, args, named)
+}
+
+// guardKey has a built-in that is given as a key, as in sorted(x, key=list), measured at each call too.
+func guardKey(name string, args starlark.Tuple, named []starlark.Tuple) (starlark.Tuple, []starlark.Tuple) {
+	guarded := func(f starlark.Value) starlark.Value {
+		b, ok := f.(*starlark.Builtin)
+		if !ok {
+			return f
+		}
+		return starlark.NewBuiltin(b.Name(), func(t *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+			c := callOf(t)
+			if c.checkLimits(); c.halted != nil { // no step of the script comes between these calls
+				return nil, c.halted
+			}
+			return c.guardedCall(append(starlark.Tuple{b}, args...), nil)
+		})
+	}
+	if name == "sorted" && len(args) > 1 {
+		args = append(starlark.Tuple{args[0], guarded(args[1])}, args[2:]...)
+	}
+	for i, pair := range named {
+		named[i] = starlark.Tuple{pair[0], guarded(pair[1])}
+	}
+	return args, named
 }
 
 func callCost(b *starlark.Builtin, args starlark.Tuple, named []starlark.Tuple) int {
@@ -202,6 +241,9 @@ func callCost(b *starlark.Builtin, args starlark.Tuple, named []starlark.Tuple) 
 	}
 	for _, arg := range args {
 		items += length(arg)
+	}
+	for _, pair := range named {
+		items += length(pair[1])
 	}
 	if name := b.Name(); name == "set" || name == "dict" || name == "union" {
 		return 4 * items // an entry takes far more room than an item of a list

@@ -102,7 +102,7 @@ func (r rewriter) assign(s *syntax.AssignStmt) []syntax.Stmt {
 			return r.assign(assignment(target, combine(ident(target.Name, at)), at))
 		}
 		if r.lazy[target.Name] {
-			s.RHS = r.known(s.RHS)
+			s.RHS = hook(hookCopied, at, r.known(s.RHS))
 			return []syntax.Stmt{assignment(ident(target.Name, at), r.known(ident(target.Name, at)), at), s}
 		}
 	case *syntax.IndexExpr:
@@ -116,7 +116,7 @@ func (r rewriter) assign(s *syntax.AssignStmt) []syntax.Stmt {
 		}
 	}
 	r.target(s.LHS)
-	s.RHS = r.known(s.RHS)
+	s.RHS = hook(hookCopied, at, r.known(s.RHS))
 	return []syntax.Stmt{s}
 }
 
@@ -251,6 +251,9 @@ func (r rewriter) expr(e syntax.Expr) (_ syntax.Expr, lazy bool) {
 			return hook(hookBinary, e.OpPos, number(int64(e.Op), e.OpPos), x, y), (xLazy || yLazy) && staysLazy(e.Op)
 		}
 		e.X, e.Y = r.known(e.X), r.known(e.Y)
+		if e.Op == syntax.CIRCUMFLEX || e.Op == syntax.AMP { // of sets, these make a new one
+			return hook(hookCopied, e.OpPos, e), false
+		}
 	case *syntax.TupleExpr:
 		at := syntax.Start(e)
 		for i, item := range e.List {
