@@ -19,6 +19,7 @@ import (
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/output"
 	"github.com/cdg/cdg/internal/partition"
 	"github.com/cdg/cdg/internal/report"
@@ -29,14 +30,16 @@ type checkCommand struct {
 	Designs    []string    `arg:"" optional:"" name:"design" help:"A topology such as mesh:8x8, a design file (.yaml), a table (.csv, or - for standard input), a path list (.paths), a graph file, a BookSim configuration, an InfiniBand topology, a folder of InfiniBand dumps or a folder of design files."`
 	ListCycles count       `placeholder:"N" help:"List the N shortest cycles, with the flow behind each edge."`
 	Evidence   string      `placeholder:"FILE" help:"Write the proofs and examples as JSON, for cdg verify."`
-	Draw       string      `placeholder:"FILE" help:"Draw the network with the finding on it, as .svg, .dot, .png or .pdf."`
+	Draw       string      `placeholder:"FILE" help:"Draw the network with the finding on it: .svg, .dot, .png or .pdf."`
 	Gate       gateFlags   `embed:""`
 	Proof      proofFlags  `embed:""`
 	Output     formatFlags `embed:"" set:"formats=text, json, markdown, junit, github or html"`
 	Design     designFlags `embed:"" group:"design"`
+	Runs       runFlags    `embed:"" group:"sim"`
 }
 
-const mostListedCycles = 100_000
+// mostListed bounds --list-cycles and --list-paths.
+const mostListed = 100_000
 
 func (*checkCommand) Help() string {
 	return `Examples:
@@ -49,7 +52,7 @@ func (*checkCommand) Help() string {
 	cdg check -s opensm-subnet.lst -f opensm.fdbs
 	cdg check new.yaml --baseline old.yaml
 
-A design file may state the verdicts it expects, limits and a simulation; the exit code then says whether it met them.
+A design file or the flags may state the verdicts expected, limits and a simulation; the exit code then says whether the design met them.
 
 Exit codes: 0 safe or as expected, 1 unsafe or failed, 2 bad input or usage, 3 undecided. Among several designs, 2 outranks 1, which outranks 3.`
 }
@@ -121,8 +124,8 @@ func (r *checkRun) list() (designs, others []string) {
 // prepare finds the mistakes in the flags, before any long work.
 func (r *checkRun) prepare(ctx context.Context, designs int) (err error) {
 	switch {
-	case r.ListCycles > mostListedCycles:
-		return fmt.Errorf("--list-cycles: the limit is %d", mostListedCycles)
+	case r.ListCycles > mostListed:
+		return fmt.Errorf("--list-cycles: the limit is %d", mostListed)
 	case r.Evidence != "" && designs > 1:
 		return errors.New("--evidence holds one design; check them one at a time")
 	case r.Draw != "" && designs > 1:
@@ -165,6 +168,9 @@ func (r *checkRun) fail(arg string, err error) {
 // repairs finds what fix would: for a fabric, only what its switches can do.
 func (r *checkRun) repairs(ctx context.Context, arg string, file *designfile.File, d *routing.Design) (*repair.Result, error) {
 	options := repair.Options{Check: r.Proof.options()}
+	if _, has := measure.VCs(d.Network); has <= file.Limits.VCs.Value {
+		options.MaxVCs = file.Limits.VCs.Value
+	}
 	onFabric, err := (&fixCommand{Arg: arg}).readFabric(ctx, file, &fixJob{})
 	if err != nil {
 		return nil, err
@@ -174,6 +180,9 @@ func (r *checkRun) repairs(ctx context.Context, arg string, file *designfile.Fil
 		if err == nil {
 			_, err = keepInBoxes(ctx, file, found, options)
 		}
+		if err == nil {
+			err = keepWithinHops(ctx, found, file.Limits.Hops.Value)
+		}
 		return found, err
 	}
 	found, err := fabric.Find(ctx, *onFabric, options)
@@ -181,12 +190,16 @@ func (r *checkRun) repairs(ctx context.Context, arg string, file *designfile.Fil
 		return nil, err
 	}
 	found.Close()
-	return found.Result, nil
+	return found.Result, keepWithinHops(ctx, found.Result, file.Limits.Hops.Value)
 }
 
 func (r *checkRun) check(ctx context.Context, arg string) error {
-	file, err := load.DescribeWith(arg, r.Design.settings(r.con), r.Design.simulation())
+	file, err := load.DescribeWith(arg, r.Design.settings(r.con), r.Runs.over(r.Design.simulation()))
 	if r.inputs = append(r.inputs, load.Inputs(arg, file)...); err != nil {
+		return err
+	}
+	r.Gate.apply(file)
+	if err := r.Runs.needSimulation(file.Simulate.On); err != nil {
 		return err
 	}
 	m, err := machine(ctx, file)

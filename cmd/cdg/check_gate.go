@@ -13,17 +13,63 @@ import (
 	"github.com/cdg/cdg/internal/experiment"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/suggest"
 	"github.com/cdg/cdg/internal/words"
 )
 
-// gateFlags say what a design must meet, beyond the keys of its file.
-type gateFlags struct {
+// passFlags say which verdicts decide the exit code.
+type passFlags struct {
 	Only           []string `placeholder:"PROPERTY" help:"Let only these of deadlock, livelock and delivery decide the exit code. All are still reported."`
 	AllowUndecided bool     `help:"Pass what could not be decided."`
-	Baseline       string   `placeholder:"OLD_DESIGN" help:"Name the dependencies added since this design, and which of them close a cycle. The design flags do not apply to it."`
 }
 
-func (f *gateFlags) rules() gate.Rules {
+// limitFlags are the keys under limits.
+type limitFlags struct {
+	MaxVCs  count `name:"max-vcs" placeholder:"N" help:"The most VCs that a link may have. Wins over vcs under limits."`
+	MaxHops count `placeholder:"N" help:"The most links that a route may have. Wins over hops under limits."`
+}
+
+func (f *limitFlags) apply(file *designfile.File) {
+	if f.MaxVCs > 0 {
+		file.Limits.VCs = designfile.Number{Value: int(f.MaxVCs)}
+	}
+	if f.MaxHops > 0 {
+		file.Limits.Hops = designfile.Number{Value: int(f.MaxHops)}
+	}
+}
+
+// gateFlags say what a design must meet.
+type gateFlags struct {
+	passFlags `embed:""`
+	Expect    verdictName `placeholder:"VERDICT" help:"Pass only this verdict: safe (default), unsafe or undecided. Wins over the key."`
+	Limits    limitFlags  `embed:""`
+	Simulate  *bool       `negatable:"" help:"Also simulate, and pass only if nothing deadlocks, livelocks, starves or is lost. Wins over the key."`
+	Baseline  string      `placeholder:"OLD_DESIGN" help:"Name the dependencies added since this design, and which of them close a cycle. The design flags do not apply to it."`
+}
+
+// verdictName is a verdict in lower case.
+type verdictName string
+
+func (v *verdictName) UnmarshalText(text []byte) error {
+	name, names := strings.ToLower(string(text)), []string{"safe", "unsafe", "undecided"}
+	if !slices.Contains(names, name) {
+		return fmt.Errorf("unknown verdict %q (%s)", text, suggest.Hint(name, names))
+	}
+	*v = verdictName(name)
+	return nil
+}
+
+// apply lays the flags over the keys of file.
+func (f *gateFlags) apply(file *designfile.File) {
+	if f.Limits.apply(file); f.Expect != "" {
+		file.Expect = designfile.Expect{Whole: designfile.Text{Value: string(f.Expect)}}
+	}
+	if f.Simulate != nil {
+		file.Simulate = designfile.Simulate{On: *f.Simulate}
+	}
+}
+
+func (f *passFlags) rules() gate.Rules {
 	rules := gate.Rules{AllowUndecided: f.AllowUndecided}
 	for _, name := range f.Only {
 		rules.Only = append(rules.Only, gate.Name(strings.ToLower(strings.TrimSpace(name))))
@@ -31,7 +77,7 @@ func (f *gateFlags) rules() gate.Rules {
 	return rules
 }
 
-// rulesFor adds the demands of a design file to those of the flags.
+// rulesFor gives the demands on a file to which the flags have been applied.
 func (f *gateFlags) rulesFor(file *designfile.File, plan *experiment.Plan) gate.Rules {
 	verdicts := map[string]analyze.Verdict{"safe": analyze.Safe, "unsafe": analyze.Unsafe, "undecided": analyze.Undecided}
 	rules, e := f.rules(), file.Expect

@@ -21,7 +21,9 @@ func (*exportCommand) Help() string {
 	return `Examples:
 
 	cdg export mesh:4x4 --routing odd-even
-	cdg export torus:4x4 --routing dateline -o torus.yaml`
+	cdg export torus:4x4 --routing dateline -o torus.yaml
+
+Exit codes: 0 written, whatever the verdict, 2 bad input or usage.`
 }
 
 func (c *exportCommand) Run(ctx context.Context, con *console) error {

@@ -26,7 +26,7 @@ import (
 type fixCommand struct {
 	Arg      string      `arg:"" optional:"" name:"design" help:"Any design that check takes."`
 	By       []string    `placeholder:"KIND" help:"The kinds of repair to try: turns, vcs, escape or networks; on an InfiniBand fabric, tables or sls. By default, all."`
-	MaxVCs   count       `name:"max-vcs" placeholder:"N" help:"The most VCs that a link may end up with."`
+	Limits   limitFlags  `embed:""`
 	Product  string      `name:"output" short:"o" placeholder:"FILE" help:"Write the best fix as a .yaml design; for a fabric, as tables (.dump, .fdbs), path SLs (.psl) or a folder."`
 	Draw     string      `placeholder:"FILE" help:"Draw the design before and after the best fix: .svg, .dot, .png or .pdf."`
 	Simulate bool        `help:"Also simulate the throughput before and after each fix: at saturation, unless a load is given."`
@@ -49,13 +49,15 @@ func (*fixCommand) Help() string {
 Exit codes: 0 a fix was found or none is needed, 1 none was found, 2 bad input or usage.`
 }
 
-func (c *fixCommand) options() (o repair.Options, flags []string) {
-	o = repair.Options{MaxVCs: int(c.MaxVCs), Check: c.Proof.options()}
+func (c *fixCommand) options(file *designfile.File) (o repair.Options, flags []string) {
+	o = repair.Options{MaxVCs: file.Limits.VCs.Value, Check: c.Proof.options()}
 	for _, by := range c.By {
 		o.By, flags = append(o.By, repair.Kind(strings.ToLower(by))), append(flags, "--by", by)
 	}
-	if c.MaxVCs > 0 {
-		flags = append(flags, "--max-vcs", strconv.Itoa(int(c.MaxVCs)))
+	for i, n := range []count{c.Limits.MaxVCs, c.Limits.MaxHops} {
+		if n > 0 {
+			flags = append(flags, []string{"--max-vcs", "--max-hops"}[i], strconv.Itoa(int(n)))
+		}
 	}
 	if c.Proof.Strict {
 		flags = append(flags, "--strict")
@@ -69,6 +71,7 @@ type fixJob struct {
 	design  *routing.Design
 	plan    *experiment.Plan
 	options repair.Options
+	maxHops int
 	ask     report.FixRequest
 	picture func(*repair.Result) output.File
 }
@@ -87,9 +90,10 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	job := &fixJob{picture: func(r *repair.Result) output.File { return writePicture.File(c.Draw, draw.Fix(r)) }}
+	c.Limits.apply(file)
+	job := &fixJob{maxHops: file.Limits.Hops.Value, picture: func(r *repair.Result) output.File { return writePicture.File(c.Draw, draw.Fix(r)) }}
 	job.ask.Args, job.ask.Example = c.Design.args(c.Arg), "fixed.yaml"
-	job.options, job.ask.Flags = c.options()
+	job.options, job.ask.Flags = c.options(file)
 	onFabric, err := c.readFabric(ctx, file, job)
 	if err == nil && onFabric == nil {
 		if err = c.fitsDesign(file); err == nil {
@@ -113,6 +117,9 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 		return job.fault(err)
 	}
 	if job.ask.Partitions, err = keepInBoxes(ctx, file, result, job.options); err != nil {
+		return job.fault(err)
+	}
+	if err := keepWithinHops(ctx, result, job.maxHops); err != nil {
 		return job.fault(err)
 	}
 	if c.Product == "" || unrepaired(result) {
@@ -148,6 +155,13 @@ func unrepaired(r *repair.Result) bool { return r.Before.Verdict != analyze.Safe
 
 // finish writes the products, the picture and the report.
 func (c *fixCommand) finish(ctx context.Context, con *console, job *fixJob, result *repair.Result, products ...output.File) error {
+	if result.Before.Verdict == analyze.Safe {
+		if why, err := overHops(ctx, result.Before, job.maxHops); err != nil {
+			return job.fault(err)
+		} else if why != "" {
+			return job.fault(errors.New("the design is safe, but over its limit on hops, which no repair mends: " + why))
+		}
+	}
 	if c.Draw != "" {
 		products = append(products, job.picture(result))
 	}

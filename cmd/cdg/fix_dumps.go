@@ -17,7 +17,10 @@ import (
 
 // readFabric builds the design of job if it is a fabric under its own tables. Otherwise it gives nil.
 func (c *fixCommand) readFabric(ctx context.Context, file *designfile.File, job *fixJob) (*fabric.Fabric, error) {
-	routes := cmp.Or(file.Reroute, file.Routing)
+	routes := file.Routing
+	if len(file.Fail) > 0 {
+		routes = cmp.Or(file.Reroute, routes)
+	}
 	if info, err := os.Stat(routes.Value); err != nil || !routes.IsPath || !info.IsDir() && (!info.Mode().IsRegular() || !infiniband.IsDump(routes.Value)) {
 		return nil, nil //nolint:nilerr // a routing that is no file is no dump
 	}

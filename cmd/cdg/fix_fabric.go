@@ -103,6 +103,15 @@ func (c *fixCommand) runOnFabric(ctx context.Context, con *console, job *fixJob,
 		return job.fault(err)
 	}
 	defer result.Close()
+	found := len(result.Fixes)
+	if err := keepWithinHops(ctx, result.Result, job.maxHops); err != nil {
+		return job.fault(err)
+	}
+	if c.Product != "" && len(result.Fixes) > 0 && len(result.Fixes) < found {
+		// The files are those of the first fix that was found.
+		job.options.By = []repair.Kind{result.Fixes[0].By}
+		return c.runOnFabric(ctx, con, job, f, keys)
+	}
 	job.ask.Example = "fixed/"
 	if c.Product == "" || len(result.Fixes) == 0 {
 		return c.finish(ctx, con, job, result.Result)

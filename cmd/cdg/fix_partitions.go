@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/repair"
@@ -27,21 +26,11 @@ func keepInBoxes(ctx context.Context, file *designfile.File, r *repair.Result, o
 		before.Verdict = analyze.Unsafe
 		r.Before, reason = &before, "routes would still leave their boxes; mend them first"
 	}
-	all := r.Fixes
-	r.Fixes = nil
-	for _, fix := range all {
+	return report.NewPartitions(survey), dropFixes(r, func(fix repair.Fix) (string, error) {
 		after, err := m.Explain(ctx, fix.After, o.Check, true)
-		if err != nil {
-			return nil, err
-		} else if after.Leavers() == nil {
-			r.Fixes = append(r.Fixes, fix)
+		if err != nil || after.Leavers() == nil {
+			return "", err
 		}
-	}
-	for _, fix := range all {
-		refusal := repair.Refusal{By: fix.By, Reason: reason}
-		if !slices.Contains(r.Refusals, refusal) && !slices.ContainsFunc(r.Fixes, func(kept repair.Fix) bool { return kept.By == fix.By }) {
-			r.Refusals = append(r.Refusals, refusal)
-		}
-	}
-	return report.NewPartitions(survey), nil
+		return reason, nil
+	})
 }

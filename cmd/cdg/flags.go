@@ -28,16 +28,16 @@ type designFlags struct {
 	Priority       string   `placeholder:"POLICY" help:"Who wins a conflict: round-robin, oldest-first, youngest-first, closest-first, farthest-first, class, port, deadline, random or golden."`
 	Traffic        string   `placeholder:"PATTERN|FILE" help:"Who may send to whom: a pattern, a file of flows, or a logical topology such as ring or mesh:4x4. By default, all pairs."`
 	Placement      string   `placeholder:"METHOD|FILE" help:"Where the nodes of a logical topology go: identity (default), gray, hamiltonian, interleaved or a file."`
+	Multicast      string   `short:"m" placeholder:"METHOD|FILE" help:"Add multicast traffic: tree, two-path or copies. For an InfiniBand fabric, the file of its multicast tables."`
 	Forbid         []string `placeholder:"TURN" sep:"none" help:"Prohibit a turn: EN, three nodes or two links. May be repeated."`
 	Fail           []string `placeholder:"PART" sep:"none" help:"Take out a cable (a-b), one direction of it (a->b) or a router. May be repeated, and adds to the key."`
 	Reroute        string   `placeholder:"SPEC|FILE" help:"The routing that takes over after the failures. Without it, tables stay as they are."`
-	TransitionFrom string   `placeholder:"OLD" help:"Cover every mix of this older routing or design with the new one, as routers switch over one at a time."`
-	Jobs           string   `placeholder:"A,B" help:"The jobs of a design with partitions that run. By default, every set that can run together."`
+	TransitionFrom string   `placeholder:"OLD_DESIGN" help:"Cover every mix of this older routing or design with the new one, as routers switch over one at a time."`
+	Jobs           string   `placeholder:"JOB,..." help:"The jobs of a design with partitions that run. By default, every set that can run together."`
 	Match          string   `placeholder:"first|all" help:"What table rows with different conditions mean when both match a packet."`
 
 	Subnet        string `group:"InfiniBand (keys of a design file too):" short:"s" placeholder:"FILE" help:"The topology: opensm-subnet.lst, or the output of ibnetdiscover. With it, the design may be left out."`
 	Tables        string `group:"InfiniBand (keys of a design file too):" short:"f" placeholder:"FILE|DIR" help:"The unicast tables: opensm.fdbs, opensm-lfts.dump, or the output of ibroute or dump_fts."`
-	Multicast     string `group:"InfiniBand (keys of a design file too):" short:"m" placeholder:"FILE" help:"The multicast tables, which are checked together with unicast. On another network, a method: tree, two-path or copies."`
 	WithMulticast bool   `group:"InfiniBand (keys of a design file too):" short:"M" help:"Check multicast, as is done anyway. For the command lines of ibdmchk; no key."`
 	PathSLs       string `group:"InfiniBand (keys of a design file too):" short:"c" name:"path-sls" placeholder:"FILE" help:"The SL of each path, by node or by port. By default, SL 0."`
 	SL2VL         string `group:"InfiniBand (keys of a design file too):" short:"d" name:"sl2vl" placeholder:"FILE" help:"The SL-to-VL maps. By default, each SL has the VL of its number."`
@@ -198,7 +198,7 @@ func (b *budget) UnmarshalText(text []byte) error {
 // proofFlags say how hard a verdict is tried for, and what it must cover.
 type proofFlags struct {
 	Budget budget `placeholder:"STEPS|TIME" help:"Bound the exact deadlock search: by steps (default 4e7), which repeats, or by a time such as 5m."`
-	Strict bool   `help:"Pass only a design that is also safe under --wait one and --reuse tail."`
+	Strict bool   `help:"Call a design safe only if it is also safe under --wait one and --reuse tail."`
 }
 
 func (f *proofFlags) options() analyze.Options {

@@ -16,18 +16,15 @@ import (
 
 type routeCommand struct {
 	Arg    string      `arg:"" optional:"" name:"design" help:"Any design that check takes."`
-	From   string      `placeholder:"SOURCE" help:"The endpoint that sends. Alone, it gives a line for each destination."`
-	To     string      `placeholder:"DEST" help:"The endpoint or address that receives. Alone, it gives a line for each source."`
-	Limit  count       `placeholder:"N" help:"The paths to list for a pair (default 3), or the pairs for one end (default 32)."`
+	From   string      `placeholder:"ENDPOINT" help:"The endpoint that sends. Alone, it gives a line for each destination."`
+	To     string      `placeholder:"ENDPOINT" help:"The endpoint or address that receives. Alone, it gives a line for each source."`
+	Limit  count       `name:"list-paths" placeholder:"N" help:"List N paths: the shortest of a pair (default 3), or one each for the pairs of one end (default 32)."`
 	Exact  bool        `help:"Measure every destination of a large design, not a sample."`
 	Fabric switchFlags `embed:""`
-	Draw   string      `placeholder:"FILE" help:"Draw the paths, or the load on the links, in a .svg, .dot, .png or .pdf file."`
+	Draw   string      `placeholder:"FILE" help:"Draw the paths, or the load on the links: .svg, .dot, .png or .pdf."`
 	Output formatFlags `embed:""`
 	Design designFlags `embed:"" group:"design"`
 }
-
-// mostListed bounds --limit.
-const mostListed = 100_000
 
 func (*routeCommand) Help() string {
 	return `With no pair it gives the diameter, mean hops, paths per pair, busiest link and broken pairs.
@@ -49,9 +46,9 @@ func (c *routeCommand) Validate() error {
 	case c.Fabric.given() && c.Exact:
 		return errors.New("--exact is for the figures of all pairs; connections are never sampled")
 	case c.Limit > 0 && c.From+c.To == "":
-		return errors.New("--limit bounds the list that --from or --to gives; add one of them")
+		return errors.New("--list-paths bounds the list that --from or --to gives; add one of them")
 	case c.Limit > mostListed:
-		return fmt.Errorf("--limit is at most %d", mostListed)
+		return fmt.Errorf("--list-paths: the limit is %d", mostListed)
 	}
 	return nil
 }

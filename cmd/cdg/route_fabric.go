@@ -25,8 +25,8 @@ import (
 
 // switchFlags ask a switch fabric for several connections at once.
 type switchFlags struct {
-	Permutation terminalList `xor:"connections" placeholder:"LIST" help:"Set a switch fabric: the output for each input, as in 3,0,-,2, or a file, a pattern's name, or random."`
-	Connect     terminalList `xor:"connections" placeholder:"PAIRS" help:"Set a switch fabric for some inputs and outputs, as in 4:0,6:4, or a file of such pairs."`
+	Permutation terminalList `xor:"connections" placeholder:"LIST|FILE" help:"Set a switch fabric: the output for each input, as in 3,0,-,2, or a file, a pattern's name, or random."`
+	Connect     terminalList `xor:"connections" placeholder:"PAIRS|FILE" help:"Set a switch fabric for some inputs and outputs, as in 4:0,6:4, or a file of such pairs."`
 	TwoWay      bool         `help:"Connect each pair of terminals both ways, as a one-sided switch does."`
 	Seed        *uint64      `placeholder:"N" help:"The seed of --permutation random (default 1)."`
 }

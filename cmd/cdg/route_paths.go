@@ -74,7 +74,7 @@ func (j *routeJob) explore(ctx context.Context) error {
 			return err
 		}
 		if limit, pairs = 1, pairs[:min(rows, total)]; rows < total {
-			j.report.Note(fmt.Sprintf("%s of %s are listed; --limit N lists more", words.Number(rows), words.Count(total, "pair")))
+			j.report.Note(fmt.Sprintf("%s of %s are listed; --list-paths N lists more", words.Part(rows, total), words.Count(total, "pair")))
 		}
 	}
 	var all []*measure.Pair

@@ -60,6 +60,19 @@ func (f *runFlags) over(s designfile.Simulation) designfile.Simulation {
 	return s
 }
 
+// needSimulation refuses these flags on a command that is not to simulate.
+func (f *runFlags) needSimulation(simulates bool) error {
+	keys := f.over(designfile.Simulation{})
+	switch given := keys.Given(); {
+	case simulates || given == nil:
+		return nil
+	case f.Cycles != "":
+		return errors.New("--cycles is the length of a simulation; add --simulate, or list cycles of dependencies with cdg check --list-cycles N")
+	default:
+		return fmt.Errorf("--%s is for the simulator; add --simulate", given[0])
+	}
+}
+
 func (*simCommand) Help() string {
 	return `With --load, sources inject all the time. With --pattern or --batch and no load, they send one batch. With none of the three, the traffic is uniform at load 0.5.
 

@@ -17,21 +17,19 @@ import (
 )
 
 type sweepCommand struct {
-	Args           []string    `arg:"" optional:"" name:"design" help:"A design as for check, in whose topology or routing a number may be a range such as 3..16. With --merge, the files of the shards."`
-	FailLinks      count       `placeholder:"K" help:"Try every set of K failed cables."`
-	FailRouters    count       `placeholder:"K" help:"Try every set of K failed routers."`
-	Sample         count       `placeholder:"N" help:"Try only N of the sets, picked at random."`
-	Seed           *uint64     `placeholder:"S" help:"Which sample (default 1)."`
-	Workers        count       `placeholder:"N" help:"Check so many cases at once. By default, one on each core."`
-	Shard          shard       `placeholder:"I/N" help:"Run only part I of N, counted from 1."`
-	Merge          bool        `help:"Join the JSON of all shards into the report of the whole sweep."`
-	Out            string      `short:"o" name:"output" placeholder:"FILE" help:"Also write the report as JSON, as --merge needs it."`
-	Draw           string      `placeholder:"FILE" help:"Draw the network with the parts whose failure does harm, as .svg, .dot, .png or .pdf."`
-	Only           []string    `placeholder:"PROPERTY" help:"Let only these of deadlock, livelock and delivery decide the exit code. All are still reported."`
-	AllowUndecided bool        `help:"Pass what could not be decided."`
-	Proof          proofFlags  `embed:""`
-	Output         formatFlags `embed:"" set:"formats=text, json, markdown, junit or github"`
-	Design         designFlags `embed:"" group:"design"`
+	Args        []string    `arg:"" optional:"" name:"design" help:"A design as for check, in whose topology or routing a number may be a range such as 3..16. With --merge, the files of the shards."`
+	FailLinks   count       `placeholder:"K" help:"Try every set of K failed cables."`
+	FailRouters count       `placeholder:"K" help:"Try every set of K failed routers."`
+	Sample      count       `placeholder:"N" help:"Try only N of the sets, picked at random."`
+	Seed        *uint64     `placeholder:"N" help:"The seed of --sample (default 1)."`
+	Workers     count       `placeholder:"N" help:"Check so many cases at once. By default, one on each core."`
+	Shard       shard       `placeholder:"I/N" help:"Run only part I of N, counted from 1."`
+	Merge       bool        `help:"Join the JSON of all shards into the report of the whole sweep."`
+	Draw        string      `placeholder:"FILE" help:"Draw the network with the parts whose failure does harm: .svg, .dot, .png or .pdf."`
+	Pass        passFlags   `embed:""`
+	Proof       proofFlags  `embed:""`
+	Output      formatFlags `embed:"" set:"formats=text, json, markdown, junit or github"`
+	Design      designFlags `embed:"" group:"design"`
 }
 
 func (*sweepCommand) Help() string {
@@ -42,7 +40,7 @@ func (*sweepCommand) Help() string {
 	cdg sweep torus:8x8 --routing up-down --fail-routers 4 --sample 1000
 	cdg sweep ring:3..16 --routing my.star
 	cdg sweep mesh:2x2..8x8 --routing odd-even
-	cdg sweep fattree:8 --fail-links 2 --shard 1/4 -o part1.json
+	cdg sweep fattree:8 --fail-links 2 --shard 1/4 --report json=part1.json
 	cdg sweep --merge part*.json
 
 Exit codes: 0 safe in every case, 1 unsafe in some, 2 bad input or a case that could not be checked, 3 undecided. 2 outranks 1, which outranks 3. The code of a shard is for its own cases.`
@@ -63,11 +61,6 @@ func (s *shard) UnmarshalText(text []byte) error {
 }
 
 func (c *sweepCommand) Run(ctx context.Context, con *console) error {
-	if c.Out == "-" {
-		return errors.New("-o -: for JSON on standard output, use --format json")
-	} else if c.Out != "" {
-		c.Output.Report = append(c.Output.Report, "json="+c.Out)
-	}
 	r := &sweepRun{sweepCommand: c, con: con, report: &report.Sweep{}}
 	if _, err := c.Output.files(r.printers()); err != nil {
 		return err
@@ -111,8 +104,8 @@ func (r *sweepRun) printers() printers {
 }
 
 func (r *sweepRun) merge(context.Context) (err error) {
-	if !reflect.DeepEqual(*r.sweepCommand, sweepCommand{Args: r.Args, Merge: true, Out: r.Out, Output: r.Output}) {
-		return errors.New("--merge takes only the shards' files, --format, --report and -o; the shards say what was swept, and hold no network to draw")
+	if !reflect.DeepEqual(*r.sweepCommand, sweepCommand{Args: r.Args, Merge: true, Output: r.Output}) {
+		return errors.New("--merge takes only the shards' files, --format and --report; the shards say what was swept, and hold no network to draw")
 	} else if len(r.Args) == 0 {
 		return errors.New("--merge needs the files of all shards, as in cdg sweep --merge part*.json")
 	}
@@ -143,7 +136,7 @@ func (r *sweepRun) prepare(ctx context.Context) (err error) {
 	case r.Draw != "" && r.Shard.of > 0:
 		return errors.New("--draw shows a whole sweep, and does not go with --shard")
 	}
-	if err := r.rules().Validate(); err != nil {
+	if err := r.Pass.rules().Validate(); err != nil {
 		return fmt.Errorf("--only: %w", err)
 	}
 	if r.Draw != "" {

@@ -157,10 +157,6 @@ func (r *sweepRun) digests() ([]report.Digest, error) {
 	return digests, nil
 }
 
-func (r *sweepRun) rules() gate.Rules {
-	return (&gateFlags{Only: r.Only, AllowUndecided: r.AllowUndecided}).rules()
-}
-
 // demands is the flags that check must share to give a case the same verdict and exit code.
 func (r *sweepRun) demands() (args []string) {
 	switch b := r.Proof.Budget; {
@@ -172,10 +168,10 @@ func (r *sweepRun) demands() (args []string) {
 	if r.Proof.Strict {
 		args = append(args, "--strict")
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(r.rules().Only))) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(r.Pass.rules().Only))) {
 		args = append(args, "--only", string(name))
 	}
-	if r.AllowUndecided {
+	if r.Pass.AllowUndecided {
 		args = append(args, "--allow-undecided")
 	}
 	return args
@@ -205,7 +201,7 @@ func (r *sweepRun) judge(ctx context.Context, d *routing.Design) (*analyze.Resul
 	if err != nil {
 		return nil, report.Outcome{}, err
 	}
-	tests, err := gate.Apply(ctx, result, r.rules())
+	tests, err := gate.Apply(ctx, result, r.Pass.rules())
 	worst := analyze.Safe
 	for _, t := range tests {
 		worst = analyze.Worst(worst, standing(t))

@@ -263,6 +263,6 @@ func (m *fabricMap) explainPlan(plan *permute.Plan, traces, conflicts int, whole
 		if conflicts > 0 {
 			shown += " and the " + words.Count(conflicts, "conflict") + " among them"
 		}
-		say("Cut down to %s, with %s of the %s elements. Name others with --connect.", shown, words.Number(len(m.plan.Frames)), words.Number(len(m.f.Elements)))
+		say("Cut down to %s, with %s of the %s elements. Name others with --connect.", shown, words.Part(len(m.plan.Frames), len(m.f.Elements)), words.Number(len(m.f.Elements)))
 	}
 }

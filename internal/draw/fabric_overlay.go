@@ -83,7 +83,7 @@ func overlayOnFabric(f *multistage.Fabric, o Overlay) *scene.Scene {
 		if lost := slices.DeleteFunc(marked, func(l routing.Link) bool { return m.plan.Lines[l] != nil }); len(lost) > 0 {
 			which += ". Not shown: " + words.Count(len(lost), "marked line")
 		}
-		m.Caption = append(m.Caption, fmt.Sprintf("Cut down: %s of the %s lines are shown, %s.", words.Number(len(m.lines)), words.Number(total), which))
+		m.Caption = append(m.Caption, fmt.Sprintf("Cut down: %s of the %s lines are shown, %s.", words.Part(len(m.lines), total), words.Number(total), which))
 	}
 	return m.finish()
 }

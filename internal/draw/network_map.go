@@ -258,7 +258,7 @@ func (m *networkMap) explain(focused bool) {
 		if focused {
 			part += " to the neighbourhood of what is marked"
 		}
-		cuts = append(cuts, fmt.Sprintf("%s: %s of the %s routers are shown, with the links among them.", part, words.Number(len(m.routers)), words.Number(m.net.Nodes())))
+		cuts = append(cuts, fmt.Sprintf("%s: %s of the %s routers are shown, with the links among them.", part, words.Part(len(m.routers), m.net.Nodes()), words.Number(m.net.Nodes())))
 	}
 	if m.lost > 0 {
 		cuts = append(cuts, "Not shown: "+words.Count(m.lost, "mark")+".")

@@ -19,7 +19,11 @@ func (p *Plan) flows(ctx context.Context, d *routing.Design, self bool) ([]livel
 	t := p.file.Sim.Pattern
 	if !t.IsPath && t.Flows == nil {
 		p.Pattern = cmp.Or(t.Value, "uniform")
-		return builtIn(p.Pattern, d.Network)
+		flows, err := builtIn(p.Pattern, d.Network)
+		if given := p.file.Traffic; flows == nil && d.Traffic.To != nil && (given.Value != "" || given.Flows != nil) {
+			p.Pattern = "random packets of the traffic (" + d.Traffic.Name + ")"
+		}
+		return flows, err
 	}
 	demands := traffic.NewDemands(d, self)
 	p.Pattern = "the listed flows"

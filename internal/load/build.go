@@ -31,7 +31,8 @@ func Build(ctx context.Context, f *designfile.File, stdin io.Reader) (*routing.D
 
 func (b *builder) build(ctx context.Context) (*routing.Design, error) {
 	if b.kept == nil {
-		if b.kept = new(kept); b.f.Reroute.Value != "" && len(b.f.Fail) == 0 {
+		// A file may say what would take over, for its sweeps; as a flag it can only be a slip.
+		if b.kept = new(kept); b.f.Reroute.Value != "" && b.f.Reroute.Line == 0 && len(b.f.Fail) == 0 {
 			return nil, b.f.At(b.f.Reroute.Line, fmt.Errorf("reroute %s cannot apply: nothing has failed; name a part with --fail, or try them all with cdg sweep", b.f.Reroute.Value))
 		}
 	}
@@ -245,7 +246,11 @@ func (b *builder) readFlow(flow *routing.FlowControl) error {
 
 func (b *builder) flow(context.Context) error {
 	flow := &b.d.Flow
-	for _, routes := range []designfile.Ref{b.f.Routing, b.f.Reroute} {
+	inUse := []designfile.Ref{b.f.Routing}
+	if len(b.f.Fail) > 0 {
+		inUse = append(inUse, b.f.Reroute)
+	}
+	for _, routes := range inUse {
 		if name, _, _ := strings.Cut(routes.Value, ":"); !routes.IsPath && strings.EqualFold(strings.TrimSpace(name), "deflection") {
 			flow.Switching = routing.Bufferless
 		}

@@ -62,6 +62,9 @@ func (b *builder) routed(ctx context.Context) error {
 	d.Doubts, d.Gaps = slices.Clip(d.Doubts), slices.Clip(d.Gaps)
 	b.d, b.ownVCs, b.facts, b.answers = &d, from.ownVCs, from.facts, []string{answer}
 	if len(b.f.Fail) == 0 {
+		if b.f.Reroute.Line > 0 {
+			enrol(&d.Notes, "nothing has failed, so reroute is not in use; name a part with --fail, or try them all with cdg sweep")
+		}
 		return nil
 	}
 	return b.fail(ctx, in, from, answer)

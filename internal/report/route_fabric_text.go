@@ -96,7 +96,7 @@ func (r *Route) proofText() string {
 		if found.All {
 			return fmt.Sprintf("all %s were set and traced", words.Number(f.Tried))
 		}
-		return fmt.Sprintf("%s of the %s can; each was tried", words.Number(f.Passed), words.Number(f.Tried))
+		return fmt.Sprintf("%s of the %s can; each was tried", words.Part(f.Passed, f.Tried), words.Number(f.Tried))
 	case permute.Structure:
 		switch r.view.Family {
 		case "crossbar":

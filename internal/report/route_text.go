@@ -192,7 +192,7 @@ func (r *Route) pairText(p *term.Page, pair RoutePair) {
 	}
 	if pair.Count != strconv.Itoa(len(pair.paths)) {
 		p.Gap()
-		p.Line("Shortest paths come first; --limit N lists more.")
+		p.Line("Shortest paths come first; --list-paths N lists more.")
 	}
 }
 

@@ -54,11 +54,11 @@ func readShard(path string) (*Sweep, error) {
 	case len(text) == 0:
 		return nil, errors.New("the file is empty; run that shard again")
 	case text[0] != '{':
-		return nil, errors.New("this is not JSON; write each shard with -o FILE")
+		return nil, errors.New("this is not JSON; write each shard with --report json=FILE")
 	case err != nil:
 		return nil, fmt.Errorf("the file is cut off or damaged (%w); run that shard again", err)
 	case s.Shard == nil:
-		return nil, errors.New("this is not a shard; make one with cdg sweep --shard I/N -o FILE")
+		return nil, errors.New("this is not a shard; make one with cdg sweep --shard I/N --report json=FILE")
 	}
 	sum := s.Shard.Checksum
 	if err := s.Seal(); err != nil || sum != s.Shard.Checksum {
@@ -133,5 +133,5 @@ func (s *Sweep) missing(have []int) error {
 	if absent > shown {
 		names = append(names, words.Number(absent-shown)+" more")
 	}
-	return fmt.Errorf("missing %d of %s: %s\nrun %s --shard %s/%d -o FILE", absent, words.Count(s.Shard.Of, "shard"), words.Join(names, "and"), s.Command, names[0], s.Shard.Of)
+	return fmt.Errorf("missing %d of %s: %s\nrun %s --shard %s/%d --report json=FILE", absent, words.Count(s.Shard.Of, "shard"), words.Join(names, "and"), s.Command, names[0], s.Shard.Of)
 }

@@ -24,7 +24,7 @@ func (s *Sweep) Text(w io.Writer, colour bool) error {
 
 func (s *Sweep) text(p *term.Page) {
 	if h := s.Shard; h != nil {
-		p.Styled(term.Doubt, "Shard %d of %d: only %s of %s. This is no verdict on the whole sweep.", h.Index, h.Of, words.Number(s.Cases), words.Count(h.Cases, "case"))
+		p.Styled(term.Doubt, "Shard %d of %d: only %s of %s. This is no verdict on the whole sweep.", h.Index, h.Of, words.Part(s.Cases, h.Cases), words.Count(h.Cases, "case"))
 	}
 	for _, section := range []func(*term.Page){s.healthyText, s.countsText, s.casesText, s.criticalText} {
 		p.Gap()
@@ -42,7 +42,7 @@ func (s *Sweep) text(p *term.Page) {
 	}
 	style := verdictCell(s.Verdict).Style
 	if p.Styled(style, "%s", sentence(s.Headline())); s.Shard != nil {
-		p.Line("Next: write every shard with -o FILE, then cdg sweep --merge FILE...")
+		p.Line("Next: write every shard with --report json=FILE, then cdg sweep --merge FILE...")
 	}
 }
 
@@ -249,7 +249,7 @@ func (s *Sweep) Headline() string {
 	counts := []int{unsafe, len(s.Harmful) - unsafe - s.Refused, s.Refused}
 	for i, what := range []string{"unsafe", "undecided", "refused"} {
 		if counts[i] > 0 {
-			parts = append(parts, fmt.Sprintf("%s in %s of %s", what, words.Number(counts[i]), all))
+			parts = append(parts, fmt.Sprintf("%s in %s of %s", what, words.Part(counts[i], s.Cases), all))
 		}
 	}
 	if s.FirstUnsafe != "" {

@@ -7,9 +7,12 @@ import (
 )
 
 // Number writes n with commas from five digits on.
-func Number[T ~int | ~int64](n T) string {
+func Number[T ~int | ~int64](n T) string { return Part(n, n) }
+
+// Part writes n to stand beside total: with commas if that has them, as in "4,096 of 40,320".
+func Part[T ~int | ~int64](n, total T) string {
 	s := strconv.FormatInt(int64(n), 10)
-	if n < 10_000 {
+	if n < 0 || max(n, total) < 10_000 {
 		return s
 	}
 	for i := len(s) - 3; i > 0; i -= 3 {

@@ -206,11 +206,11 @@ func (f *fabric) coverage() string {
 	slices.Sort(lids)
 	text := "every switch has a table"
 	if missing != nil {
-		text = fmt.Sprintf("no table for %s of %s switches (%s)", words.Number(len(missing)), words.Number(len(f.routers)), suggest.List(missing, 5))
+		text = fmt.Sprintf("no table for %s of %s switches (%s)", words.Part(len(missing), len(f.routers)), words.Number(len(f.routers)), suggest.List(missing, 5))
 	}
 	if lids == nil {
 		return fmt.Sprintf("%s; no table lacks any of the %s destination LIDs", text, words.Number(len(lacking)))
 	}
-	return fmt.Sprintf("%s; some table lacks %s of the %s destination LIDs (%s)", text, words.Number(len(lids)), words.Number(len(lacking)),
+	return fmt.Sprintf("%s; some table lacks %s of the %s destination LIDs (%s)", text, words.Part(len(lids), len(lacking)), words.Number(len(lacking)),
 		words.Some(lids, 5, func(a uint16) string { return fmt.Sprint(a) }))
 }
