@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -32,8 +34,18 @@ func TestScripts(t *testing.T) {
 			env.Setenv("CDG_CORPUS", os.Getenv("CDG_CORPUS"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Condition: condition,
+		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})
+}
+
+// condition answers [race]: the race detector takes more memory than a test's cap allows.
+func condition(name string) (bool, error) {
+	if name != "race" {
+		return false, errors.New("unknown condition " + name)
+	}
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}), nil
 }
 
 func exits(ts *testscript.TestScript, negated bool, args []string) {

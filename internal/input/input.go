@@ -59,20 +59,27 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 // ReadAll is ReadFile for an open stream, which errors call name.
 func ReadAll(name string, r io.Reader, limit int64) ([]byte, error) {
 	limited := &io.LimitedReader{R: r, N: limit + 1}
-	text, err := io.ReadAll(Decode(limited))
+	text, err := io.ReadAll(&textReader{from: Decode(limited), name: name})
 	if limited.N == 0 {
 		return nil, tooLarge(name, limit)
 	}
 	return text, At(name, 0, cause(err))
 }
 
-// NoNUL refuses text with a NUL byte.
-func NoNUL(name string, text []byte) error {
-	before, _, found := bytes.Cut(text, []byte{0})
-	if !found {
-		return nil
+// textReader fails at a NUL byte. No text has one, and some parsers would take it for the end of the file.
+type textReader struct {
+	from  io.Reader
+	name  string
+	lines int
+}
+
+func (t *textReader) Read(p []byte) (int, error) {
+	n, err := t.from.Read(p)
+	before, _, found := bytes.Cut(p[:n], []byte{0})
+	if t.lines += bytes.Count(before, []byte{'\n'}); found {
+		return 0, At(t.name, t.lines+1, errors.New("this line has a NUL byte, so the file is damaged or is not text; save it as UTF-8"))
 	}
-	return At(name, 1+bytes.Count(before, []byte{'\n'}), errors.New("this line has a NUL byte, so the file is damaged or is not text; save it as UTF-8"))
+	return n, err
 }
 
 func tooLarge(name string, limit int64) error {

@@ -183,6 +183,8 @@ func (b *builder) routingFile(ctx context.Context, vcs int) (err error) {
 	name := b.f.Routing.Value
 	var text []byte
 	switch {
+	case name != Stdin && kindOf(b.f.Routing) == pathsKind:
+		text, err = b.readFile(name, pathlist.MaxBytes)
 	case name != Stdin:
 		text, err = b.readFile(name, table.MaxBytes)
 	case b.stdin == nil:

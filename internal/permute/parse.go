@@ -27,18 +27,25 @@ type entry struct {
 	line int
 }
 
+// maxEntries allows for a pair, with its colon, at each input of the largest fabric.
+const maxEntries = 1 << 21
+
 // entries splits text at spaces and separators, and leaves out comments.
-func entries(text, separators string) (list []entry) {
+func entries(file, text string) (list []entry, err error) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	for i, line := range strings.Split(text, "\n") {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
 		if before, comment, _ := strings.Cut(line, "#"); !spreadsheetError(comment) {
 			line = before
 		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators, r) }) {
-			list = append(list, entry{word, i + 1})
+			if list = append(list, entry{word, number}); len(list) > maxEntries {
+				return nil, placed(file, number, fmt.Errorf("the list has more than the limit of %s entries", words.Number(maxEntries)))
+			}
 		}
 	}
-	return list
+	return list, nil
 }
 
 // spreadsheetError reports whether what follows a # is a cell that has lost its number, and no comment.
@@ -71,7 +78,11 @@ func terminal(word, kind string, count int) (int, error) {
 
 // Permutation reads the output of each input in turn, or "-" for an idle one. Errors name file, unless it is empty.
 func (t Terminals) Permutation(file, text string) ([]Connection, error) {
-	list, b := entries(text, separators), t.book()
+	list, err := entries(file, text)
+	if err != nil {
+		return nil, err
+	}
+	b := t.book()
 	outs := make([]int, len(list))
 	for in, e := range list {
 		var err error
@@ -113,7 +124,11 @@ func (t Terminals) Mapped(to func(in int) int) ([]Connection, error) {
 func (t Terminals) Pairs(file, text string) ([]Connection, error) {
 	var pairs [][]entry
 	spaced := strings.NewReplacer("->", " : ", ":", " : ").Replace(text)
-	for list := entries(spaced, separators); len(list) > 0; {
+	list, err := entries(file, spaced)
+	if err != nil {
+		return nil, err
+	}
+	for len(list) > 0 {
 		switch a := list[0]; {
 		case len(list) > 2 && list[1].text == ":" && list[2].line == a.line:
 			pairs, list = append(pairs, []entry{a, list[2]}), list[3:]

@@ -105,7 +105,10 @@ var enclosed = regexp.MustCompile(`"[^"]*"|\([^()]*\)`)
 
 // delimiterOf finds what separates the cells of row: '>' for an arrow, 0 for white space.
 func delimiterOf(row string) byte {
-	bare := enclosed.ReplaceAllString(row, "")
+	bare := row
+	if strings.ContainsAny(row, `"(`) {
+		bare = enclosed.ReplaceAllString(row, "")
+	}
 	for _, delimiter := range []string{";", ",", "\t", "|", "->"} {
 		if strings.Contains(bare, delimiter) {
 			return delimiter[len(delimiter)-1]

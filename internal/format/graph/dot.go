@@ -98,7 +98,7 @@ func (w *dotWalk) statements(ctx context.Context, list ast.StmtList, s *scope) e
 		case *ast.EdgeStmt:
 			err = w.chain(ctx, stmt, s)
 		}
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+		if err := cmp.Or(err, ctx.Err(), w.checkSize(0, len(w.nodes), 0)); err != nil {
 			return err
 		}
 	}

@@ -6,11 +6,14 @@ import (
 	"strings"
 )
 
+// maxNames bounds the tree of the parser. It allows for each node, and both ends of each edge.
+const maxNames = 4 * maxEdges
+
 // scanDOT does what the parser does not. It limits the nesting, finds the line of
 // each edge operator, and refuses a name such as sw-1, which DOT reads as two.
 // The text that it returns has no comments, and commas between attributes.
 func (g *graph) scanDOT(source string) (text []byte, operators []int, err error) {
-	line, depth, inList := 1, 0, false
+	line, depth, names, inList := 1, 0, 0, false
 	for rest := source; rest != ""; {
 		n, put := 1, ""
 		switch c := rest[0]; {
@@ -28,7 +31,9 @@ func (g *graph) scanDOT(source string) (text []byte, operators []int, err error)
 				return nil, nil, g.errorf(line, "the text that starts with %c does not end; close it", c)
 			}
 		case isOperator(rest):
-			n, operators = 2, append(operators, line)
+			if n, operators = 2, append(operators, line); len(operators) > maxEdges {
+				return nil, nil, g.tooManyEdges(line)
+			}
 		case c == '{':
 			if depth++; depth > maxDepth {
 				return nil, nil, g.tooDeep(line)
@@ -42,6 +47,12 @@ func (g *graph) scanDOT(source string) (text []byte, operators []int, err error)
 		case inWord(c):
 			for n < len(rest) && inWord(rest[n]) && !isOperator(rest[n:]) {
 				n++
+			}
+			if !inList {
+				names++
+			}
+			if names > maxNames {
+				return nil, nil, g.errorf(line, "the file names nodes more than the limit of %d times", maxNames)
 			}
 			if word := rest[:n]; !isID(word) {
 				return nil, nil, g.errorf(line, "DOT does not read %.60q as one name unless it is in double quotes; add them", word)

@@ -11,6 +11,7 @@ import (
 func (g *graph) parseGML(ctx context.Context, source string) (*item, error) {
 	open := []*item{{}}
 	var pending *item // a key that waits for its value
+	lists := map[string]int{} // of the graph, by key
 	for line, rest := 1, source; rest != ""; {
 		n := 1
 		switch c := rest[0]; {
@@ -28,6 +29,12 @@ func (g *graph) parseGML(ctx context.Context, source string) (*item, error) {
 			found, _, _ := strings.Cut(rest, "\n")
 			return nil, g.errorf(line, "%.40q stands where GML expects a key; check the quotes and brackets before it", found)
 		case c == '[':
+			if len(open) == 2 {
+				lists[pending.key]++
+			}
+			if err := g.checkSize(line, lists["node"], lists["edge"]); err != nil {
+				return nil, err
+			}
 			if open, pending = append(open, pending), nil; len(open) > maxDepth {
 				return nil, g.tooDeep(line)
 			}

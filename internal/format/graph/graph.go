@@ -184,6 +184,17 @@ func (g *graph) declare(id string, line int, attrs nodeAttrs) error {
 		return g.errorf(line, "node %q is already on line %d; give each node an id of its own", id, g.nodes[v].line)
 	}
 	g.mention(id, line, attrs)
+	return g.checkSize(line, len(g.nodes), 0)
+}
+
+// checkSize refuses so many nodes or edges. A parser calls it as it goes, so as not to build a tree of them first.
+func (g *graph) checkSize(line, nodes, edges int) error {
+	switch {
+	case nodes > routing.MaxNodes:
+		return g.errorf(line, "the graph has more than the limit of %d nodes", routing.MaxNodes)
+	case edges > maxEdges:
+		return g.tooManyEdges(line)
+	}
 	return nil
 }
 

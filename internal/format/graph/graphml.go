@@ -14,6 +14,7 @@ func (g *graph) parseXML(ctx context.Context, source string) (*item, error) {
 	// The text is decoded already, whatever its first line declares.
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	open, texts := []*item{{}}, [][]byte{nil}
+	count := map[string]int{} // of the elements, by name
 	for ctx.Err() == nil {
 		line, _ := d.InputPos()
 		token, err := d.Token()
@@ -31,6 +32,10 @@ func (g *graph) parseXML(ctx context.Context, source string) (*item, error) {
 		case xml.StartElement:
 			if top == maxDepth {
 				return nil, g.tooDeep(line)
+			}
+			count[token.Name.Local]++
+			if err := g.checkSize(line, count["node"], count["edge"]); err != nil {
+				return nil, err
 			}
 			it := &item{key: token.Name.Local, line: line}
 			for _, a := range token.Attr {

@@ -46,6 +46,7 @@ func parse(ctx context.Context, file, text string, n *routing.Network) (*list, e
 			isName[n.AddressName(a)] = true
 		}
 	}
+	routers := map[string]bool{} // of a list that stands alone
 	var words []string
 	number := 0
 	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
@@ -74,6 +75,11 @@ func parse(ctx context.Context, file, text string, n *routing.Network) (*list, e
 			}
 			p.terms[i], numbers[word] = int32(len(l.terms)), int32(len(l.terms))
 			l.terms, l.highestVC = append(l.terms, t), max(l.highestVC, t.vc)
+			if n == nil {
+				if routers[t.name] = true; len(routers) > routing.MaxNodes {
+					return nil, input.At(file, number, fmt.Errorf("the routes name more than the limit of %d routers", routing.MaxNodes))
+				}
+			}
 		}
 		if l.terms[p.terms[0]].vc != 0 {
 			return nil, input.At(file, number, fmt.Errorf("%q starts the route, so no hop leads into it; write the VC after the node that the hop enters", words[0]))

@@ -73,10 +73,6 @@ func Read(ctx context.Context, file string, text []byte, o Options) (routing.Rou
 }
 
 func (s *program) load(text []byte) (starlark.StringDict, error) {
-	// The parser would take a NUL for the end of the file, and drop the rest.
-	if err := input.NoNUL(s.file, text); err != nil {
-		return nil, err
-	}
 	options := syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true}
 	tree, err := options.Parse(s.file, text, 0)
 	if err != nil {

@@ -21,6 +21,9 @@ type cellReader struct {
 	cells     [][]byte
 }
 
+// maxCells is the width of a spreadsheet.
+const maxCells = 1 << 14
+
 // next reads the next record that is neither blank nor a comment.
 func (r *cellReader) next() (found bool, err error) {
 	for len(r.rest) > 0 {
@@ -32,6 +35,8 @@ func (r *cellReader) next() (found bool, err error) {
 		for more := true; more; {
 			if more, err = r.cell(); err != nil {
 				return false, err
+			} else if len(r.cells) > maxCells {
+				return false, fmt.Errorf("the row has more than the limit of %d cells; put each route on a line of its own", maxCells)
 			}
 		}
 		// A spreadsheet quotes a comment that holds a separator, and pads it with empty cells.

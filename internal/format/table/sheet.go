@@ -23,6 +23,9 @@ const (
 	wordDash
 )
 
+// maxWords allows for the most routers and addresses, and as many other names as of either.
+const maxWords = 3 * routing.MaxNodes
+
 // unset is a condition that anything meets, or a header state left unchanged.
 const unset = math.MinInt32
 
@@ -101,6 +104,8 @@ func parseSheet(ctx context.Context, file string, text []byte) (*sheet, error) {
 		switch {
 		case err != nil:
 			return nil, input.At(file, r.line, err)
+		case len(s.words.values) > maxWords:
+			return nil, input.At(file, r.line, fmt.Errorf("the table has more than the limit of %d different names", maxWords))
 		case !found && len(s.rows) == 0:
 			return nil, input.At(file, 0, errors.New("the table is empty below its header; add a row for each route"))
 		case !found:
