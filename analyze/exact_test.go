@@ -225,7 +225,7 @@ func TestFewRandomTablesAreUndecided(t *testing.T) {
 	t.Parallel()
 	const features = oracle.Deliverable & oracle.Tabular &^ oracle.ManyHosts
 	flows := []routing.FlowControl{{}, {Switching: routing.CutThrough}, {Wait: routing.WaitOne}}
-	tables, counts := 2000**moreSeeds, make([][3]uint64, len(flows))
+	tables, counts := oracle.Samples(300, 2000)**moreSeeds, make([][3]uint64, len(flows))
 	for seed := range tables {
 		d := oracle.Random(seed, oracle.Options{Routers: 6, Chords: 4, Always: oracle.Adaptive, Maybe: features}).Design
 		for i := range flows {

@@ -163,7 +163,7 @@ func TestRandomDesignsMatchOracle(t *testing.T) {
 		{Routers: 7, Chords: 6, Maybe: oracle.Deliverable},
 		{Routers: 4, Always: oracle.OneWay | oracle.Adaptive | oracle.Detours, Maybe: oracle.Deliverable &^ oracle.ManyHosts},
 	}
-	for seed := range uint64(900) {
+	for seed := range oracle.Samples(300, 900) {
 		s := oracle.Random(seed, shapes[seed%3])
 		want := oracleAnswer(t, s.Design)
 		for _, s.Flow.Switching = range []routing.Switching{routing.Wormhole, routing.CutThrough} {
@@ -248,6 +248,9 @@ func TestBuiltInsMatchOracle(t *testing.T) {
 		base, err := topology.New(c.topology)
 		if err != nil {
 			t.Fatal(err)
+		}
+		if base.Nodes() > 1000 && !oracle.Thorough() {
+			continue
 		}
 		fits := 0
 		for _, doc := range algorithm.List() {

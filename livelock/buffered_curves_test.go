@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/cdg/cdg/internal/oracle"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/design"
 )
@@ -29,6 +30,9 @@ func TestBookSimCurves(t *testing.T) {
 	for c, points := range curves {
 		if c.topology == "torus" && !*allCurves && (c.traffic == "uniform") == (c.reuse == "tail") {
 			continue // two of the four curves cover both patterns and both times of reuse
+		}
+		if !*allCurves && !oracle.Thorough() && c.traffic != "uniform" {
+			continue
 		}
 		arg, settings := "mesh:8x8", design.Settings{Routing: "xy", VCs: 2, Reuse: c.reuse}
 		if c.topology == "torus" {

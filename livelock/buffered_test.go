@@ -98,7 +98,7 @@ func (a audited) step() {
 
 func TestRandomDesignsKeepTheirVerdictsAndFlits(t *testing.T) {
 	var safe, recovered, replayed int
-	for seed := range uint64(700) {
+	for seed := range oracle.Samples(231, 700) {
 		d := oracle.Random(seed, oracle.Options{Maybe: oracle.Deliverable &^ oracle.Detours}).Design
 		d.Flow = bufferedFlows()[seed%7]
 		d.Flow.Priority = routing.Priority(seed % 11)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/oracle"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/design"
 )
@@ -29,6 +30,9 @@ func TestEveryKnownWitnessReplays(t *testing.T) {
 			arg, s = row[0], design.Settings{Routing: row[1], VCs: sure(strconv.Atoi(row[2]))}
 		}
 		d := sure(design.Load(t.Context(), arg, s))
+		if d.Network.Links() > 64 && !oracle.Thorough() {
+			continue
+		}
 		for _, d.Flow = range flows {
 			if d.Validate() != nil {
 				continue // bubbles without a ring

@@ -76,6 +76,10 @@ func TestKnownDesigns(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		if d.Network.Links() > 48 && !oracle.Thorough() {
+			delete(cases, c)
+			continue
+		}
 		d.Name = strings.Join(c[:], " ")
 		r := find(t, d)
 		for _, f := range r.Fixes {
@@ -96,7 +100,7 @@ func TestKnownDesigns(t *testing.T) {
 			fixes++
 		}
 	}
-	if fixes < len(cases) {
+	if fixes < max(20, len(cases)) {
 		t.Errorf("only %d fixes for %d designs", fixes, len(cases))
 	}
 }
@@ -105,7 +109,7 @@ func TestRandomDesigns(t *testing.T) {
 	t.Parallel()
 	flows := []routing.FlowControl{{}, {Switching: routing.CutThrough}, {Wait: routing.WaitOne}, {Reuse: routing.ReuseTail}, {Switching: routing.Circuit}}
 	repaired := 0
-	for seed := range uint64(150) {
+	for seed := range oracle.Samples(65, 150) {
 		d := oracle.Random(seed, oracle.Options{Routers: 7, Chords: 4, Maybe: oracle.Deliverable}).Design
 		d.Flow = flows[seed%uint64(len(flows))]
 		r := find(t, d)
@@ -135,7 +139,7 @@ func within(t *testing.T, spec string, vcs int, by repair.Kind) *repair.Result {
 // Datelines and dimension order fit any torus into two VCs, with no detour.
 func TestTorusWithinTwoVCs(t *testing.T) {
 	t.Parallel()
-	for _, spec := range []string{"torus:5x5", "torus:5x5x3"} {
+	for _, spec := range []string{"torus:5x5", "torus:5x5x3"}[:oracle.Samples(1, 2)] {
 		r := within(t, spec, 0, repair.VCs)
 		if len(r.Fixes) == 0 || r.Fixes[0].Cost.Routes.Lengthened != 0 {
 			t.Fatalf("%s: got %d fixes, and none without detours", spec, len(r.Fixes))

@@ -99,7 +99,7 @@ func eachRandom(t *testing.T, seeds uint64, use func(name string, d *routing.Des
 
 func TestRandomDesignsVerify(t *testing.T) {
 	seen := map[string]bool{}
-	eachRandom(t, 200, func(name string, d *routing.Design, e *verify.Evidence) {
+	eachRandom(t, oracle.Samples(80, 200), func(name string, d *routing.Design, e *verify.Evidence) {
 		if err := verify.Check(t.Context(), d, e); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}

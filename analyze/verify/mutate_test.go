@@ -104,7 +104,7 @@ func untrue(e *verify.Evidence) map[string]func(*verify.Evidence) {
 
 func TestUntrueEvidenceIsRejected(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	eachRandom(t, 40, func(name string, d *routing.Design, e *verify.Evidence) {
+	eachRandom(t, oracle.Samples(15, 40), func(name string, d *routing.Design, e *verify.Evidence) {
 		for what, change := range untrue(e) {
 			changed := reread(e)
 			if change(changed); holds(t, d, changed) {

@@ -91,7 +91,7 @@ func TestPeelingProhibitsAtMostAThird(t *testing.T) {
 
 func TestRandomDesigns(t *testing.T) {
 	fixed, forced := 0, 0
-	for seed := range uint64(150) {
+	for seed := range oracle.Samples(70, 150) {
 		s := oracle.Random(seed, oracle.Options{Routers: 6, Chords: int(seed%4) - 1, Maybe: oracle.Deliverable * oracle.Features(min(1, seed%3))})
 		p := problem(t, s.Design)
 		if p.Before.Verdict != analyze.Unsafe {

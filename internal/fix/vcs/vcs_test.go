@@ -189,7 +189,7 @@ func TestBudget(t *testing.T) {
 
 func TestRandomDesigns(t *testing.T) {
 	fixed := 0
-	for seed := range uint64(200) {
+	for seed := range oracle.Samples(100, 200) {
 		d := oracle.Random(seed, oracle.Options{Routers: 8, Maybe: oracle.Deliverable}).Design
 		d.Flow.Switching = []routing.Switching{routing.Wormhole, routing.CutThrough, routing.Circuit}[seed%3]
 		before, err := analyze.Check(t.Context(), d, analyze.Options{})
