@@ -142,6 +142,10 @@ func (w *worker) inject(v routing.Node) error {
 		if w.detail.source || w.detail.sourceAtStart {
 			key.Source = e
 		}
+		if places := &w.routers[v].places; places.keys == nil && len(s.starts) > 1 {
+			// One more, for the state that packets commonly end in.
+			places.keys, places.values = make([]Key, 0, len(s.starts)+1), make([]place, 0, len(s.starts)+1)
+		}
 		for i := range s.starts {
 			key.State = s.starts[i].state
 			s.starts[i].place = w.place(v, key)
@@ -219,6 +223,12 @@ func (w *worker) decide(ctx context.Context, v routing.Node) error {
 		}
 		for _, m := range w.decided {
 			p.moves = w.merge(p.moves, m)
+		}
+		if need := len(w.outbox) + len(w.decided); need > cap(w.outbox) {
+			// Append grows a large list by quarters, and the copies cost more than the routing.
+			// The first round mails about once on each link.
+			share := w.net.Links() / len(w.workers)
+			w.outbox = append(make([]mail, 0, max(2*need, share+share/4)), w.outbox...)
 		}
 		w.outbox = append(w.outbox, w.decided...)
 	}
