@@ -11,29 +11,32 @@ import (
 
 func fabricBenchmarks() []benchmark {
 	return []benchmark{
-		besideIbdmchk("fattree3-5488", "100 times as fast, in less memory"),
-		besideIbdmchk("torus6x6x6-1080", "20 times as fast, in less memory", "-c", "fabric.psl", "-d", "fabric.slvl"),
-		{"`check` on fattree3-11664", "under 500 MB", func(ctx context.Context, b *bench) (string, error) {
+		besideIbdmchk("fattree3-5488", 100),
+		besideIbdmchk("torus6x6x6-1080", 20, "-c", "fabric.psl", "-d", "fabric.slvl"),
+		{"`check` on fattree3-11664", "under 500 MB", func(ctx context.Context, b *bench) (result, error) {
 			u, _, err := b.checkFabric(ctx, "fattree3-11664")
-			return fmt.Sprintf("%d MB", u.memory), err
+			return result{fmt.Sprintf("%.2f s, %d MB", u.time.Seconds(), u.memory), u.memory < 500}, err
 		}},
 	}
 }
 
-func besideIbdmchk(name, target string, flags ...string) benchmark {
-	return benchmark{"`check` on " + name + ", beside ibdmchk", target, func(ctx context.Context, b *bench) (string, error) {
+func besideIbdmchk(name string, times float64, flags ...string) benchmark {
+	target := fmt.Sprintf("%v times as fast, in less memory", times)
+	return benchmark{"`check` on " + name + ", beside ibdmchk", target, func(ctx context.Context, b *bench) (result, error) {
 		peer, err := exec.LookPath("ibdmchk")
 		if err != nil {
-			return "", fmt.Errorf("%w: needs ibdmchk", errSkipped)
+			return result{}, fmt.Errorf("%w: needs ibdmchk", errSkipped)
 		}
 		ours, args, err := b.checkFabric(ctx, name, flags...)
 		if err != nil {
-			return "", err
+			return result{}, err
 		}
-		once := *b
-		once.runs = 1 // it takes up to a minute
-		theirs, err := once.measure(ctx, "no credit loops found", peer, args...)
-		return fmt.Sprintf("%.0f times as fast, %d MB against %d MB", theirs.time.Seconds()/ours.time.Seconds(), ours.memory, theirs.memory), err
+		theirs, err := b.measure(ctx, "no credit loops found", peer, args...)
+		speed := theirs.time.Seconds() / ours.time.Seconds()
+		return result{
+			fmt.Sprintf("%.0f times as fast, %d MB against %d MB", speed, ours.memory, theirs.memory),
+			speed >= times && ours.memory < theirs.memory,
+		}, err
 	}}
 }
 

@@ -1,8 +1,8 @@
-// Command bench times whole runs of cdg beside their peers, and prints the ratios
-// as the Markdown table of docs/performance.md. Run it from the project's root,
-// on an idle machine:
+// Command bench times whole runs of cdg beside their peers, and prints the two
+// Markdown tables of docs/performance.md: the targets, and growth with size. It
+// exits with 1 if a target is missed. Run it from the project's root, on an idle machine:
 //
-//	go run ./internal/bench [-only REGEXP] [-runs N]
+//	go run ./internal/bench [-only REGEXP] [-runs N] [-yardstick PROGRAM]
 package main
 
 import (
@@ -11,22 +11,29 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
-	"strings"
 	"time"
 )
 
-// benchmark is one row of the table.
+// benchmark is one row of the table of targets.
 type benchmark struct {
 	name   string
 	target string
-	// run gives the figure, or errSkipped.
-	run func(ctx context.Context, b *bench) (string, error)
+	// run gives errSkipped if it lacks its peer or its input.
+	run func(ctx context.Context, b *bench) (result, error)
 }
+
+// result is a figure in words, and whether it meets the target.
+type result struct {
+	figure string
+	met    bool
+}
+
+const noTarget = "none"
 
 var errSkipped = errors.New("skipped")
 
@@ -41,9 +48,13 @@ type bench struct {
 func main() {
 	only := flag.String("only", "", "run the benchmarks whose names match this regular expression")
 	b := &bench{}
-	flag.IntVar(&b.runs, "runs", 3, "take the median of this many runs")
+	flag.IntVar(&b.runs, "runs", 3, "take the median of this many runs, or of one that takes over 10 s")
 	flag.StringVar(&b.peer, "yardstick", "", "a program to run, with the argument 256, in place of the built-in yardstick")
 	flag.Parse()
+	if b.peer != "" && filepath.Base(b.peer) != b.peer {
+		// Programs run in the scratch folder.
+		b.peer, _ = filepath.Abs(b.peer)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := b.all(ctx, *only)
 	stop()
@@ -58,85 +69,56 @@ func (b *bench) all(ctx context.Context, only string) error {
 	if err != nil {
 		return err
 	}
+	if !slices.ContainsFunc(benchmarks(), func(mark benchmark) bool { return wanted.MatchString(mark.name) }) && len(growths(wanted)) == 0 {
+		return fmt.Errorf("no benchmark matches %q", only)
+	}
 	if b.dir, err = os.MkdirTemp("", "cdg-bench"); err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(b.dir) }()
-	b.cdg = filepath.Join(b.dir, "cdg")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", b.cdg, "./cmd/cdg").CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, out)
+	if b.cdg, err = b.build(ctx, "./cmd/cdg"); err != nil {
+		return err
 	}
-	fmt.Println("| Benchmark | Measured | Target |\n|---|---|---|")
-	for _, mark := range benchmarks() {
-		if !wanted.MatchString(mark.name) {
-			continue
-		}
-		figure, err := mark.run(ctx, b)
-		if errors.Is(err, errSkipped) {
-			figure = err.Error()
-		} else if err != nil {
-			return fmt.Errorf("%s: %w", mark.name, err)
-		}
-		fmt.Printf("| %s | %s | %s |\n", mark.name, figure, mark.target)
+	missed, err := b.printTargets(ctx, wanted)
+	if err != nil {
+		return err
 	}
-	if b.yardstick > 0 {
-		fmt.Printf("\nThe yardstick took %.2f s.\n", b.yardstick.Seconds())
+	if err := b.printGrowth(ctx, wanted); err != nil {
+		return err
+	}
+	if missed > 0 {
+		return fmt.Errorf("targets missed: %d", missed)
 	}
 	return nil
 }
 
-// usage is what one process took.
-type usage struct {
-	time   time.Duration
-	memory int64 // peak, in MB
-	output string
-}
-
-// measure runs a program in the scratch folder, and gives its median run. The
-// output must match want, so that a run that failed fast is not taken for a fast one.
-func (b *bench) measure(ctx context.Context, want, program string, args ...string) (usage, error) {
-	var runs []usage
-	for range max(1, b.runs) {
-		cmd := exec.CommandContext(ctx, program, args...)
-		cmd.Dir = b.dir
-		start := time.Now()
-		out, err := cmd.CombinedOutput()
-		took := time.Since(start)
-		if cmd.ProcessState == nil || ctx.Err() != nil {
-			return usage{}, err
-		}
-		if !regexp.MustCompile(want).Match(out) {
-			return usage{}, fmt.Errorf("the output of %s does not match %q:\n%s", program, want, out)
-		}
-		runs = append(runs, usage{took, peakMB(cmd.ProcessState), string(out)})
+// printTargets prints the first table, and counts the targets that were missed.
+func (b *bench) printTargets(ctx context.Context, wanted *regexp.Regexp) (missed int, err error) {
+	marks := slices.DeleteFunc(benchmarks(), func(mark benchmark) bool { return !wanted.MatchString(mark.name) })
+	if len(marks) == 0 {
+		return 0, nil
 	}
-	slices.SortFunc(runs, func(a, b usage) int { return int(a.time - b.time) })
-	return runs[len(runs)/2], nil
-}
-
-// ratio words u as a share of the yardstick's time.
-func (b *bench) ratio(ctx context.Context, u usage) (string, error) {
-	if b.yardstick == 0 {
-		var err error
-		if b.yardstick, err = b.timeYardstick(ctx); err != nil {
-			return "", err
+	fmt.Println("| Benchmark | Measured | Target | Met |\n|---|---|---|---|")
+	for _, mark := range marks {
+		r, err := mark.run(ctx, b)
+		met := "yes"
+		switch {
+		case errors.Is(err, errSkipped):
+			r.figure, met = err.Error(), ""
+		case err != nil:
+			return 0, fmt.Errorf("%s: %w", mark.name, err)
+		case mark.target == noTarget:
+			met = ""
+		case !r.met:
+			met = "**no**"
+			missed++
 		}
+		fmt.Printf("| %s | %s | %s | %s |\n", mark.name, r.figure, mark.target, met)
 	}
-	return fmt.Sprintf("%.2g of the yardstick, %d MB", u.time.Seconds()/b.yardstick.Seconds(), u.memory), nil
-}
-
-// besideYardstick is the benchmark of one cdg command line. Each of setup runs first, untimed.
-func besideYardstick(line, want, target string, setup ...func(context.Context, *bench) error) benchmark {
-	return benchmark{"`" + line + "`", target, func(ctx context.Context, b *bench) (string, error) {
-		for _, prepare := range setup {
-			if err := prepare(ctx, b); err != nil {
-				return "", err
-			}
-		}
-		u, err := b.measure(ctx, want, b.cdg, strings.Fields(line)...)
-		if err != nil {
-			return "", err
-		}
-		return b.ratio(ctx, u)
-	}}
+	fmt.Println()
+	if b.yardstick > 0 {
+		fmt.Printf("The yardstick took %.2f s. Built by %s for %s/%s, on %d cores.\n\n",
+			b.yardstick.Seconds(), runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
+	}
+	return missed, nil
 }

@@ -8,9 +8,9 @@ import (
 
 func scriptBenchmarks() []benchmark {
 	return []benchmark{
-		besideYardstick("check mesh:64x64 --routing xy.star", provedSafe, "1", copyExample("xy.star")),
-		besideYardstick("check mesh:64x64 --routing odd-even.star", provedSafe, "none", copyExample("odd-even.star")),
-		besideYardstick("check torus:64x64 --routing dateline.star", provedSafe, "none", copyExample("dateline.star")),
+		besideYardstick("check mesh:64x64 --routing xy.star", provedSafe, limit{share: 1}, copyExample("xy.star")),
+		besideYardstick("check mesh:64x64 --routing odd-even.star", provedSafe, limit{}, copyExample("odd-even.star")),
+		besideYardstick("check torus:64x64 --routing dateline.star", provedSafe, limit{}, copyExample("dateline.star")),
 	}
 }
 

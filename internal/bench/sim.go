@@ -9,7 +9,24 @@ import (
 )
 
 func simBenchmarks() []benchmark {
-	return []benchmark{besideBookSim(8, 0.3, 10_000, "20 times"), besideBookSim(32, 0.05, 1000, "60 times")}
+	return []benchmark{
+		besideBookSim(8, 0.3, 10_000, 20),
+		besideBookSim(32, 0.05, 1000, 60),
+		{"memory of `" + saturated + "`, over ten times the cycles", "no growth, within 4 MB", saturatedMemory},
+	}
+}
+
+const saturated = "sim mesh:8x8 --routing xy --load 1"
+
+func saturatedMemory(ctx context.Context, b *bench) (result, error) {
+	var runs [2]usage
+	for i, cycles := range []string{"50000", "500000"} {
+		var err error
+		if runs[i], err = b.measure(ctx, `delivered +[0-9,]+ packets`, b.cdg, append(strings.Fields(saturated), "--cycles", cycles)...); err != nil {
+			return result{}, err
+		}
+	}
+	return result{fmt.Sprintf("%d MB, then %d MB", runs[0].memory, runs[1].memory), runs[1].memory <= runs[0].memory+4}, nil
 }
 
 // bookSimConfig is the router that cdg simulates by default. It takes the side, the load and the cycles.
@@ -22,31 +39,31 @@ sim_type = throughput; warmup_periods = 0; max_samples = 1; sample_period = %d; 
 `
 
 // besideBookSim compares cycles a second on a mesh with the BookSim 2 binary that CDG_BOOKSIM names.
-func besideBookSim(side int, load float64, cycles int, target string) benchmark {
+func besideBookSim(side int, load float64, cycles int, times float64) benchmark {
 	const longer = 20 // cdg runs so many times the cycles, to be long enough to time
 	line := fmt.Sprintf("sim mesh:%dx%d --routing xy --vcs 2 --reuse tail --self-traffic --load %v", side, side, load)
-	return benchmark{"`" + line + "`", target, func(ctx context.Context, b *bench) (string, error) {
+	return benchmark{"`" + line + "`, beside BookSim", fmt.Sprint(times, " times"), func(ctx context.Context, b *bench) (result, error) {
 		if os.Getenv("CDG_BOOKSIM") == "" {
-			return "", errSkipped
+			return result{}, fmt.Errorf("%w: needs CDG_BOOKSIM", errSkipped)
 		}
 		program, err := filepath.Abs(os.Getenv("CDG_BOOKSIM"))
 		if err != nil {
-			return "", err
+			return result{}, err
 		}
 		if err := os.WriteFile(filepath.Join(b.dir, "booksim.cfg"), fmt.Appendf(nil, bookSimConfig, side, load, cycles), 0o600); err != nil {
-			return "", err
+			return result{}, err
 		}
 		// It prints the figures of its one sample, and stops without draining the network.
 		peer, err := b.measure(ctx, `(?s)Accepted flit rate average.*Too many sample periods`, program, "booksim.cfg")
 		if err != nil {
-			return "", err
+			return result{}, err
 		}
 		args := strings.Fields(fmt.Sprintf("%s --cycles %d --warmup 0 --format json", line, longer*cycles))
 		own, err := b.measure(ctx, `"outcome": *"ok"`, b.cdg, args...)
 		if err != nil {
-			return "", err
+			return result{}, err
 		}
-		speed := float64(longer*cycles) / own.time.Seconds()
-		return fmt.Sprintf("%.0f times BookSim's cycles a second, %d MB", speed*peer.time.Seconds()/float64(cycles), own.memory), nil
+		speed := longer * peer.time.Seconds() / own.time.Seconds()
+		return result{fmt.Sprintf("%.0f times its cycles a second, %d MB", speed, own.memory), speed >= times}, nil
 	}}
 }

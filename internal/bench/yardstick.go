@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/bits"
+	"slices"
 	"time"
 )
 
@@ -17,11 +18,16 @@ func (b *bench) timeYardstick(ctx context.Context) (time.Duration, error) {
 		u, err := b.measure(ctx, fmt.Sprint(yardstickDependencies), b.peer, fmt.Sprint(yardstickSide))
 		return u.time, err
 	}
-	start := time.Now()
-	if n := yardstick(yardstickSide); n != yardstickDependencies {
-		return 0, fmt.Errorf("the yardstick counted %d dependencies, not %d", n, yardstickDependencies)
+	times := make([]time.Duration, max(1, b.runs))
+	for i := range times {
+		start := time.Now()
+		if n := yardstick(yardstickSide); n != yardstickDependencies {
+			return 0, fmt.Errorf("the yardstick counted %d dependencies, not %d", n, yardstickDependencies)
+		}
+		times[i] = time.Since(start)
 	}
-	return time.Since(start), nil
+	slices.Sort(times)
+	return times[len(times)/2], nil
 }
 
 // yardstick is the least that a checker which visits every router for every

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"time"
+)
+
+// longRun is the time past which one run is steady enough.
+const longRun = 10 * time.Second
+
+// usage is what one process took.
+type usage struct {
+	time   time.Duration
+	memory int64 // peak, in MB
+}
+
+// build compiles a command into the scratch folder.
+func (b *bench) build(ctx context.Context, pkg string) (program string, err error) {
+	program = filepath.Join(b.dir, path.Base(pkg))
+	if runtime.GOOS == "windows" {
+		program += ".exe"
+	}
+	if out, err := exec.CommandContext(ctx, "go", "build", "-o", program, pkg).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return program, nil
+}
+
+// measure runs a program in the scratch folder, and gives its median run. The
+// output must match want, so that a run that failed fast is not taken for a fast one.
+func (b *bench) measure(ctx context.Context, want, program string, args ...string) (usage, error) {
+	var runs []usage
+	for len(runs) == 0 || len(runs) < b.runs && runs[0].time < longRun {
+		cmd := exec.CommandContext(ctx, program, args...)
+		cmd.Dir = b.dir
+		start := time.Now()
+		out, err := cmd.CombinedOutput()
+		took := time.Since(start)
+		if cmd.ProcessState == nil || ctx.Err() != nil {
+			return usage{}, cmp.Or(ctx.Err(), err)
+		}
+		if !regexp.MustCompile(want).Match(out) {
+			return usage{}, fmt.Errorf("the output of %s does not match %q:\n%s", program, want, out)
+		}
+		runs = append(runs, usage{took, peakMB(cmd.ProcessState)})
+	}
+	slices.SortFunc(runs, func(a, b usage) int { return cmp.Compare(a.time, b.time) })
+	return runs[len(runs)/2], nil
+}
