@@ -2,6 +2,7 @@ package algorithm
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/cdg/cdg/internal/multistage"
 	"github.com/cdg/cdg/internal/multistage/fabric"
@@ -16,18 +17,38 @@ func tags() []builtin {
 	}, destinationTag}}
 }
 
+// maxTagged is the most inputs of an ncube whose packets carry their tag as a header state.
+// Each pair is then followed apart, so a larger one takes the same routes with no state.
+const maxTagged = 256
+
 func destinationTag(_ context.Context, r request) (plan, error) {
 	f := fabric.Of(r.net)
 	if f == nil || f.Family != "omega" && f.Family != "ncube" {
 		return plan{}, r.misfit("an omega or an ncube fabric", "minimal")
 	}
-	bit := func(stage int) int { return f.Stages - 1 - stage }
-	if f.Family == "ncube" {
+	switch {
+	case f.Family == "omega":
+		return plan{route: steer(f, byDestination(f, func(stage int) int { return f.Stages - 1 - stage }))}, nil
+	case f.N > maxTagged:
 		// A packet enters stage i on the port of its source's bit i. To cross where source XOR
-		// destination has a 1 is thus to leave on the port of the destination's bit: no state is needed.
-		bit = func(stage int) int { return stage }
+		// destination has a 1 is thus to leave on the port of the destination's bit.
+		return plan{route: steer(f, byDestination(f, func(stage int) int { return stage }))}, nil
 	}
-	return plan{route: steer(f, byDestination(f, bit))}, nil
+	number := make([]int, r.net.Endpoints())
+	for i := range f.N {
+		number[f.Inputs[i].Endpoint], number[f.Outputs[i].Endpoint] = i, i
+	}
+	return plan{
+		start: func(p *routing.Packet) { p.Begin(number[p.Source()] ^ number[r.net.Owner(p.Dest())]) },
+		route: steer(f, func(p *routing.Packet, e multistage.Element) int {
+			in, _ := p.In()
+			if in != e.In[0] && in != e.In[1] {
+				p.Fail(fmt.Errorf("destination-tag cannot tell straight from cross at %s: the packet came by neither of its lines", r.net.NodeName(e.Node)))
+				return 0
+			}
+			return f.Lines[in].To.Index ^ p.State()>>e.Stage&1
+		}),
+	}, nil
 }
 
 // byDestination has each stage read one bit of the destination: 0 is the upper port.

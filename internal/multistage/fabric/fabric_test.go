@@ -79,8 +79,9 @@ func TestSettingsGiveTheKnownNumbersOfPermutations(t *testing.T) {
 
 func TestDestinationTagTakesTheKnownLines(t *testing.T) {
 	for text, line := range map[string]func(from, to, stage int) int{
-		"omega:16": func(from, to, stage int) int { return (from<<4 | to) >> (3 - stage) & 15 },
-		"ncube:16": func(from, to, stage int) int { return from ^ (from^to)&(1<<(stage+1)-1) },
+		"omega:16":  func(from, to, stage int) int { return (from<<4 | to) >> (3 - stage) & 15 },
+		"ncube:16":  func(from, to, stage int) int { return from ^ (from^to)&(1<<(stage+1)-1) },
+		"ncube:512": func(from, to, stage int) int { return from ^ (from^to)&(1<<(stage+1)-1) },
 	} {
 		f := build(text)
 		r, net, err := algorithm.New(t.Context(), "destination-tag", f.Net, 0)
@@ -89,12 +90,12 @@ func TestDestinationTagTakesTheKnownLines(t *testing.T) {
 		}
 		e := routing.NewEvaluator(&routing.Design{Network: net, Routing: r})
 		for pair := range 16 * 16 {
-			from, to := pair/16, pair%16
+			from, to := pair/16*37%f.N, pair%16*91%f.N
 			at := routing.Position{At: f.Inputs[from].Node, In: routing.NoChannel, Source: f.Inputs[from].Endpoint, Dest: f.Outputs[to].Address}
-			if at.State = must(e.Starts(at.Source, at.Dest))[0]; f.Family == "ncube" && at.State != from^to {
+			if at.State = must(e.Starts(at.Source, at.Dest))[0]; text == "ncube:16" && at.State != from^to {
 				t.Fatalf("%d to %d has the header %d", from, to, at.State)
 			}
-			for stage := -1; stage < 4; stage++ {
+			for stage := -1; stage < f.Stages; stage++ {
 				hops := must(e.Hops(at))
 				if got := f.Lines[hops[0].Link]; len(hops) != 1 || got.Stage != stage || got.Number != line(from, to, stage) {
 					t.Fatalf("%s, %d to %d: %v, want line %d after stage %d", text, from, to, got, line(from, to, stage), stage)
