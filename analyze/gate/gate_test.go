@@ -79,8 +79,8 @@ func TestHopLimit(t *testing.T) {
 		{"uniring:7", "minimal", 6}, {"hypercube:4", "minimal", 4}, {"ring:8", "updown", 6},
 	} {
 		r := check(t, c.topology, c.routing)
-		if figures, err := measure.Routes(t.Context(), inside.Of(r.Graph).States); err != nil || figures.Longest != c.hops {
-			t.Errorf("%v measures %d (%v)", c, figures.Longest, err)
+		if figures, err := measure.Compare(t.Context(), inside.Of(r.Graph).States, nil); err != nil || figures.Before.Longest != c.hops {
+			t.Errorf("%v measures %d (%v)", c, figures.Before.Longest, err)
 		}
 		for limit, want := range map[int]gate.Status{c.hops: gate.Passed, c.hops - 1: gate.Failed} {
 			if got := apply(t, r, gate.Rules{MaxHops: limit})[3]; got.Status != want || !strings.Contains(got.Message, fmt.Sprint(c.hops, " hops")) {

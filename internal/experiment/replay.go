@@ -43,7 +43,7 @@ func witness(e *verify.Evidence, flow routing.FlowControl) (*verify.Schedule, er
 		if found.Schedule == nil {
 			continue
 		}
-		flags := flagsFor(found.Flow, flow)
+		flags := strings.Join(FlagsBetween(flow, found.Flow), " ")
 		if flags == "" {
 			return found.Schedule, nil
 		}
@@ -53,24 +53,6 @@ func witness(e *verify.Evidence, flow routing.FlowControl) (*verify.Schedule, er
 		return nil, fmt.Errorf("the witness is for another flow control; add %s", strings.Join(others, ", or "))
 	}
 	return nil, fmt.Errorf("there is no deadlock to replay: the verdict on deadlock is %s", e.Deadlock.Verdict)
-}
-
-// flagsFor gives the flags that turn have into want. The priority has no bearing on a witness.
-func flagsFor(want, have routing.FlowControl) string {
-	var flags []string
-	if want.Switching != have.Switching {
-		flags = append(flags, "--switching", want.Switching.String())
-	}
-	if want.Wait != have.Wait {
-		flags = append(flags, "--wait", want.Wait.String())
-	}
-	if want.Reuse != have.Reuse {
-		flags = append(flags, "--reuse", want.Reuse.String())
-	}
-	if want.Bubble != have.Bubble {
-		flags = append(flags, map[bool]string{true: "--bubble", false: "--no-bubble"}[want.Bubble])
-	}
-	return strings.Join(flags, " ")
 }
 
 // finder looks up numbers by name, and keeps in err the first name that it misses.
@@ -111,4 +93,22 @@ func schedule(named *verify.Schedule, net *routing.Network) (s *routing.Schedule
 		s.Moves = append(s.Moves, routing.Move{Packet: m.Packet, Channel: channel(m.Channel), State: m.State})
 	}
 	return s, err
+}
+
+// FlagsBetween gives the flags that turn one flow control into another. The priority has no bearing on a witness.
+func FlagsBetween(from, to routing.FlowControl) []string {
+	var flags []string
+	if from.Switching != to.Switching {
+		flags = append(flags, "--switching", to.Switching.String())
+	}
+	if from.Wait != to.Wait {
+		flags = append(flags, "--wait", to.Wait.String())
+	}
+	if from.Reuse != to.Reuse {
+		flags = append(flags, "--reuse", to.Reuse.String())
+	}
+	if from.Bubble != to.Bubble {
+		flags = append(flags, map[bool]string{true: "--bubble", false: "--no-bubble"}[to.Bubble])
+	}
+	return flags
 }

@@ -82,12 +82,6 @@ func Channels(n *routing.Network) int {
 	return count
 }
 
-// Routes measures one design.
-func Routes(ctx context.Context, g *reach.Graph) (Figures, error) {
-	c, err := Compare(ctx, g, nil)
-	return c.Before, err
-}
-
 // mostWork bounds the moves looked at; past it, destinations are sampled.
 const mostWork = 1 << 27
 

@@ -76,7 +76,8 @@ func TestRoutesAreCountedOnce(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := measure.Routes(t.Context(), g)
+		c, err := measure.Compare(t.Context(), g, nil)
+		got := c.Before
 		want, longest := routes(t, d), 0
 		for _, length := range want {
 			longest = max(longest, length)
@@ -88,7 +89,8 @@ func TestRoutesAreCountedOnce(t *testing.T) {
 }
 
 func TestResourcesAreNoHops(t *testing.T) {
-	f, err := measure.Routes(t.Context(), explore(t, "../../docs/examples/resource-pool.yaml", ""))
+	c, err := measure.Compare(t.Context(), explore(t, "../../docs/examples/resource-pool.yaml", ""), nil)
+	f := c.Before
 	if _, load := f.Busiest(); err != nil || f.Longest != 1 || f.MeanHops != 1 || load != 1 {
 		t.Errorf("got %+v, %v", f, err)
 	}

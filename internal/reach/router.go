@@ -256,10 +256,11 @@ func (w *worker) route(ctx context.Context, v routing.Node, key Key, p *place) e
 		carried = key.Source
 	}
 	var unrouted bool
+	sets := inside.Of(w.eval)
 	w.decided = w.decided[:0]
 	w.split.Begin(p.fresh)
 	for runs := 1; runs == 1 || w.split.Next(); runs++ {
-		hops, err := inside.Of(w.eval).HopsOfPart(at, w.split)
+		hops, err := sets.HopsOfPart(at, w.split)
 		if more := w.detail.covering(w.eval.Reads(), key); more != w.detail {
 			return needsDetail{more}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cdg/cdg/analyze/verify"
+	"github.com/cdg/cdg/internal/experiment"
 	"github.com/cdg/cdg/internal/term"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
@@ -42,7 +43,7 @@ func NewVerify(d *routing.Design, file string, e *verify.Evidence, rejection *ve
 	v := &Verify{Schema: Schema, Design: d.Name, Evidence: file, Holds: rejection == nil}
 	if rejection != nil {
 		if v.Reason = rejection.Reason; rejection.OtherFlow {
-			v.Flags = flagsBetween(d.Flow, e.Deadlock.Flow)
+			v.Flags = experiment.FlagsBetween(d.Flow, e.Deadlock.Flow)
 		}
 		return v
 	}
@@ -73,26 +74,8 @@ func NewVerify(d *routing.Design, file string, e *verify.Evidence, rejection *ve
 	return v
 }
 
-// flagsBetween gives the flags that turn one flow control into another.
-func flagsBetween(from, to routing.FlowControl) []string {
-	var flags []string
-	if from.Switching != to.Switching {
-		flags = append(flags, "--switching", to.Switching.String())
-	}
-	if from.Wait != to.Wait {
-		flags = append(flags, "--wait", to.Wait.String())
-	}
-	if from.Reuse != to.Reuse {
-		flags = append(flags, "--reuse", to.Reuse.String())
-	}
-	if from.Bubble != to.Bubble {
-		flags = append(flags, map[bool]string{true: "--bubble", false: "--no-bubble"}[to.Bubble])
-	}
-	return flags
-}
-
 func confirmedDeadlock(d verify.Deadlock, own routing.FlowControl) Confirmed {
-	c := Confirmed{Property: "deadlock", Under: term.Command(flagsBetween(own, d.Flow)...), Verdict: d.Verdict}
+	c := Confirmed{Property: "deadlock", Under: term.Command(experiment.FlagsBetween(own, d.Flow)...), Verdict: d.Verdict}
 	removed := map[verify.Rule]int{}
 	for _, step := range d.Removal {
 		removed[step.Rule] += len(step.Channels)
