@@ -65,7 +65,7 @@ func (j *routeJob) switches(ctx context.Context) error {
 		return nil
 	}
 	f, beyond := permute.Wired(view), j.beyondSwitching()
-	if j.limitsPaths(view) {
+	if j.limitsPaths() {
 		f.Rule = permute.Routed(view, j.design)
 	}
 	j.report.AddFabric(view, f.Rule != nil)
@@ -105,13 +105,13 @@ func (j *routeJob) beyondSwitching() string {
 }
 
 // limitsPaths reports whether the design may permit fewer paths than the wiring has.
-// A routing that nobody asked for limits nothing.
-func (j *routeJob) limitsPaths(view *multistage.Fabric) bool {
-	f := j.file
-	if f.Routing.Value != "minimal" || f.Reroute.Value != "" || len(f.Forbid)+len(f.Changes) > 0 {
-		return true
+// Minimal limits nothing: it is what a design file says when the wiring is all that matters.
+func (j *routeJob) limitsPaths() bool {
+	f, routes := j.file, j.file.Routing
+	if len(f.Fail) > 0 {
+		routes = cmp.Or(f.Reroute, routes)
 	}
-	return (f.Routing.Line > 0 || j.Design.Routing != "") && permute.Uneven(view)
+	return !strings.EqualFold(routes.Value, "minimal") || len(f.Forbid)+len(f.Changes) > 0
 }
 
 func (j *routeJob) connect(ctx context.Context, view *multistage.Fabric, f *permute.Fabric) error {
