@@ -33,36 +33,10 @@ func (b *bench) timeYardstick(ctx context.Context) (time.Duration, error) {
 // yardstick is the least that a checker which visits every router for every
 // destination must do: it counts the dependencies of XY routing, hard-wired, on a square mesh.
 func yardstick(side int) int {
-	const east, west, north, south, here = 0, 1, 2, 3, 4
-	way := func(dx, dy int) uint8 {
-		switch {
-		case dx > 0:
-			return east
-		case dx < 0:
-			return west
-		case dy > 0:
-			return north
-		case dy < 0:
-			return south
-		}
-		return here
-	}
 	next := make([][4]uint8, side*side)
 	for dest := range next {
 		for y := range side {
-			row, dx, dy := next[y*side:][:side], dest%side, dest/side-y
-			for x := range row {
-				switch way(dx-x, dy) {
-				case east:
-					row[x][east] |= 1 << way(dx-x-1, dy)
-				case west:
-					row[x][west] |= 1 << way(dx-x+1, dy)
-				case north:
-					row[x][north] |= 1 << way(0, dy-1)
-				case south:
-					row[x][south] |= 1 << way(0, dy+1)
-				}
-			}
+			visitRow(next[y*side:][:side], dest%side, dest/side-y)
 		}
 	}
 	total := 0
@@ -72,4 +46,40 @@ func yardstick(side int) int {
 		}
 	}
 	return total
+}
+
+const east, west, north, south, here = 0, 1, 2, 3, 4
+
+// visitRow marks the turn that follows each router's hop toward column destX, dy rows up.
+// Apart from its caller it keeps its variables in registers, and is about as fast as C.
+//
+//go:noinline
+func visitRow(row [][4]uint8, destX, dy int) {
+	for x := range row {
+		switch dx := destX - x; {
+		case dx > 0:
+			row[x][east] |= way(dx-1, dy)
+		case dx < 0:
+			row[x][west] |= way(dx+1, dy)
+		case dy > 0:
+			row[x][north] |= way(0, dy-1)
+		case dy < 0:
+			row[x][south] |= way(0, dy+1)
+		}
+	}
+}
+
+// way is XY routing's direction, as a bit.
+func way(dx, dy int) uint8 {
+	switch {
+	case dx > 0:
+		return 1 << east
+	case dx < 0:
+		return 1 << west
+	case dy > 0:
+		return 1 << north
+	case dy < 0:
+		return 1 << south
+	}
+	return 1 << here
 }
