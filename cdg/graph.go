@@ -40,7 +40,7 @@ func Build(ctx context.Context, d *routing.Design) (*Graph, error) {
 		return nil, err
 	}
 	g := &Graph{forward: forward, backward: sync.OnceValue(forward.Reverse)}
-	inside.Of(g).States = states
+	inside.Of(&g.hidden).States = states
 	g.order, g.components = forward.Components()
 	return g, nil
 }

@@ -28,7 +28,7 @@ type Design struct {
 	// Transition, if set, says that the design is a change of routes while traffic runs.
 	Transition *Transition
 
-	hidden[provenance]
+	designPart //nolint:unused // only other packages set and read it
 }
 
 // Transition is the two ends of a change in which each router switches once from an old

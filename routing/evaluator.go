@@ -13,7 +13,7 @@ import (
 // Evaluator runs a design's routing and checks what it offers. It keeps scratch
 // space: each goroutine needs its own, and a result lasts until the next call.
 type Evaluator struct {
-	hidden[setEvaluator]
+	evaluatorPart
 	net     *Network
 	routing Routing
 	packet  Packet
@@ -23,7 +23,7 @@ type Evaluator struct {
 // NewEvaluator returns an Evaluator for d.
 func NewEvaluator(d *Design) *Evaluator {
 	e := &Evaluator{net: d.Network, routing: d.Routing}
-	inside.Of(e).e, inside.Of(&e.packet).p = e, &e.packet
+	*inside.Of(&e.evaluatorPart), *inside.Of(&e.packet.packetPart) = setEvaluator{e}, translator{&e.packet}
 	if e.routing.Start == nil {
 		e.routing.Start = func(p *Packet) { p.Begin(0) }
 	}

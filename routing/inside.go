@@ -5,8 +5,13 @@ import (
 	"github.com/cdg/cdg/internal/inside"
 )
 
-// hidden holds what only the packages of cdg may use, through inside.Of.
-type hidden[T any] = inside.Part[T]
+// These hold what only the packages of cdg may use, through inside.Of.
+type (
+	networkPart   = inside.Part[layout]
+	designPart    = inside.Part[provenance] //nolint:unused // only other packages set and read it
+	evaluatorPart = inside.Part[setEvaluator]
+	packetPart    = inside.Part[translator]
+)
 
 // layout is the hidden part of a Network.
 type layout struct {
@@ -15,7 +20,7 @@ type layout struct {
 }
 
 // provenance is the hidden part of a Design.
-type provenance struct {
+type provenance struct { //nolint:unused // as designPart
 	// File is the design file that it was built from, whose type lies above this package.
 	File any
 }

@@ -84,7 +84,7 @@ type Wiring struct {
 // Network is routers, the links between them and the endpoints on them. It is
 // immutable, and safe for concurrent use. Do not change a slice that it returns.
 type Network struct {
-	hidden[layout]
+	networkPart
 	name          string
 	nodes         []string
 	from, to      []Node
@@ -165,7 +165,7 @@ func NewNetwork(w Wiring) (*Network, error) {
 			return nil, err
 		}
 	}
-	inside.Of(n).Space = n.space
+	inside.Of(&n.networkPart).Space = n.space
 	return n, nil
 }
 

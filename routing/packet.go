@@ -37,7 +37,7 @@ type Hop struct {
 // Packet is a routing function's view of a packet, and takes its answer. It is
 // valid only during the call.
 type Packet struct {
-	hidden[translator]
+	packetPart
 	view
 	hops   []Hop
 	starts []int

@@ -168,7 +168,7 @@ func (r *Result) add(ctx context.Context, by Kind, propose proposer, p fix.Probl
 			By: by, Method: proposal.Method, Summary: proposal.Summary, After: proposal.After,
 			AtLeast: proposal.AtLeast, Minimum: proposal.Minimum, Networks: proposal.Networks,
 		}
-		*inside.Of(&f) = amendment{proposal.Changes, proposal.File}
+		*inside.Of(&f.hidden) = amendment{proposal.Changes, proposal.File}
 		for _, t := range proposal.Prohibited {
 			f.Prohibited = append(f.Prohibited, Turn(t))
 		}
