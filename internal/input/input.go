@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -50,20 +51,34 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 		return nil, At(path, 0, cause(err))
 	}
 	defer func() { _ = f.Close() }()
-	if info, err := f.Stat(); err == nil && info.Size() > limit {
+	info, err := f.Stat()
+	if err != nil {
+		return nil, At(path, 0, cause(err))
+	} else if info.Size() > limit {
 		return nil, tooLarge(path, limit)
 	}
-	return ReadAll(path, f, limit)
+	return read(path, f, limit, info.Size())
 }
 
 // ReadAll is ReadFile for an open stream, which errors call name.
 func ReadAll(name string, r io.Reader, limit int64) ([]byte, error) {
+	return read(name, r, limit, 0)
+}
+
+// read makes room for the expected size at once, since growing would take twice the memory.
+func read(name string, r io.Reader, limit, expected int64) ([]byte, error) {
 	limited := &io.LimitedReader{R: r, N: limit + 1}
-	text, err := io.ReadAll(&textReader{from: Decode(limited), name: name})
+	text := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
+	_, err := text.ReadFrom(&textReader{from: Decode(limited), name: name})
 	if limited.N == 0 {
 		return nil, tooLarge(name, limit)
 	}
-	return text, At(name, 0, cause(err))
+	return text.Bytes(), At(name, 0, cause(err))
+}
+
+// Unix gives text with every line ended by "\n" alone.
+func Unix(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
 // textReader fails at a NUL byte. No text has one, and some parsers would take it for the end of the file.

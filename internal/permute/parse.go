@@ -32,7 +32,7 @@ const maxEntries = 1 << 21
 
 // entries splits text at spaces and separators, and leaves out comments.
 func entries(file, text string) (list []entry, err error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	text = input.Unix(text)
 	number := 0
 	for line := range strings.Lines(text) {
 		number++

@@ -29,7 +29,7 @@ func Read(ctx context.Context, name string, text []byte, net *routing.Network) (
 
 func (r *reader) read(ctx context.Context, name string, text []byte) error {
 	line := 0
-	for row := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) {
+	for row := range strings.Lines(input.Unix(string(text))) {
 		if line++; line%1024 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}

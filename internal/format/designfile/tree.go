@@ -59,7 +59,7 @@ func parseTree(text string) (root *value, err error) {
 			err = errorAt(0, "this is not valid YAML (%v)", cause)
 		}
 	}()
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	text = input.Unix(text)
 	// The lexer cannot be stopped, and takes hundreds of bytes for a token, so it sees the start of a long file first.
 	if len(text) > 8*firstLook {
 		if err := checkShape(lexer.Tokenize(text[:firstLook])); err != nil {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/cdg/cdg/internal/format/table/wiring"
 )
@@ -80,7 +81,16 @@ func (g *graph) readEdgeList(ctx context.Context, source string) error {
 
 // rows cuts the text into cells. kind is "directed" or "undirected" if a comment says so.
 func (g *graph) rows(ctx context.Context, source string) (rows []row, kind string, err error) {
-	line := 0
+	// Cutting takes far longer than counting. A row with a digit or a letter first is no comment.
+	line, filled := 0, 0
+	for text := range strings.Lines(source) {
+		if line++; unicode.IsDigit(rune(text[0])) || unicode.IsLetter(rune(text[0])) {
+			if filled++; filled > maxEdges+2 {
+				return nil, "", g.tooManyEdges(line)
+			}
+		}
+	}
+	line = 0
 	for text := range strings.Lines(source) {
 		if line++; len(rows) > maxEdges+1 || ctx.Err() != nil {
 			return nil, "", cmp.Or(ctx.Err(), g.tooManyEdges(line))

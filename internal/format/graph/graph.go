@@ -49,7 +49,7 @@ func Read(ctx context.Context, name string, text []byte) (*Topology, error) {
 	case ".gml":
 		read = g.readGML
 	}
-	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	source := input.Unix(string(text))
 	if strings.TrimSpace(source) == "" {
 		return nil, g.errorf(0, "the file is empty")
 	}

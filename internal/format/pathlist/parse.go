@@ -49,7 +49,7 @@ func parse(ctx context.Context, file, text string, n *routing.Network) (*list, e
 	routers := map[string]bool{} // of a list that stands alone
 	var words []string
 	number := 0
-	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+	for line := range strings.Lines(input.Unix(text)) {
 		if number++; number%4096 == 1 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
