@@ -75,7 +75,8 @@ func (n *Network) addGrid(grid Grid) error {
 			continue
 		}
 		dim, sign := g.orient(n.from[l], n.to[l])
-		if sign == 0 || n.Between(n.from[l], n.to[l]) != l {
+		twin := func(k Link) bool { return k != l && n.to[k] == n.to[l] && !n.Inner(k) }
+		if sign == 0 || slices.ContainsFunc(n.Wired(n.from[l]), twin) {
 			return fmt.Errorf("link %s is not a link of the grid", n.LinkName(l))
 		}
 		g.heading[l] = int8(2*dim + (1-sign)/2)

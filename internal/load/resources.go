@@ -107,7 +107,16 @@ func (b *builder) dependencies(ctx context.Context) (err error) {
 		}
 	}
 	var unheld resource.UnheldError
-	switch b.d, err = resource.Depend(ctx, b.d, list); {
+	d, err := resource.Depend(ctx, b.d, list)
+	// A failure may take away the only packets that held a channel. That is no slip in the file.
+	for len(b.f.Fail) > 0 && errors.As(err, &unheld) {
+		enrol(&b.d.Notes, "after the failures no packet holds "+list[unheld].Holds.Name+", so the dependency from it is left out")
+		if list = slices.Delete(list, int(unheld), int(unheld)+1); len(list) == 0 {
+			return nil
+		}
+		d, err = resource.Depend(ctx, b.d, list)
+	}
+	switch b.d = d; {
 	case errors.As(err, &unheld):
 		return b.f.At(entries[unheld].Line, fmt.Errorf("dependency from %s: %w", entries[unheld].Holds, err))
 	case err != nil:
