@@ -148,6 +148,8 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 			return nil, err
 		}
 	}
+	all := slices.Clone(r.Fixes)
+	r.Fixes = slices.DeleteFunc(r.Fixes, func(f Fix) bool { return slices.ContainsFunc(all, f.wastesVCs) })
 	slices.SortStableFunc(r.Fixes, func(a, b Fix) int { return a.Cost.compare(b.Cost) })
 	return r, nil
 }
@@ -187,6 +189,13 @@ func (r *Result) add(ctx context.Context, by Kind, propose proposer, p fix.Probl
 		r.Fixes = append(r.Fixes, f)
 	}
 	return nil
+}
+
+// wastesVCs reports whether f is a split that needs prohibitions too, and saves less than a tenth of the turns of a fix with no split.
+func (f *Fix) wastesVCs(plain Fix) bool {
+	lengthens := func(c Cost) bool { return c.Routes != nil && c.Routes.Lengthened > 0 }
+	return f.By == VCs && plain.By == Turns && len(f.Prohibited) > 0 && 10*len(f.Prohibited) > 9*len(plain.Prohibited) &&
+		(lengthens(f.Cost) || !lengthens(plain.Cost))
 }
 
 // beyondRepair refuses a design whose fault no repair may cover up.

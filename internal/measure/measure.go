@@ -92,7 +92,11 @@ func Compare(ctx context.Context, before, after *reach.Graph) (Comparison, error
 		size += len(after.Moves)
 	}
 	total := before.Net.Addresses()
-	return compare(ctx, sample(total, max(16, mostWork/size)), total, func() *tally { return newTally(before, after) })
+	dests := mostWork / size
+	if after != nil && dests < total {
+		dests /= 8 // an estimate of a cost gains little from more, and each repair needs one
+	}
+	return compare(ctx, sample(total, max(16, dests)), total, func() *tally { return newTally(before, after) })
 }
 
 // compare adds up dests, and scales the sums up to total destinations.

@@ -2,6 +2,7 @@ package turns
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/cdg/cdg/internal/fix"
@@ -33,12 +34,23 @@ func (m *model) plans(ctx context.Context) []*plan {
 			}
 		}
 	}
-	seed := func(barred turnSet, modes []mode) {
+	// Seeds often end in the same turns. Those are costed once, but charged each time, so that the search still ends.
+	charges := map[string]int{}
+	seed := func(from turnSet, modes []mode) {
 		for _, o := range modes {
-			if !done() {
-				m.work += o.graph.arcs
-				keep(m.cost(ctx, o.graph.giveBack(barred, m.order), o), nil)
+			if done() {
+				return
 			}
+			m.work += o.graph.arcs
+			barred := o.graph.giveBack(from, m.order)
+			key := fmt.Sprint(o.reroute, barred.members())
+			if charge, costed := charges[key]; costed {
+				m.work += charge
+				continue
+			}
+			start := m.work
+			keep(m.cost(ctx, barred, o), nil)
+			charges[key] = m.work - start
 		}
 	}
 	// Peeling with any detour is the plan that two-way links guarantee. Starting from
