@@ -194,7 +194,7 @@ func (r *checkRun) repairs(ctx context.Context, arg string, file *designfile.Fil
 }
 
 func (r *checkRun) check(ctx context.Context, arg string) error {
-	file, err := load.DescribeWith(arg, r.Design.settings(r.con), r.Runs.over(r.Design.simulation()))
+	file, err := r.Design.describe(r.con, arg, r.Runs.over(r.Design.simulation()))
 	if r.inputs = append(r.inputs, load.Inputs(arg, file)...); err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func (c *drawCommand) Run(ctx context.Context, con *console) error {
 			return err
 		}
 	}
-	noteSimulation(d, file)
+	con.noteUnused(c.Design.simulatorFlags(), "the picture holds for every pattern, load and size; cdg sim --draw shows a run")
 	result, err := analyze.Check(ctx, d, c.Proof.options())
 	if err != nil {
 		return input.At(c.Arg, 0, err)

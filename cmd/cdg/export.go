@@ -33,11 +33,16 @@ func (c *exportCommand) Run(ctx context.Context, con *console) error {
 	}
 	switch ext := strings.ToLower(filepath.Ext(c.Output)); {
 	case c.Output == "" || c.Output == "-":
-		return export.Table(ctx, con.out(), d)
+		err = export.Table(ctx, con.out(), d)
 	case ext == ".yaml" || ext == ".yml":
 		return export.Design(ctx, c.Output, d, file)
 	case ext == ".csv" || ext == "":
-		return output.Write(c.Output, d.Sources, func(w io.Writer) error { return export.Table(ctx, w, d) })
+		err = output.Write(c.Output, d.Sources, func(w io.Writer) error { return export.Table(ctx, w, d) })
+	default:
+		err = fmt.Errorf("-o %s: export writes a .csv table or a .yaml design", c.Output)
 	}
-	return fmt.Errorf("-o %s: export writes a .csv table or a .yaml design", c.Output)
+	if err == nil {
+		con.noteUnused(append(c.Design.flowFlags(), c.Design.simulatorFlags()...), "a table holds only routes; -o FILE.yaml keeps the rest of the design")
+	}
+	return err
 }

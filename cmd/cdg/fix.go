@@ -86,7 +86,7 @@ func (c *fixCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	file, err := load.DescribeWith(c.Arg, c.Design.settings(con), c.Runs.over(c.Design.simulation()))
+	file, err := c.Design.describe(con, c.Arg, c.Runs.over(c.Design.simulation()))
 	if err != nil {
 		return err
 	}

@@ -65,9 +65,18 @@ func (f *designFlags) simulation() designfile.Simulation {
 	return s
 }
 
+// describe gives the design file that says the same as arg, the flags and sim.
+func (f *designFlags) describe(con *console, arg string, sim designfile.Simulation) (*designfile.File, error) {
+	file, err := load.DescribeWith(arg, f.settings(con), sim)
+	if err == nil && f.WithMulticast && !load.HasFabricTables(file) {
+		err = errors.New("--with-multicast cannot apply: it is for the tables of an InfiniBand fabric; name a method with --multicast, such as tree")
+	}
+	return file, err
+}
+
 // load gives the design, and the design file that says the same as arg and the flags.
 func (f *designFlags) load(ctx context.Context, con *console, arg string) (*routing.Design, *designfile.File, error) {
-	file, err := load.DescribeWith(arg, f.settings(con), f.simulation())
+	file, err := f.describe(con, arg, f.simulation())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -93,6 +102,29 @@ func build(ctx context.Context, con *console, arg string, file *designfile.File)
 func noteSimulation(d *routing.Design, file *designfile.File) {
 	if given := file.Sim.Given(); given != nil {
 		d.Notes = append(d.Notes, "the verdicts hold for every pattern, load and size: only the simulator reads "+words.Join(given, "and"))
+	}
+}
+
+// simulatorFlags names the flags that were given and that only the simulator reads.
+func (f *designFlags) simulatorFlags() []string {
+	sim := f.simulation()
+	return words.Each(sim.Given(), func(key string) string { return "--" + key })
+}
+
+// flowFlags names the flags of flow control that were given.
+func (f *designFlags) flowFlags() (names []string) {
+	for i, given := range []bool{f.Switching != "", f.Wait != "", f.Reuse != "", f.Bubble != nil, f.Priority != ""} {
+		if given {
+			names = append(names, []string{"--switching", "--wait", "--reuse", "--bubble", "--priority"}[i])
+		}
+	}
+	return names
+}
+
+// noteUnused says which flags had no bearing on what a command made, and why.
+func (con *console) noteUnused(flags []string, why string) {
+	if len(flags) > 0 {
+		con.complain(fmt.Errorf("note: %s had no effect: %s", words.Join(flags, "and"), why))
 	}
 }
 

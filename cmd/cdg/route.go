@@ -80,6 +80,14 @@ func (c *routeCommand) Run(ctx context.Context, con *console) error {
 			return err
 		}
 	}
+	con.noteUnused(c.Design.flowFlags(), "paths do not depend on flow control")
+	if c.Fabric.given() {
+		unused := c.Design.simulatorFlags()
+		if c.Design.Traffic != "" {
+			unused = append(unused, "--traffic")
+		}
+		con.noteUnused(unused, "a setting is for the connections that are named")
+	}
 	var pictures []output.File
 	if c.Draw != "" {
 		pictures = append(pictures, write.File(c.Draw, job.picture()))

@@ -13,6 +13,7 @@ import (
 	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/inside"
+	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/traffic"
 	"github.com/cdg/cdg/internal/words"
@@ -34,6 +35,10 @@ func (j *routeJob) explore(ctx context.Context) error {
 	d := j.design
 	if j.file.Classes != nil {
 		j.report.Note("a path follows a message and all that it causes, such as its reply, and counts all their hops")
+	}
+	// Copies are plain packets, and a fabric labels only those of its multicast groups.
+	if method := j.file.Multicast.Method.Value; method != "" && !strings.EqualFold(method, "copies") || load.HasFabricTables(j.file) && d.Routing.Label != nil {
+		j.report.Note(multicastNote)
 	}
 	if given := j.file.Sim.Given(); given != nil {
 		j.report.Note("only the simulator reads " + words.Join(given, "and") + "; --traffic narrows the pairs")

@@ -106,7 +106,7 @@ func (c *simCommand) Run(ctx context.Context, con *console) error {
 		}
 	}
 	flags := c.Runs.over(c.Design.simulation())
-	file, err := load.DescribeWith(c.Arg, c.Design.settings(con), flags)
+	file, err := c.Design.describe(con, c.Arg, flags)
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func (r *sweepRun) sweep(ctx context.Context) error {
 }
 
 func (r *sweepRun) family(ctx context.Context, arg string) (*family, error) {
-	file, err := load.DescribeWith(arg, r.Design.settings(r.con), r.Design.simulation())
+	file, err := r.Design.describe(r.con, arg, r.Design.simulation())
 	if r.inputs = load.Inputs(arg, file); err != nil {
 		return nil, err
 	}

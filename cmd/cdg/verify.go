@@ -41,6 +41,7 @@ func (c *verifyCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	con.noteUnused(c.Design.simulatorFlags(), "evidence holds for every pattern, load and size")
 	var rejection *verify.Rejection
 	if err := verify.Check(ctx, d, evidence); err != nil && !errors.As(err, &rejection) {
 		return input.At(c.Subject, 0, err)
