@@ -10,6 +10,8 @@ import (
 type Calc struct {
 	Space
 	scratch, zero []uint64
+	made          int   // short sets, until recent is there
+	recent        []Set // short results, by hash
 }
 
 // Calc returns a calculator for the sets of sp.
@@ -28,7 +30,7 @@ func (c *Calc) And(a, b Set) Set {
 	if a.Empty() || b.Empty() {
 		return Set{}
 	}
-	return keep(c.combine(and, a.runs, b.runs), a, b)
+	return c.keep(c.combine(and, a.runs, b.runs), a, b)
 }
 
 // Or is the union of a and b.
@@ -39,7 +41,7 @@ func (c *Calc) Or(a, b Set) Set {
 	if b.Empty() || a.Equal(b) {
 		return a
 	}
-	return keep(c.combine(or, a.runs, b.runs), a, b)
+	return c.keep(c.combine(or, a.runs, b.runs), a, b)
 }
 
 // Minus is a without the members of b.
@@ -47,13 +49,13 @@ func (c *Calc) Minus(a, b Set) Set {
 	if a.Empty() || b.Empty() {
 		return a
 	}
-	return keep(c.combine(andNot, a.runs, b.runs), a, Set{})
+	return c.keep(c.combine(andNot, a.runs, b.runs), a, Set{})
 }
 
 // Within reports whether every member of a is in b.
 func (c *Calc) Within(a, b Set) bool { return len(c.combine(andNot, a.runs, b.runs)) == 0 }
 
-func keep(runs []uint64, a, b Set) Set {
+func (c *Calc) keep(runs []uint64, a, b Set) Set {
 	switch {
 	case len(runs) == 0:
 		return Set{}
@@ -62,6 +64,38 @@ func keep(runs []uint64, a, b Set) Set {
 	case slices.Equal(runs, b.runs):
 		return b
 	}
+	slot := c.slot(runs)
+	if slot == nil {
+		return newSet(runs)
+	}
+	if !slices.Equal(slot.runs, runs) {
+		*slot = newSet(runs)
+	}
+	return *slot
+}
+
+// slot is where a recent result equal to runs would be. Routers of a regular
+// network make the same few sets over and over, and so come to share them. It
+// gives nil for a long set, and until c has done enough work to repay the table.
+func (c *Calc) slot(runs []uint64) *Set {
+	const slotBits, longest = 14, 64
+	if len(runs) > longest {
+		return nil
+	}
+	if c.recent == nil {
+		if c.made++; c.made < 1<<slotBits {
+			return nil
+		}
+		c.recent = make([]Set, 1<<slotBits)
+	}
+	var hash uint64
+	for _, w := range runs {
+		hash = (hash ^ hash>>32 ^ w) * 0x9e3779b97f4a7c15
+	}
+	return &c.recent[hash>>(64-slotBits)]
+}
+
+func newSet(runs []uint64) Set {
 	own := make([]uint64, len(runs))
 	copy(own, runs)
 	return Set{own}

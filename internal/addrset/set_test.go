@@ -126,3 +126,19 @@ func TestSplitterAnswersForEachAddressOnce(t *testing.T) {
 		}
 	}
 }
+
+// More results than the table of recent ones has slots, so that it is made and slots are fought over.
+func TestSharedResultsAreRight(t *testing.T) {
+	sp := NewSpace(300, nil)
+	c := sp.Calc()
+	for a := range sp.size {
+		for b := range a {
+			if got := slices.Collect(sp.Members(c.Or(sp.One(a), sp.One(b)))); !slices.Equal(got, []int{b, a}) {
+				t.Fatalf("the union of %d and %d is %v", a, b, got)
+			}
+		}
+	}
+	if x, y := c.Or(sp.One(1), sp.One(2)), c.Or(sp.One(2), sp.One(1)); &x.runs[0] != &y.runs[0] {
+		t.Error("equal results do not share their storage")
+	}
+}
