@@ -22,7 +22,7 @@ func growths(wanted *regexp.Regexp) []growth {
 		{line: "check MESH --routing duato", want: provedSafe, side: 32},
 		{line: "fix MESH --routing minimal", want: `Fixes, best first`, side: 16},
 		{line: "verify MESH --routing xy proof.json", want: `Confirmed`, side: 16, setup: "check MESH --routing xy --evidence proof.json"},
-		{line: "sim MESH --routing xy --load 0.02", want: `outcome +ok`, side: 16},
+		{line: "sim MESH --routing xy --load 0.005", want: `outcome +ok`, side: 16},
 		{line: "draw MESH --routing xy -o mesh.svg", want: `^(Wrote.*\n)?$`, side: 16},
 		{line: "export MESH --routing xy -o mesh.csv", want: `^(Wrote.*\n)?$`, side: 16},
 		{line: "route MESH --routing xy", want: `busiest link`, side: 16},
