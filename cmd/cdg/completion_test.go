@@ -74,7 +74,7 @@ func TestCompletedValuesAreKnown(t *testing.T) {
 					continue
 				}
 				var out bytes.Buffer
-				run(t.Context(), &console{stdout: &out, stderr: &out}, []string{command.Name, "ring:3", "--" + flag.Name, value})
+				_ = run(t.Context(), &console{stdout: &out, stderr: &out}, []string{command.Name, "ring:3", "--" + flag.Name, value})
 				if strings.Contains(out.String(), "unknown") {
 					t.Errorf("%s --%s %s: %s", command.Name, flag.Name, value, &out)
 				}
