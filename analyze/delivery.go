@@ -80,7 +80,7 @@ func (r *Result) checkDelivery(ctx context.Context, looping reach.Marked) error 
 	for _, dests := range broken {
 		d.Broken += int64(calc.Count(dests))
 	}
-	d.Finding = Finding{Unsafe, fmt.Sprintf("%s of %s can fail to arrive", words.Number(d.Broken), words.Count(d.Pairs, "pair"))}
+	d.Finding = Finding{Unsafe, fmt.Sprintf("%s of %s can fail to arrive", words.Part(d.Broken, d.Pairs), words.Count(d.Pairs, "pair"))}
 	return nil
 }
 

@@ -125,7 +125,7 @@ func (c matrixCase) products(dir, report string, isFabric bool) {
 		fixed, flags = filepath.Join(dir, "fixed"), c.design[1:] // dumps hold no flow control
 	}
 	if c.design[0] == "-" {
-		c.try("fix")
+		_ = c.try("fix")
 	} else if c.try("fix", "-o", fixed) == exitOK {
 		if _, err := os.Stat(fixed); err != nil && isFabric {
 			fixed = c.design[0] // dumps that need no fix are not copied
@@ -174,10 +174,10 @@ func TestMatrix(t *testing.T) {
 					t.Errorf("%v is safe, and fails in the simulator", c.design)
 				}
 				for _, view := range []string{"network", "cdg", "cycle", "turns"} {
-					c.try("draw", "--view", view)
+					_ = c.try("draw", "--view", view)
 				}
-				c.try("route")
-				c.try("sweep", "--fail-links", "1", "--sample", "4")
+				_ = c.try("route")
+				_ = c.try("sweep", "--fail-links", "1", "--sample", "4")
 			}
 		})
 	}
