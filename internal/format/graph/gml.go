@@ -10,7 +10,7 @@ import (
 
 func (g *graph) parseGML(ctx context.Context, source string) (*item, error) {
 	open := []*item{{}}
-	var pending *item // a key that waits for its value
+	var pending *item         // a key that waits for its value
 	lists := map[string]int{} // of the graph, by key
 	for line, rest := 1, source; rest != ""; {
 		n := 1
