@@ -31,7 +31,7 @@ func TestShardsEqualTheWhole(t *testing.T) {
 		args, merge := append([]string{"sweep"}, strings.Fields(line)...), []string{"sweep", "--merge"}
 		for _, i := range []int{3, 1, 4, 2} {
 			path := filepath.Join(t.TempDir(), "part.json")
-			printed(t, slices.Concat(args, []string{"--shard", fmt.Sprint(i, "/4"), "-o", path})...)
+			printed(t, slices.Concat(args, []string{"--shard", fmt.Sprint(i, "/4"), "--report", "json=" + path})...)
 			merge = append(merge, path)
 		}
 		for _, format := range []string{"--format=text", "--format=json"} {
