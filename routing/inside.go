@@ -23,6 +23,8 @@ type layout struct {
 type provenance struct { //nolint:unused // as designPart
 	// File is the design file that it was built from, whose type lies above this package.
 	File any
+	// Routes is the design before its declared dependencies were added, if it has any.
+	Routes *Design
 }
 
 // setEvaluator is the hidden part of an Evaluator.

@@ -11,6 +11,7 @@ import (
 	"github.com/cdg/cdg/internal/load"
 	"github.com/cdg/cdg/internal/output"
 	"github.com/cdg/cdg/internal/report"
+	"github.com/cdg/cdg/internal/resource"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -74,6 +75,7 @@ func (c *routeCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	d = resource.Routes(d)
 	job := &routeJob{c, d, file, report.NewRoute(d, load.HasFabricTables(file)), func() *scene.Scene { return draw.Map(d.Network, draw.Overlay{Title: d.Name}) }}
 	for _, step := range []func(context.Context) error{job.explore, job.switches, job.embedding} {
 		if err := step(ctx); err != nil {

@@ -36,6 +36,9 @@ func (j *routeJob) explore(ctx context.Context) error {
 	if j.file.Classes != nil {
 		j.report.Note("a path follows a message and all that it causes, such as its reply, and counts all their hops")
 	}
+	if j.file.Resources.Dependencies != nil {
+		j.report.Note("declared dependencies are waits and not routes, and are left out")
+	}
 	// Copies are plain packets, and a fabric labels only those of its multicast groups.
 	if method := j.file.Multicast.Method.Value; method != "" && !strings.EqualFold(method, "copies") || load.HasFabricTables(j.file) && d.Routing.Label != nil {
 		j.report.Note(multicastNote)

@@ -71,7 +71,7 @@ func New(ctx context.Context, f *designfile.File, d *routing.Design) (*Plan, err
 	if r.err != nil {
 		return nil, r.err
 	}
-	p := &Plan{file: f}
+	p := &Plan{file: f, Notes: simplifications(f)}
 	var err error
 	if c.Flows, err = p.flows(ctx, d, c.SelfTraffic); err != nil {
 		return nil, f.At(s.Pattern.Line, err)
@@ -82,6 +82,17 @@ func New(ctx context.Context, f *designfile.File, d *routing.Design) (*Plan, err
 		}
 	}
 	return p, nil
+}
+
+// simplifications says where a run differs from the hardware that f describes.
+func simplifications(f *designfile.File) (notes []string) {
+	if slices.ContainsFunc(f.Classes, func(c designfile.Class) bool { return len(c.Causes) > 1 }) {
+		notes = append(notes, "a message with several causes leads to one of them at a time, so a receiver that sends all makes more traffic than this")
+	}
+	if f.Resources.Dependencies != nil {
+		notes = append(notes, "a packet that makes a declared wait ends there, so the figures below do not describe the network; only a fault counts")
+	}
+	return notes
 }
 
 // at is c at another load.

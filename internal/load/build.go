@@ -39,21 +39,34 @@ func (b *builder) build(ctx context.Context) (*routing.Design, error) {
 	if b.d = (&routing.Design{}); b.f.Path != "" {
 		b.sources = []string{b.f.Path}
 	}
-	steps := []func(context.Context) error{b.routed, b.flow, b.traffic, b.silence, b.restrictions, b.multicast, b.resources}
+	steps := append(b.unicastSteps(), b.multicast, b.resources)
 	if b.f.Classes != nil {
 		// Each class is a design of its own, made by the other steps.
-		steps = []func(context.Context) error{b.classes, b.multicast, b.resources}
+		steps = []step{b.classes, b.multicast, b.resources}
 	}
 	if b.f.Partitions.Given() {
-		steps = []func(context.Context) error{b.partitions, b.forbid, b.changes}
+		steps = []step{b.partitions, b.forbid, b.changes}
 	}
-	for _, step := range append(steps, b.transition) {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
+	if err := run(ctx, append(steps, b.transition)); err != nil {
+		return nil, err
 	}
 	b.d.Sources = b.sources
 	return b.d, nil
+}
+
+type step func(context.Context) error
+
+func (b *builder) unicastSteps() []step {
+	return []step{b.routed, b.flow, b.traffic, b.silence, b.restrictions}
+}
+
+func run(ctx context.Context, steps []step) error {
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type builder struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/format/table"
 	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/multicast"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -69,6 +70,7 @@ type kept struct {
 // file reads a file once. A builder that makes only a piece of a design has no kept, and reads it afresh.
 func (k *kept) file(path string, limit int64) ([]byte, error) {
 	if k == nil {
+	guide  once[struct{}, multicast.Guide]
 		k = new(kept)
 	}
 	return k.files.get(path, func() ([]byte, error) { return input.ReadFile(path, limit) })

@@ -59,12 +59,35 @@ func (b *builder) multicast(ctx context.Context) error {
 	case b.f.Classes != nil:
 		err = errors.New("it is not modelled together with classes; check each in a design of its own")
 	default:
-		b.d, err = multicast.Add(ctx, b.d, s)
+		if s.Guide, err = b.healthyGuide(ctx, s); err == nil {
+			b.d, err = multicast.Add(ctx, b.d, s)
+		}
 	}
 	if err != nil {
 		return b.f.At(m.Line, fmt.Errorf("multicast: %w", err))
 	}
 	return nil
+}
+
+// healthyGuide is what a tree followed before the failures. It must go on following that
+// unless the routing is replaced, or another tree would be judged in place of the broken one.
+func (b *builder) healthyGuide(ctx context.Context, s multicast.Settings) (multicast.Guide, error) {
+	if len(b.f.Fail) == 0 || b.f.Reroute.Value != "" || s.Method != multicast.Tree || s.Order != "" || !multicast.HasChoiceOfGuide(b.d.Network) {
+		return 0, nil
+	}
+	return b.kept.guide.get(struct{}{}, func() (multicast.Guide, error) {
+		f := *b.f
+		f.Fail = nil
+		healthy := &builder{f: &f, stdin: b.stdin, kept: b.kept, d: &routing.Design{}}
+		if err := run(ctx, healthy.unicastSteps()); err != nil {
+			return 0, err
+		}
+		s, err := healthy.multicastSettings()
+		if err != nil {
+			return 0, err
+		}
+		return multicast.GuideOf(ctx, healthy.d, s)
+	})
 }
 
 func (b *builder) multicastSettings() (s multicast.Settings, err error) {

@@ -46,6 +46,7 @@ type Settings struct {
 	Subsets bool
 	// Order is the order of a tree's dimensions, as dor reads it. If it is empty, the tree follows unicast where it can.
 	Order string
+	Guide Guide
 	VC    int
 	// Ejection is the number of channels from a router to its endpoint. 0 means one
 	// for two paths, and for a tree so many that no packet waits for one.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/progress"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/algorithm"
@@ -18,16 +19,45 @@ type noTree string
 
 func (why noTree) Error() string { return string(why) }
 
+// Guide is what a tree with no Order follows.
+type Guide int
+
+// The guides. The zero value is Unicast if its routes make a tree, and else Dimensions.
+const (
+	Unicast Guide = iota + 1
+	Dimensions
+)
+
+// HasChoiceOfGuide reports whether a tree on net can go in dimension order where the unicast routes make none.
+func HasChoiceOfGuide(net *routing.Network) bool {
+	return net.Grid() != nil && net.Grid().Kind == routing.Mesh
+}
+
+// GuideOf is what the tree of s follows in d.
+func GuideOf(ctx context.Context, d *routing.Design, s Settings) (Guide, error) {
+	if err := s.check(d); err != nil {
+		return 0, err
+	}
+	t, err := newTable(d, s)
+	if err != nil {
+		return 0, err
+	}
+	if _, err = t.growTrees(ctx); t.follows {
+		return Unicast, err
+	}
+	return Dimensions, err
+}
+
 // growTrees fills the table with trees, and says which.
 func (t *table) growTrees(ctx context.Context) (how string, err error) {
 	net := t.base.Network
-	if t.Order == "" {
+	if t.Order == "" && t.Guide != Dimensions {
 		var why noTree
 		if err := t.follow(ctx, t.base); !errors.As(err, &why) {
 			t.follows = true
 			return "by a tree of the unicast routes", err
 		}
-		if g := net.Grid(); g == nil || g.Kind != routing.Mesh {
+		if t.Guide == Unicast || !HasChoiceOfGuide(net) {
 			return "", fmt.Errorf("a tree follows the unicast routes, but %w; use copies, or a routing with one route for each pair", why)
 		}
 		t.steps, t.hops, t.starts = nil, 0, make([][]int, net.Endpoints())
@@ -238,6 +268,10 @@ func (g *grower) divide(v routing.Node, in routing.Channel, riders []rider) (exi
 			return nil, nil, false, err
 		}
 		personal = personal || g.eval.Reads().Source
+		if lost := inside.Of(g.eval).Lost(); len(hops) == 0 && lost != routing.NoLink {
+			return nil, nil, false, fmt.Errorf("the tree from %s to %s needs %s, which has failed; give routes round it with reroute, or use copies",
+				g.net.EndpointName(g.source), g.net.AddressName(r.dest), g.net.LinkName(lost))
+		}
 		if len(hops) == 0 || hops[0].Link == routing.NoLink && !g.net.Delivers(hops[0], v, r.dest) {
 			return nil, nil, false, g.fault(r.dest, "has no route at "+g.net.NodeName(v))
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cdg/cdg/internal/inside"
+	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -51,6 +53,10 @@ type depending struct {
 	// longest ends a chain of waits, so that a cycle of them is no livelock. It leaves
 	// room to reach any channel, and from there to hold every one.
 	longest int
+	// trapped has the packets that can never leave the network, which are not bound: the end of a declared
+	// wait would pass for their delivery. No deadlock is lost, as enough of them jam their loop by themselves.
+	trapped  map[reach.Key]routing.Destinations
+	bySource bool // whether those keys have a source
 }
 
 // Depend returns d with the dependencies added.
@@ -83,14 +89,59 @@ func Depend(ctx context.Context, d *routing.Design, list []Dependency) (*routing
 	if err := x.reserve(len(w.list) * (w.longest + 1)); err != nil {
 		return nil, err
 	}
+	if err := w.findTrapped(ctx); err != nil {
+		return nil, err
+	}
 	out, err := x.finish(w.route, func(at routing.Position) (routing.Position, bool) {
 		_, bound := x.own(at.State)
 		return at, !bound
 	})
 	if err == nil {
-		out.Routing.Label = w.labelAt
+		out.Routing.Label, inside.Of(out).Routes = w.labelAt, d
 	}
 	return out, err
+}
+
+// Routes is d without its declared waits, which are no part of any route.
+func Routes(d *routing.Design) *routing.Design {
+	plain := inside.Of(d).Routes
+	if plain == nil {
+		return d
+	}
+	out := *d
+	out.Network, out.Routing, inside.Of(&out).Routes = plain.Network, plain.Routing, nil
+	return &out
+}
+
+func (w *depending) findTrapped(ctx context.Context) error {
+	g, calc := w.graph, w.graph.Space.Calc()
+	if looping, err := g.Looping(ctx); err != nil || looping == nil {
+		return err
+	}
+	ending, err := g.Leading(ctx, func(id reach.PlaceID) routing.Destinations {
+		p := &g.Places[id]
+		return calc.Or(p.Stranded, calc.Or(p.Delivered, p.Misdelivered))
+	})
+	w.trapped = map[reach.Key]routing.Destinations{}
+	for _, h := range g.Holds {
+		if dests := calc.Minus(h.Dests, ending.At(h.Place)); !dests.Empty() && w.from[h.Channel] != nil {
+			w.trapped[h.Key], w.bySource = dests, h.Source != routing.NoEndpoint
+		}
+	}
+	return err
+}
+
+// isTrapped reports whether p can never leave the network after the hop h.
+func (w *depending) isTrapped(p *routing.Packet, h routing.Hop) bool {
+	if len(w.trapped) == 0 || h.Link == routing.NoLink {
+		return false
+	}
+	key := reach.Key{Channel: w.base.Network.Channel(h.Link, h.VC), State: int32(h.State), Source: routing.NoEndpoint}
+	if w.bySource {
+		key.Source = p.Source()
+	}
+	dests, ok := w.trapped[key]
+	return ok && p.DestIn(dests)
 }
 
 func (d Dependency) same(e Dependency) bool {
@@ -139,8 +190,9 @@ func (w *depending) route(p *routing.Packet) {
 	if !ok {
 		var room [8]routing.Hop
 		for _, h := range p.Consult(room[:0], w.base.Routing.Route, routing.AsIn(net)) {
-			p.Offer(h)
-			w.bind(p, h, 1)
+			if p.Offer(h); !w.isTrapped(p, h) {
+				w.bind(p, h, 1)
+			}
 		}
 		return
 	}

@@ -99,9 +99,7 @@ func (s *sharing) add(r Shared) error {
 		}
 		s.ofLink[l], users = g, append(users, net.From(l))
 	}
-	if len(users) > 0 {
-		g.home = users[0]
-	}
+	g.home = home(net, users)
 	g.link = s.wire(r.Name, g.home, g.home, r.Capacity)
 	s.partOf[g.link] = g
 	for _, v := range users {
@@ -112,6 +110,19 @@ func (s *sharing) add(r Shared) error {
 		}
 	}
 	return nil
+}
+
+// home is where a resource lies: at its first user that works, or else at any router that does.
+// At one that has failed, no packet could get to it.
+func home(net *routing.Network, users []routing.Node) routing.Node {
+	if i := slices.IndexFunc(users, func(v routing.Node) bool { return !net.FailedRouter(v) }); i >= 0 {
+		return users[i]
+	}
+	v := routing.Node(0)
+	for int(v) < net.Nodes()-1 && net.FailedRouter(v) {
+		v++
+	}
+	return v
 }
 
 // ways counts the ways to come to a router: by a channel, or by injection.
