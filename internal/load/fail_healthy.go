@@ -65,12 +65,12 @@ type kept struct {
 	files  once[string, []byte]
 	wholes once[classKey, *intact]
 	old    once[struct{}, *builder] // the design of transition-from
+	guide  once[struct{}, multicast.Guide]
 }
 
 // file reads a file once. A builder that makes only a piece of a design has no kept, and reads it afresh.
 func (k *kept) file(path string, limit int64) ([]byte, error) {
 	if k == nil {
-	guide  once[struct{}, multicast.Guide]
 		k = new(kept)
 	}
 	return k.files.get(path, func() ([]byte, error) { return input.ReadFile(path, limit) })
