@@ -51,29 +51,37 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 		return nil, At(path, 0, cause(err))
 	}
 	defer func() { _ = f.Close() }()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, At(path, 0, cause(err))
-	} else if info.Size() > limit {
-		return nil, tooLarge(path, limit)
-	}
-	return read(path, f, limit, info.Size())
+	return ReadAll(path, f, limit)
 }
 
 // ReadAll is ReadFile for an open stream, which errors call name.
 func ReadAll(name string, r io.Reader, limit int64) ([]byte, error) {
-	return read(name, r, limit, 0)
-}
-
-// read makes room for the expected size at once, since growing would take twice the memory.
-func read(name string, r io.Reader, limit, expected int64) ([]byte, error) {
-	limited := &io.LimitedReader{R: r, N: limit + 1}
-	text := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
-	_, err := text.ReadFrom(&textReader{from: Decode(limited), name: name})
-	if limited.N == 0 {
-		return nil, tooLarge(name, limit)
+	// Growing one block would take twice the memory, so a file gets its room at once, and a stream gets it in parts.
+	room := int64(64 << 10)
+	if f, ok := r.(*os.File); ok {
+		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+			if room = info.Size() + bytes.MinRead; info.Size() > limit {
+				return nil, tooLarge(name, limit)
+			}
+		}
 	}
-	return text.Bytes(), At(name, 0, cause(err))
+	limited := &io.LimitedReader{R: r, N: limit + 1}
+	text := &textReader{from: Decode(limited), name: name}
+	for parts := [][]byte(nil); ; room = min(2*room, 16<<20) {
+		part := bytes.NewBuffer(make([]byte, 0, room+bytes.MinRead))
+		_, err := io.CopyN(part, text, room)
+		switch parts = append(parts, part.Bytes()); {
+		case limited.N == 0:
+			return nil, tooLarge(name, limit)
+		case err == nil:
+		case !errors.Is(err, io.EOF):
+			return nil, At(name, 0, cause(err))
+		case len(parts) == 1:
+			return parts[0], nil
+		default:
+			return bytes.Join(parts, nil), nil
+		}
+	}
 }
 
 // Unix gives text with every line ended by "\n" alone.

@@ -36,8 +36,8 @@ func entries(file, text string) (list []entry, err error) {
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
-		if before, comment, _ := strings.Cut(line, "#"); !spreadsheetError(comment) {
-			line = before
+		if i := strings.IndexByte(line, '#'); i >= 0 && input.IsComment(line[i:]) {
+			line = line[:i]
 		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators, r) }) {
 			if list = append(list, entry{word, number}); len(list) > maxEntries {
@@ -46,13 +46,6 @@ func entries(file, text string) (list []entry, err error) {
 		}
 	}
 	return list, nil
-}
-
-// spreadsheetError reports whether what follows a # is a cell that has lost its number, and no comment.
-func spreadsheetError(text string) bool {
-	return slices.ContainsFunc([]string{"N/A", "REF!", "VALUE!", "DIV/0!", "NAME?", "NUM!", "NULL!", "SPILL!", "ERROR!"}, func(name string) bool {
-		return strings.HasPrefix(text, name)
-	})
 }
 
 // Round brackets are no separators, lest the cycle (0 1 2) be taken for a list of outputs.

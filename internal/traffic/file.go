@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ func Read(ctx context.Context, name string, text []byte, net *routing.Network) (
 }
 
 func (r *reader) read(ctx context.Context, name string, text []byte) error {
-	line := 0
+	line, titles := 0, 0
 	for row := range strings.Lines(input.Unix(string(text))) {
 		if line++; line%1024 == 0 && ctx.Err() != nil {
 			return ctx.Err()
@@ -38,15 +39,13 @@ func (r *reader) read(ctx context.Context, name string, text []byte) error {
 			if r.begun {
 				return err
 			}
-			if r.title == nil {
-				r.title = err
-			}
+			r.title, titles = cmp.Or(r.title, err), titles+1
 		}
-		if r.begun && r.title != nil {
+		if r.begun && r.title != nil || titles > input.MaxTitleLines {
 			break
 		}
 	}
-	return r.title
+	return input.OrTitle(r.title)
 }
 
 type reader struct {
@@ -61,8 +60,12 @@ type reader struct {
 }
 
 func (r *reader) row(row string) error {
-	if strings.Trim(row, ",;\t \"") == "" || row[0] == '#' {
+	if strings.Trim(row, ",;\t \"") == "" || input.IsComment(row) {
 		return nil
+	}
+	if err := cmp.Or(input.CheckLine(row), input.LostCell(row)); err != nil {
+		r.begun = true
+		return err
 	}
 	if r.columns == 0 {
 		r.delimiter = delimiterOf(row)
@@ -93,8 +96,8 @@ func (d directory) unknown(name string) bool {
 	if _, ok := d.endpoint[name]; ok || name == Everybody {
 		return false
 	}
-	_, err := d.net.FindNode(name)
-	return err != nil
+	_, named := d.net.NodeNamed(name)
+	return !named
 }
 
 func column(cells []string, names ...string) int {

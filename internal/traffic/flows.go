@@ -19,11 +19,15 @@ type Flows struct {
 	toAll    []bool              // by source
 	fromAll  []routing.Address
 	allToAll bool
+	wide     map[[2]string]bool // the flows so far that stand for several pairs
 }
 
 // NewFlows returns an empty list of flows on net.
 func NewFlows(net *routing.Network) *Flows {
-	return &Flows{directory: newDirectory(net), to: make([][]routing.Address, net.Endpoints()), toAll: make([]bool, net.Endpoints())}
+	return &Flows{
+		directory: newDirectory(net), wide: map[[2]string]bool{},
+		to: make([][]routing.Address, net.Endpoints()), toAll: make([]bool, net.Endpoints()),
+	}
 }
 
 // Add lets source, an endpoint or a router, send to dest, which may also be an address.
@@ -40,6 +44,13 @@ func (f *Flows) Add(source, dest string) error {
 		if dests, err = f.addresses(dest); err != nil {
 			return err
 		}
+	}
+	// Between routers with many endpoints, each repeat of a flow would add all their pairs again.
+	if len(sources) > 1 || len(dests) > 1 {
+		if f.wide[[2]string{source, dest}] {
+			return nil
+		}
+		f.wide[[2]string{source, dest}] = true
 	}
 	if source == Everybody {
 		f.fromAll, f.allToAll = append(f.fromAll, dests...), f.allToAll || dest == Everybody

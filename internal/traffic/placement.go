@@ -17,19 +17,23 @@ import (
 func ReadPlacement(name string, text []byte, logical, net *routing.Network) ([]routing.Endpoint, error) {
 	p := placer{directory: newDirectory(net), logical: logical, place: 1, at: make([]routing.Endpoint, logical.Nodes()), lines: make([]int, logical.Nodes())}
 	var title error // the fault of a line before the first node, which only a header below it excuses
-	line := 0
+	line, titles := 0, 0
 	for row := range strings.Lines(input.Unix(string(text))) {
 		line++
-		title = cmp.Or(title, input.At(name, line, p.row(strings.TrimSpace(row), line)))
-		if p.headerLine == line {
+		switch err := input.At(name, line, p.row(strings.TrimSpace(row), line)); {
+		case p.headerLine == line:
 			title = nil
+		case err != nil && p.begun && title == nil:
+			return nil, err
+		case err != nil:
+			title, titles = cmp.Or(title, err), titles+1
 		}
-		if p.begun && title != nil {
+		if p.begun && title != nil || titles > input.MaxTitleLines {
 			break
 		}
 	}
 	if title != nil {
-		return nil, title
+		return nil, input.OrTitle(title)
 	}
 	var missing []routing.Node
 	for v, line := range p.lines {
@@ -57,8 +61,12 @@ type placer struct {
 }
 
 func (p *placer) row(row string, line int) error {
-	if strings.Trim(row, ",;\t \"") == "" || row[0] == '#' {
+	if strings.Trim(row, ",;\t \"") == "" || input.IsComment(row) {
 		return nil
+	}
+	if err := cmp.Or(input.CheckLine(row), input.LostCell(row)); err != nil {
+		p.begun = true
+		return err
 	}
 	if p.columns == 0 {
 		p.delimiter = delimiterOf(row)
@@ -68,7 +76,7 @@ func (p *placer) row(row string, line int) error {
 		p.node, p.place, p.columns, p.headerLine, p.begun = node, place, len(cells), line, true
 		return nil
 	}
-	if _, err := p.logical.FindNode(cells[0]); err == nil {
+	if _, named := p.logical.NodeNamed(cells[0]); named {
 		p.begun = true
 	}
 	for len(cells) > 0 && cells[len(cells)-1] == "" {
@@ -100,7 +108,7 @@ func (p *placer) row(row string, line int) error {
 // placementColumns finds the two columns of a header. "node" is whichever the other is not.
 func placementColumns(cells []string) (node, place int) {
 	titles := words.Each(cells, func(cell string) string {
-		title := strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(cell))
+		title := strings.Join(strings.FieldsFunc(strings.ToLower(cell), func(r rune) bool { return r == '_' || r == '-' || r == ' ' }), "")
 		return cmp.Or(strings.TrimSuffix(title, "node"), title)
 	})
 	node = column(titles, "logical", "rank", "task", "process")

@@ -113,6 +113,10 @@ func TestFaultsHaveLineAndCause(t *testing.T) {
 		strings.Repeat("a: b\n", maxKeys+1):          `at most 4096 keys`,
 		strings.Repeat("k", 2000) + ": 1":            `d.yaml:1: the key is longer`,
 		strings.Repeat("- a:\n", 100):                `d.yaml:65: this entry has no value`,
+		"{" + strings.Repeat("a: b,", maxKeys+1):     `at most 4096 keys`,
+		strings.Repeat("- {a}\n", 100):               `d.yaml:65: this entry has no value`,
+		strings.Repeat("- {a: , b: c}\n", 100):       `d.yaml:65: this entry has no value`,
+		"[" + strings.Repeat("1,", maxMarks):         `limit of 1048576 of the marks`,
 		bomb:                                         `aliases stand for more than the limit`,
 	} {
 		if _, err := Parse("d.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {

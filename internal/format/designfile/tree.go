@@ -3,7 +3,6 @@ package designfile
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -23,6 +22,7 @@ const (
 	maxEmpty    = 64      // values left out; the parser moves the rest of the file for each
 	maxKeyBytes = 1024    // the parser copies a key for each value below it
 	maxAliased  = 1 << 20 // values that aliases stand for, in all
+	maxMarks    = 1 << 20 // of punctuation, which bounds the tokens
 )
 
 const firstLook = 64 << 10 // bytes
@@ -60,11 +60,15 @@ func parseTree(text string) (root *value, err error) {
 		}
 	}()
 	text = input.Unix(text)
-	// The lexer cannot be stopped, and takes hundreds of bytes for a token, so it sees the start of a long file first.
+	// The lexer cannot be stopped, and takes hundreds of bytes for a token. So it sees the start
+	// of a long file first, and the rest only if that is not too much.
 	if len(text) > 8*firstLook {
 		if err := checkShape(lexer.Tokenize(text[:firstLook])); err != nil {
 			return nil, err
 		}
+	}
+	if err := checkMarks(text); err != nil {
+		return nil, err
 	}
 	tokens := lexer.Tokenize(text)
 	if err := checkShape(tokens); err != nil {
@@ -82,68 +86,6 @@ func parseTree(text string) (root *value, err error) {
 		}
 	}
 	return nil, errorAt(0, "the file is empty; a design needs a topology and a routing")
-}
-
-// checkShape refuses, before the parser sees them, a second document and the shapes that make it slow.
-func checkShape(tokens token.Tokens) error {
-	type level struct{ column, keys int }
-	var open []level
-	brackets, empty, begun, ended := 0, 0, false, false
-	tokens = slices.DeleteFunc(slices.Clone(tokens), func(t *token.Token) bool { return t.Type == token.CommentType })
-	for i, t := range tokens {
-		switch t.Type {
-		case token.DocumentHeaderType, token.DocumentEndType:
-			ended = begun
-			continue
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets = max(0, brackets-1)
-		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
-			begun = true
-			if t.Type == token.MappingValueType && i > 0 && len(tokens[i-1].Value) > maxKeyBytes {
-				return errorAt(t.Position.Line, "the key is longer than the limit of %d bytes", maxKeyBytes)
-			}
-			if brackets > 0 {
-				break
-			}
-			column, isKey := t.Position.Column, t.Type == token.MappingValueType && i > 0
-			if isKey {
-				column = tokens[i-1].Position.Column
-			}
-			for len(open) > 0 && open[len(open)-1].column > column {
-				open = open[:len(open)-1]
-			}
-			if len(open) == 0 || open[len(open)-1].column < column {
-				open = append(open, level{column: column})
-			}
-			if i+1 < len(tokens) && leftEmpty(tokens[i+1], column, isKey) {
-				if empty++; empty > maxEmpty {
-					return errorAt(t.Position.Line, "this entry has no value, like %d before it; fill them in or remove them", maxEmpty)
-				}
-			}
-			if top := &open[len(open)-1]; isKey {
-				if top.keys++; top.keys > maxKeys {
-					return errorAt(t.Position.Line, "a mapping may have at most %d keys; use a list", maxKeys)
-				}
-			}
-		}
-		switch {
-		case ended:
-			return errorAt(t.Position.Line, "a second YAML document starts here; put each design in a file of its own")
-		case brackets+len(open) > maxDepth:
-			return errorAt(t.Position.Line, "the nesting is deeper than the limit of %d levels", maxDepth)
-		}
-	}
-	return nil
-}
-
-// leftEmpty reports whether next starts something else than the value of the key or the entry at column.
-func leftEmpty(next *token.Token, column int, isKey bool) bool {
-	if isKey && next.Type == token.SequenceEntryType { // a list may line up with its key
-		return next.Position.Column < column
-	}
-	return next.Position.Column <= column
 }
 
 type converter struct {

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"bytes"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,7 +12,7 @@ const maxNames = 4 * maxEdges
 
 // scanDOT does what the parser does not. It limits the nesting, finds the line of
 // each edge operator, and refuses a name such as sw-1, which DOT reads as two.
-// The text that it returns has no comments, and commas between attributes.
+// The text that it returns has no comments, no strings joined by +, and commas between attributes.
 func (g *graph) scanDOT(source string) (text []byte, operators []int, err error) {
 	line, depth, names, inList := 1, 0, 0, false
 	for rest := source; rest != ""; {
@@ -30,6 +31,13 @@ func (g *graph) scanDOT(source string) (text []byte, operators []int, err error)
 			if n = quotedLength(rest); n < 0 {
 				return nil, nil, g.errorf(line, "the text that starts with %c does not end; close it", c)
 			}
+		case c == '+':
+			var joined bool
+			if text, n, joined = join(text, rest); !joined {
+				return nil, nil, g.errorf(line, "+ joins two texts in double quotes; put both in quotes, or the whole name")
+			}
+			line, rest = line+strings.Count(rest[:n], "\n"), rest[n:]
+			continue
 		case isOperator(rest):
 			if n, operators = 2, append(operators, line); len(operators) > maxEdges {
 				return nil, nil, g.tooManyEdges(line)
@@ -67,6 +75,21 @@ func (g *graph) scanDOT(source string) (text []byte, operators []int, err error)
 		return nil, nil, g.errorf(line, "the file ends before its closing }; it may be cut off")
 	}
 	return text, operators, nil
+}
+
+// join adds the quoted text after the + that starts rest to the one that ends text. n is how much of rest it takes.
+func join(text []byte, rest string) (longer []byte, n int, ok bool) {
+	left, right := bytes.TrimRight(text, " \t\n"), strings.TrimLeft(rest[1:], " \t\n")
+	if !bytes.HasSuffix(left, []byte(`"`)) || !strings.HasPrefix(right, `"`) {
+		return nil, 0, false
+	}
+	length, gap := quotedLength(right), len(rest)-len(right)
+	if length < 0 {
+		return nil, 0, false
+	}
+	// The line ends stay, escaped, so that the parser counts lines as the file does.
+	ends := bytes.Count(text[len(left):], []byte("\n")) + strings.Count(rest[:gap], "\n")
+	return append(append(left[:len(left)-1], strings.Repeat("\\\n", ends)...), right[1:length]...), gap + length, true
 }
 
 func isOperator(s string) bool { return strings.HasPrefix(s, "--") || strings.HasPrefix(s, "->") }

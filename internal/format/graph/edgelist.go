@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/cdg/cdg/internal/format/table/wiring"
+	"github.com/cdg/cdg/internal/input"
 )
 
 // row is a line of an edge list.
@@ -95,7 +96,10 @@ func (g *graph) rows(ctx context.Context, source string) (rows []row, kind strin
 		if line++; len(rows) > maxEdges+1 || ctx.Err() != nil {
 			return nil, "", cmp.Or(ctx.Err(), g.tooManyEdges(line))
 		}
-		if text = strings.Trim(text, " \n\u00a0"); !strings.HasPrefix(strings.TrimSpace(text), "#") && !strings.HasPrefix(text, "%") {
+		if text = strings.Trim(text, " \n\u00a0"); !input.IsComment(strings.TrimSpace(text)) && !strings.HasPrefix(text, "%") {
+			if err := input.CheckLine(text); err != nil {
+				return nil, "", input.At(g.file, line, err)
+			}
 			r, ok := cut(text)
 			if r.line = line; !ok {
 				return nil, "", g.errorf(line, "a quote or a bracket is not closed; close it")
@@ -158,6 +162,15 @@ func (g *graph) header(rows []row) (header []string, rest []row, err error) {
 		!slices.ContainsFunc(rows[1:], func(r row) bool { return !numbered(r) }) {
 		return nil, nil, g.errorf(rows[0].line, "this line has names, and all others have numbers; start a title with #, or call the columns source and target")
 	}
+	if len(rows) > 0 && rows[0].arrow == "" && input.Titled(func(yield func([]string) bool) {
+		for _, r := range rows {
+			if !yield(r.cells) {
+				return
+			}
+		}
+	}) {
+		return nil, nil, input.At(g.file, rows[0].line, input.ErrTitle)
+	}
 	return nil, rows, nil
 }
 
@@ -165,6 +178,8 @@ func (g *graph) checkRow(r, first row, header []string, from, to int) error {
 	switch n := len(r.cells); {
 	case n <= max(from, to), r.cells[from] == "", r.cells[to] == "":
 		return g.errorf(r.line, "an edge needs two nodes; start a title or a comment with #")
+	case input.LostCell(r.cells[from]) != nil, input.LostCell(r.cells[to]) != nil:
+		return input.At(g.file, r.line, cmp.Or(input.LostCell(r.cells[from]), input.LostCell(r.cells[to])))
 	case header != nil && n > len(header):
 		return g.errorf(r.line, "the line has %d cells, and the header has %d; put a name with spaces or commas in quotes", n, len(header))
 	case header == nil && n > 2 && !isNumber(strings.Replace(r.cells[2], ",", ".", 1)):

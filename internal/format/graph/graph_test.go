@@ -61,6 +61,7 @@ var good = []struct{ ext, text, links, note string }{
 	{"dot", `graph { a -- a [name=queue]; a -- b }`, pair + " queue", ""},
 	{"dot", `graph { a -- b; z [label=<<b>{</b>>] }`, pair, "no link: z"},
 	{"dot", `digraph { 0 [name=a]; 0->"x\"--{"->-1.5 }`, `a->x"--{ x"--{->-1.5`, ""},
+	{"dot", `digraph { "a"+"b" -> "c" /* d */ +` + "\n" + `"\"" + "" [vcs="1" + "2"] }`, `ab->c"*12`, ""},
 	{"graphml", xmlOf("", "undirected", `<edge source="a" target="b"/>`+xmlNodes+`<edge source="b" target="c" directed="true"/>`), pair + " b->c", ""},
 	{"graphml", xmlOf(`<key id="k" for="edge" attr.name="vcs"><default>2</default></key>`, "directed",
 		xmlNodes+`<edge source="a" target="b" sourceport="x"/><edge source="b" target="c"><data key="k">3.0</data></edge>`), "a:x->b*2 b->c*3", ""},
@@ -81,6 +82,7 @@ var good = []struct{ ext, text, links, note string }{
 	{"edges", "a->b;\nb <-> c\nd <- c\nd -- e", "a->b b->c c->b c->d d->e e->d", ""},
 	{"edges", "# directed\n(0, 0) (0, 1) {'name': \"it's\", 'vcs': 2}\n(0, 1) \"x y\" {}", "(0, 1)->x y it's*2", ""},
 	{"edges", "My links;;\n;;\nTarget;Source;Type;VCs;Source Port\nb;a;Directed;2;p\nc;b;Undirected\n", "a:p->b*2 b->c c->b", ""},
+	{"edges", "# directed\ncpu a\na b\nb c", "a->b b->c cpu->a", ""},
 	{"edges", "# directed\nnode1 node2\nnode2 node3", "node1->node2 node2->node3", ""},
 }
 
@@ -121,6 +123,9 @@ func TestRefusals(t *testing.T) {
 		{"dot", "graph { a -- b\n b -> c }", ":2: -> does not belong"},
 		{"dot", "graph { sw-1 -- sw-2 }", `:1: DOT does not read "sw-1"`},
 		{"dot", "graph { {a -- b}\n -- c [vcs=0] }", `:2: vcs is "0"`},
+		{"dot", "graph { a + \"b\" -- c }", ":1: + joins two texts"},
+		{"dot", "graph { \"a\"\n+\n\"b\" -- ; }", `:3: ";" cannot stand here`},
+		{"dot", "graph { \"a\"\n+\n\"b\" -- c [vcs=0] }", `:3: vcs is "0"`},
 		{"dot", "graph { a -- b [dir=up] }", `:1: unknown dir "up"`},
 		{"dot", "graph { a -- b [vcs=1]\n b -- a [vcs=2] }", ":2: vcs is 2"},
 		{"dot", "graph { a:p -- b\n a:p -- c }", `:2: port "p" of "a" already has a link, on line 1`},
@@ -145,6 +150,10 @@ func TestRefusals(t *testing.T) {
 		{"edges", "0 1\n1 2 3", ":2: the line has 3 cells"},
 		{"edges", "left right\n0 1\n1 2", ":1: this line has names"},
 		{"edges", "a b\nsource target\nb c", ":1: this line is above the header"},
+		{"edges", "Ring network\na b\nb c", ":1: this line has words"},
+		{"edges", "Topology 2024\n0 1\n1 2", ":1: this line has words"},
+		{"edges", "a,b\n#N/A,c", ":2: #N/A is an error from a spreadsheet"},
+		{"edges", strings.Repeat("a ", 1<<20), ":1: the line is longer than the limit of 1 MB"},
 		{"edges", "a \xff", ":1: the name"},
 		{"edges", "# directed\n# undirected\na b", ":2: this comment says"},
 	} {

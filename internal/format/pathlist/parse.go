@@ -92,7 +92,24 @@ func parse(ctx context.Context, file, text string, n *routing.Network) (*list, e
 	if len(l.paths) == 0 {
 		return nil, input.At(file, 0, errors.New("the path list is empty; write one route a line, such as a b c"))
 	}
+	if n == nil && input.Titled(l.names) {
+		return nil, input.At(file, l.paths[0].line, input.ErrTitle)
+	}
 	return l, nil
+}
+
+// names yields the names in each route.
+func (l *list) names(yield func([]string) bool) {
+	var names []string
+	for _, p := range l.paths {
+		names = names[:0]
+		for _, t := range p.terms {
+			names = append(names, l.terms[t].name)
+		}
+		if !yield(names) {
+			return
+		}
+	}
 }
 
 // split appends the words of a line, up to any comment. Brackets and quotes keep a name whole.
@@ -101,7 +118,7 @@ func split(words []string, line string) ([]string, error) {
 		for size := separator(line); size > 0; size = separator(line) {
 			line = line[size:]
 		}
-		if line == "" || line[0] == '#' || len(words) == 0 && strings.HasPrefix(line, `"#`) {
+		if line == "" || input.IsComment(line) || len(words) == 0 && line[0] == '"' && input.IsComment(line[1:]) {
 			return words, nil
 		}
 		end := 0
@@ -141,6 +158,12 @@ func separator(text string) int {
 // a network, whose own names may hold / and : as well.
 func parseTerm(word string, isName map[string]bool) (term, error) {
 	t, hasVC := term{name: word}, false
+	if err := input.LostCell(word); err != nil {
+		return t, err
+	}
+	if !utf8.ValidString(word) || strings.ContainsFunc(word, unicode.IsControl) {
+		return t, fmt.Errorf("the name %.60q is not plain text; save the file as UTF-8, with no colour codes", word)
+	}
 	for !isName[t.name] {
 		slash, colon := strings.LastIndexByte(t.name, '/'), strings.LastIndexByte(t.name, ':')
 		switch {

@@ -64,6 +64,11 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"# only this\n", pathlist.Options{}, "t.paths: the path list is empty"},
 		{"a b\r\nc", pathlist.Options{}, "t.paths:2: the route \"c\" has one node"},
+		{"Routes of a ring\na b c\nb c a", pathlist.Options{}, "t.paths:1: this line has words"},
+		{"Routes of a ring\na:3 b c i", trunk, "if this line is a title, start it with #"},
+		{"a,b\na,b,#N/A", pathlist.Options{}, "t.paths:2: #N/A is an error from a spreadsheet"},
+		{"a,b\n#REF!,b,c", pathlist.Options{}, "t.paths:2: #REF! is an error from a spreadsheet"},
+		{"\x1b[32ma b", pathlist.Options{}, "is not plain text"},
 		{"a b/x", pathlist.Options{}, `t.paths:1: cannot read "b/x"`},
 		{"a/1 b", pathlist.Options{}, "starts the route"},
 		{"(0,0 b", pathlist.Options{}, "never closed"},

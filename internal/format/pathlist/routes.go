@@ -62,6 +62,9 @@ func bind(ctx context.Context, l *list, n *routing.Network) (*routes, error) {
 			return nil, ctx.Err()
 		}
 		if err := b.add(r, p); err != nil {
+			if _, named := n.NodeNamed(l.terms[p.terms[0]].name); i == 0 && !named && len(r.steps) == 0 {
+				err = input.OrTitle(err)
+			}
 			return nil, input.At(l.file, p.line, err)
 		}
 	}

@@ -28,7 +28,7 @@ const maxCells = 1 << 14
 func (r *cellReader) next() (found bool, err error) {
 	for len(r.rest) > 0 {
 		r.line, r.cells = r.passed+1, r.cells[:0]
-		if r.skipSpaces(); len(r.rest) > 0 && r.rest[0] == '#' {
+		if r.skipSpaces(); input.IsComment(r.rest) {
 			r.skipLine()
 			continue
 		}
@@ -40,7 +40,7 @@ func (r *cellReader) next() (found bool, err error) {
 			}
 		}
 		// A spreadsheet quotes a comment that holds a separator, and pads it with empty cells.
-		if filled(r.cells[1:]) > 0 || len(r.cells[0]) > 0 && r.cells[0][0] != '#' {
+		if filled(r.cells[1:]) > 0 || len(r.cells[0]) > 0 && !input.IsComment(r.cells[0]) {
 			return true, nil
 		}
 	}
@@ -153,15 +153,12 @@ func fieldOf(title []byte) (f field, known bool) {
 	return field(i), i >= 0
 }
 
-// maxTitleLines bounds the search for the header.
-const maxTitleLines = 50
-
 // header reads up to and including the header row, which settles the separator.
 func (r *cellReader) header(file string) ([]field, error) {
 	var titles []cellReader
-	for len(r.rest) > 0 && len(titles) < maxTitleLines {
+	for len(r.rest) > 0 && len(titles) < input.MaxTitleLines {
 		line := r.skipLine()
-		if content := bytes.Trim(line, " \t,;\""); len(content) == 0 || content[0] == '#' {
+		if content := bytes.Trim(line, " \t,;\""); len(content) == 0 || input.IsComment(content) {
 			continue
 		}
 		for _, r.separator = range []byte(",;\t") {

@@ -117,6 +117,11 @@ func parseSheet(ctx context.Context, file string, text []byte) (*sheet, error) {
 // place sorts the cells of a record by meaning.
 func place(fields []field, cells [][]byte, into *[fieldUnnamed + 1][]byte) error {
 	for i, c := range cells {
+		if len(c) > 0 && c[0] == '#' && i < len(fields) && fields[i] < fieldRemark {
+			if err := input.LostCell(c); err != nil {
+				return err
+			}
+		}
 		if len(c) > 0 && c[0] == '(' && bytes.IndexByte(c, ')') < 0 && i < len(fields) && fields[i] < fieldRemark {
 			return fmt.Errorf(`the name that starts %q is split at its comma; put it in quotes, as in "(1,2)", or separate the cells with semicolons`, c)
 		}
@@ -238,8 +243,8 @@ func (s *sheet) markRows(n *routing.Network, match matching) error {
 
 func (s *sheet) isRouter(w word, n *routing.Network) bool {
 	if n != nil {
-		_, err := n.FindNode(s.text(w))
-		return err == nil
+		_, named := n.NodeNamed(s.text(w))
+		return named
 	}
 	return slices.ContainsFunc(s.rows, func(r sheetRow) bool { return r.at == w || r.dest == w })
 }
