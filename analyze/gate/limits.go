@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/addrset"
@@ -10,7 +11,9 @@ import (
 	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/progress"
 	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/internal/witness"
 	"github.com/cdg/cdg/internal/words"
+	"github.com/cdg/cdg/routing"
 )
 
 func within(name Name, what string, got, limit int) Test {
@@ -33,8 +36,12 @@ func limitHops(ctx context.Context, r *analyze.Result, limit int) (Test, error) 
 			return Test{Hops, Failed, fmt.Sprintf("a route can loop, so nothing keeps it within the limit of %d", limit)}, err
 		}
 	}
-	hops, err := longestRoute(ctx, g)
+	hops, dest, err := longestRoute(ctx, g)
 	t := within(Hops, "the longest route has "+words.Count(hops, "hop"), hops, limit)
+	if t.Status == Failed && err == nil {
+		pair := witness.Label(r.Design, farthest(g, dest))
+		t.Message += fmt.Sprintf(", from %s to %s", pair.From, pair.To)
+	}
 	if t.Status == Passed && len(r.Design.Doubts) > 0 {
 		t.Status, t.Message = Undecided, t.Message+", but some routes could not be read"
 	}
@@ -43,7 +50,8 @@ func limitHops(ctx context.Context, r *analyze.Result, limit int) (Test, error) 
 
 // longestRoute moves all packets on together until none can move. Unlike package
 // measure it never samples, which a limit could not rest on. No packet may loop.
-func longestRoute(ctx context.Context, g *reach.Graph) (int, error) {
+// It also gives a destination of such a route.
+func longestRoute(ctx context.Context, g *reach.Graph) (hops int, dest routing.Address, err error) {
 	calc := g.Space.Calc()
 	// here has, at each place, the destinations of the packets that can be there after exactly hops hops.
 	here, next := make([]addrset.Set, len(g.Places)), make([]addrset.Set, len(g.Places))
@@ -61,7 +69,7 @@ func longestRoute(ctx context.Context, g *reach.Graph) (int, error) {
 			inner = append(inner, m)
 		}
 	}
-	for hops := 0; ; hops++ {
+	for ; ; hops++ {
 		progress.Report(ctx, "measuring routes", int64(hops), 0)
 		moved := false
 		for grown := len(inner) > 0; grown && ctx.Err() == nil; {
@@ -81,9 +89,41 @@ func longestRoute(ctx context.Context, g *reach.Graph) (int, error) {
 			}
 		}
 		if !moved || ctx.Err() != nil {
-			return hops, ctx.Err()
+			if i := slices.IndexFunc(here, func(s addrset.Set) bool { return !s.Empty() }); i >= 0 {
+				dest = routing.Address(calc.First(here[i]))
+			}
+			return hops, dest, ctx.Err()
 		}
 		here, next = next, here
 		clear(next)
 	}
+}
+
+// farthest is the packet, as it is injected, that has the longest route to dest.
+func farthest(g *reach.Graph, dest routing.Address) (at routing.Position) {
+	known := slices.Repeat([]int32{-1}, len(g.Places))
+	var left func(reach.PlaceID) int32
+	left = func(p reach.PlaceID) int32 {
+		if known[p] < 0 {
+			known[p] = 0
+			for _, m := range g.MovesFrom(p) {
+				if !g.Space.Has(m.Dests, int(dest)) {
+					continue
+				}
+				hops := left(m.To)
+				if l, _ := g.Net.LinkOf(m.Channel); !g.Net.Inner(l) {
+					hops++
+				}
+				known[p] = max(known[p], hops)
+			}
+		}
+		return known[p]
+	}
+	most := int32(-1)
+	for _, s := range g.Starts {
+		if g.Space.Has(s.Dests, int(dest)) && left(s.Place) > most {
+			most, at = left(s.Place), g.Position(reach.Trip{Source: s.Source, Dest: dest, Start: s.Place}, 0)
+		}
+	}
+	return at
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/cdg/cdg/analyze/gate"
 	"github.com/cdg/cdg/analyze/repair"
 	"github.com/cdg/cdg/cdg"
-	"github.com/cdg/cdg/internal/baseline"
 	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/fix/fabric"
 	"github.com/cdg/cdg/internal/format/designfile"
@@ -50,7 +49,7 @@ func (*checkCommand) Help() string {
 	cdg check routes.csv --switching cut-through --format json
 	cdg check designs/ --format github --report junit=cdg.xml
 	cdg check -s opensm-subnet.lst -f opensm.fdbs
-	cdg check new.yaml --baseline old.yaml
+	cdg check designs/ --baseline old/designs/
 
 A design file or the flags may state the verdicts expected, limits and a simulation; the exit code then says whether the design met them.
 
@@ -62,7 +61,9 @@ type checkRun struct {
 	*checkCommand
 	con      *console
 	picture  draw.Writer
-	baseline *cdg.Graph
+	baseline *cdg.Graph // if --baseline names one design
+	// within has the path of each design from the folder that was named, or else its bare name.
+	within map[string]string
 
 	report   *report.Check
 	extras   []report.Extra
@@ -105,6 +106,7 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 // list expands folders, and gives each design once.
 func (r *checkRun) list() (designs, others []string) {
 	seen := map[string]bool{}
+	r.within = map[string]string{}
 	for _, arg := range r.Designs {
 		found, err := load.List(arg)
 		if err != nil {
@@ -114,6 +116,7 @@ func (r *checkRun) list() (designs, others []string) {
 			// Two links to one design file may differ, as its paths start from the link's folder.
 			if key := filepath.Join(realPath(filepath.Dir(name)), filepath.Base(name)); !seen[key] {
 				seen[key], designs = true, append(designs, name)
+				r.within[name] = pathWithin(arg, name)
 			}
 		}
 		others = append(others, found.Others...)
@@ -142,8 +145,12 @@ func (r *checkRun) prepare(ctx context.Context, designs int) (err error) {
 			return err
 		}
 	}
-	r.baseline, r.inputs, err = r.Gate.baseline(ctx, r.con)
-	return err
+	if old := r.Gate.Baseline; old != "" && !load.IsFolderOfDesigns(old) {
+		if r.baseline, err = r.readBaseline(ctx, old); err != nil {
+			return fmt.Errorf("--baseline: %w", err)
+		}
+	}
+	return nil
 }
 
 func (r *checkRun) printers() printers {
@@ -248,10 +255,10 @@ func (r *checkRun) check(ctx context.Context, arg string) error {
 
 // record adds the findings on a design to the report, with the products that were asked for.
 func (r *checkRun) record(ctx context.Context, arg string, file *designfile.File, result *analyze.Result, found *report.Design, tests []gate.Test) error {
-	found.SetGate(tests, file)
-	if r.baseline != nil {
-		found.Baseline = report.NewBaseline(r.Gate.Baseline, result, baseline.Compare(r.baseline, result.Graph))
+	if err := r.compare(ctx, arg, result, found); err != nil {
+		return err
 	}
+	found.SetGate(tests, file)
 	if r.Output.wants("html") {
 		extra, err := report.NewExtra(ctx, result, func() (*repair.Result, error) { return r.repairs(ctx, arg, file, result.Design) })
 		if err != nil {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -9,10 +8,8 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/gate"
-	"github.com/cdg/cdg/cdg"
 	"github.com/cdg/cdg/internal/experiment"
 	"github.com/cdg/cdg/internal/format/designfile"
-	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/suggest"
 	"github.com/cdg/cdg/internal/words"
 )
@@ -44,7 +41,7 @@ type gateFlags struct {
 	Expect    verdictName `placeholder:"VERDICT" help:"Pass only this verdict: safe (default), unsafe or undecided. Wins over the key."`
 	Limits    limitFlags  `embed:""`
 	Simulate  *bool       `negatable:"" help:"Also simulate, and pass only if nothing deadlocks, livelocks, starves or is lost. Wins over the key."`
-	Baseline  string      `placeholder:"OLD_DESIGN" help:"Name the dependencies added since this design, and which of them close a cycle. The design flags do not apply to it."`
+	Baseline  string      `placeholder:"OLD_DESIGN" help:"Say what has changed since this design, or this folder of designs: the dependencies added, those that close a cycle, VCs and hops. The design flags do not apply to it."`
 }
 
 // verdictName is a verdict in lower case.
@@ -94,19 +91,6 @@ func (f *gateFlags) rulesFor(file *designfile.File, plan *experiment.Plan) gate.
 		rules.Runs = plan.Configs
 	}
 	return rules
-}
-
-// baseline gives the graph of --baseline, or nil, and the files that it was read from.
-func (f *gateFlags) baseline(ctx context.Context, con *console) (*cdg.Graph, []string, error) {
-	if f.Baseline == "" {
-		return nil, nil, nil
-	}
-	d, _, err := new(designFlags).load(ctx, con, f.Baseline)
-	if err != nil {
-		return nil, nil, fmt.Errorf("--baseline: %w", err)
-	}
-	graph, err := cdg.Build(ctx, d)
-	return graph, d.Sources, input.At(f.Baseline, 0, err)
 }
 
 // standing is the verdict whose exit code a test has.

@@ -1,9 +1,12 @@
-// Package baseline compares the dependencies of a design with those of an earlier one.
+// Package baseline compares the dependencies and the routes of a design with those of an earlier one.
 package baseline
 
 import (
+	"context"
+
 	"github.com/cdg/cdg/cdg"
 	"github.com/cdg/cdg/internal/inside"
+	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -18,17 +21,52 @@ type Change struct {
 	Removed int
 }
 
-// Compare matches the channels of two graphs by name.
+// Cost is what a design spends on VCs and hops.
+type Cost struct {
+	// VCs is the most on a link.
+	VCs int `json:"vcs"`
+	// MeanHops is the mean of each pair's shortest route, and MostHops the longest route of all.
+	// Both are left out if a route can loop.
+	MeanHops float64 `json:"mean_hops,omitempty"`
+	MostHops int     `json:"most_hops,omitempty"`
+	// Sampled is the number of destinations that the hops were estimated from, if they are not exact.
+	Sampled int `json:"sampled,omitempty"`
+}
+
+// CostOf measures the design of g.
+func CostOf(ctx context.Context, g *cdg.Graph) (c Cost, err error) {
+	states := inside.Of(g).States
+	_, c.VCs = measure.VCs(states.Net)
+	if looping, err := states.Looping(ctx); err != nil || looping != nil || len(states.Moves) == 0 {
+		return c, err
+	}
+	m, err := measure.Compare(ctx, states, nil)
+	c.MeanHops, c.MostHops, c.Sampled = m.Before.MeanHops, m.Before.Longest, m.Before.Sampled
+	return c, err
+}
+
+// name is a channel in any network. The only VC of a link is VC 0, so it stays itself when another is added.
+type name struct {
+	link string
+	vc   int
+}
+
+func nameOf(net *routing.Network, c routing.Channel) name {
+	l, vc := net.LinkOf(c)
+	return name{net.LinkName(l), vc}
+}
+
+// Compare matches the channels of two graphs by the name of their link and their VC.
 func Compare(before, after *cdg.Graph) Change {
 	was, is := inside.Of(before).States.Net, inside.Of(after).States.Net
-	byName := make(map[string]routing.Channel, was.Channels())
+	byName := make(map[name]routing.Channel, was.Channels())
 	for c := range routing.Channel(was.Channels()) {
-		byName[was.ChannelName(c)] = c
+		byName[nameOf(was, c)] = c
 	}
 	earlier := make([]int64, is.Channels()) // -1 for a new channel
 	for c := range routing.Channel(is.Channels()) {
 		earlier[c] = -1
-		if old, ok := byName[is.ChannelName(c)]; ok {
+		if old, ok := byName[nameOf(is, c)]; ok {
 			earlier[c] = int64(old)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/cdg/cdg/internal/format/designfile"
@@ -40,6 +41,12 @@ func List(arg string) (l Listing, err error) {
 		cause += "; to check " + l.Others[0] + ", name it"
 	}
 	return Listing{}, input.At(arg, 0, errors.New(cause))
+}
+
+// IsFolderOfDesigns reports whether arg is a folder, and no fabric. It may be empty.
+func IsFolderOfDesigns(arg string) bool {
+	l, _ := List(arg)
+	return !slices.Equal(l.Designs, []string{arg})
 }
 
 // walk goes on past a folder that it cannot read.

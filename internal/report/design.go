@@ -101,6 +101,8 @@ type Blocked struct {
 	ToSend []string `json:"to_send,omitempty"`
 	// Parts divides Holds and Waits, if the packet forks or is several messages.
 	Parts []Part `json:"parts,omitempty"`
+
+	broughtBy []Line // the lines that routed its last move
 }
 
 // Move takes the head of a packet, counted from 0, into a channel.

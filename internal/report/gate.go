@@ -3,17 +3,14 @@ package report
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/gate"
-	"github.com/cdg/cdg/internal/baseline"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/input"
 	"github.com/cdg/cdg/internal/term"
-	"github.com/cdg/cdg/internal/words"
 )
 
 // Gate is whether a design meets what was asked of it, which decides the exit code.
@@ -40,22 +37,16 @@ type Error struct {
 	Line    Line   `json:"line,omitzero"`
 }
 
-// Baseline is how the dependencies differ from those of an earlier design.
-type Baseline struct {
-	Name    string `json:"name"`
-	Added   []Edge `json:"added"`
-	Removed int    `json:"removed"`
-	// Closing is the added dependencies that lie on a cycle.
-	Closing []Edge `json:"closing"`
-}
-
-// SetGate records how the design met the rules of file.
+// SetGate records how the design met the rules of file. A baseline must be set first, as it guides the blame.
 func (d *Design) SetGate(tests []gate.Test, file *designfile.File) {
 	d.Gate = Gate{Passed: true}
 	for _, t := range tests {
 		one := Test{Name: string(t.Name), Passed: t.Status == gate.Passed, Message: t.Message}
 		if !one.Passed {
 			d.Gate.Passed, one.Lines = false, d.blame(t.Name, file)
+			if d.Verdict == analyze.Safe && t.Status == gate.Failed && (t.Name == gate.VCs || t.Name == gate.Hops) {
+				d.Next = "bring the design within its limits, or raise them"
+			}
 		}
 		d.Gate.Tests = append(d.Gate.Tests, one)
 	}
@@ -73,9 +64,7 @@ func (d *Design) blame(name gate.Name, f *designfile.File) (lines []Line) {
 	switch name {
 	case gate.Deadlock:
 		if expected(f.Expect.Deadlock, d.Deadlock.Finding); d.Deadlock.Witness != nil {
-			for _, p := range d.Deadlock.Witness.Packets {
-				flows = append(flows, p.Flow)
-			}
+			flows = d.culprits()
 		}
 	case gate.Livelock:
 		if expected(f.Expect.Livelock, d.Livelock.Finding); d.Livelock.Packet != nil {
@@ -115,6 +104,27 @@ func (d *Design) blame(name gate.Name, f *designfile.File) (lines []Line) {
 	return nil
 }
 
+// culprits has the lines behind a deadlock, the likeliest first: those of its dependencies that are new since
+// the baseline, those that route its packets on, and those that brought them where they are.
+func (d *Design) culprits() []Flow {
+	var added, heads, before []Flow
+	held := map[string]bool{}
+	for _, p := range d.Deadlock.Witness.Packets {
+		heads, before = append(heads, p.Flow), append(before, Flow{Lines: p.broughtBy})
+		for _, c := range p.Holds {
+			held[c] = true
+		}
+	}
+	if d.Baseline != nil {
+		for _, e := range d.Baseline.Closing {
+			if held[e.From] && held[e.To] {
+				added = append(added, e.Flow)
+			}
+		}
+	}
+	return slices.Concat(added, heads, before)
+}
+
 // NewError is the report on a design that gave err.
 func NewError(name string, err error) Error {
 	e := Error{Name: name, Message: err.Error()}
@@ -122,48 +132,6 @@ func NewError(name string, err error) Error {
 		e.Line = Line{placed.File, placed.Line}
 	}
 	return e
-}
-
-// NewBaseline puts in words how r differs from the design called name.
-func NewBaseline(name string, r *analyze.Result, change baseline.Change) *Baseline {
-	n := namer{r.Design, r.Design.Network}
-	b := &Baseline{Name: name, Added: []Edge{}, Removed: change.Removed, Closing: []Edge{}}
-	closing := change.Closing // in the order of Added
-	for _, e := range change.Added {
-		at, _ := r.Graph.Flow(e.From, e.To)
-		edge := Edge{n.ChannelName(e.From), n.ChannelName(e.To), n.flow(at)}
-		if b.Added = append(b.Added, edge); len(closing) > 0 && closing[0] == e {
-			b.Closing, closing = append(b.Closing, edge), closing[1:]
-		}
-	}
-	return b
-}
-
-func (d *Design) baselineText(p *term.Page) {
-	b := d.Baseline
-	if b == nil {
-		return
-	}
-	counts := fmt.Sprintf("Since %s: %s added, %s removed.", b.Name, words.Count(len(b.Added), "dependency"), words.Number(b.Removed))
-	edges := b.Closing
-	switch {
-	case len(b.Added) == 0:
-		p.Line("%s", counts)
-		return
-	case len(edges) == 0:
-		edges = b.Added
-		p.Line("%s No added one closes a cycle:", counts)
-	default:
-		p.Line("%s Added and closing a cycle (%s):", counts, words.Number(len(edges)))
-	}
-	var flows []Flow
-	for _, e := range edges[:min(shownPackets, len(edges))] {
-		flows = append(flows, e.Flow)
-	}
-	flowTable(p, []string{"packet", "holds", "may now ask for"}, flows, func(i int) []string { return []string{edges[i].From, edges[i].To} })
-	if len(flows) < len(b.Added) {
-		p.Line("  --format json lists all that were added")
-	}
 }
 
 // gateText shows the tests, unless they say no more than the verdicts do.

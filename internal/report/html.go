@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/cdg/cdg/analyze"
@@ -95,7 +96,7 @@ type pageDesign struct {
 	Fixes        []Fix
 }
 
-// HTML prints the report as one page that loads nothing. extras[i] belongs to c.Designs[i].
+// HTML prints the report as one page that loads nothing, failures first. extras[i] belongs to c.Designs[i].
 func (c *Check) HTML(w io.Writer, extras []Extra) error {
 	if len(extras) != len(c.Designs) {
 		return fmt.Errorf("a page of %s was given %s", words.Count(len(c.Designs), "design"), words.Count(len(extras), "picture"))
@@ -121,6 +122,7 @@ func (c *Check) HTML(w io.Writer, extras []Extra) error {
 			Picture:  e.picture, Replay: e.replay, Fixes: e.fixes, NoFix: e.noFix,
 		}
 	}
+	slices.SortStableFunc(designs, func(a, b pageDesign) int { return one(a.Gate.Passed) - one(b.Gate.Passed) })
 	// A browser hashes text after it has made every line end a line feed.
 	style, script := strings.ReplaceAll(pageStyle, "\r\n", "\n"), strings.ReplaceAll(pageScript, "\r\n", "\n")
 	return page.Execute(w, struct {

@@ -29,6 +29,7 @@ func labelled(l routing.Label) Flow { return Flow{Class: l.Class, Source: l.From
 
 func (n namer) blocked(m routing.Message, p witness.Packet) Blocked {
 	b := Blocked{Flow: n.flow(p.Head), Flits: m.Flits, Holds: n.channels(m.Holds), Waits: n.channels(m.Waits)}
+	b.broughtBy = n.flow(p.Before).Lines
 	for _, part := range p.Parts {
 		b.ToSend = append(b.ToSend, part.As...)
 		if len(p.Parts) > 1 {

@@ -29,8 +29,8 @@ func Fill(n *routing.Network, l routing.Label, source routing.Endpoint, dest rou
 
 // Packet is one packet of a deadlock.
 type Packet struct {
-	// Head is its position after its last move.
-	Head routing.Position
+	// Head is its position after its last move, and Before the one that it made that move from.
+	Head, Before routing.Position
 	// Parts are in depth-first order. There is always one, which is empty if the packet forks before all that it holds.
 	Parts []Part
 	// Forks says that the packet has come to a place where it needs several channels at once.
@@ -101,8 +101,9 @@ func (t tracer) stopAt(at routing.Position) *stop {
 func (t tracer) packet(m routing.Message, moves []routing.Move) Packet {
 	root := t.stopAt(routing.Position{At: t.Network.Router(m.Source), In: routing.NoChannel, State: m.State, Source: m.Source, Dest: m.Dest})
 	stops, forks := []*stop{root}, len(root.open) > 1
+	parent := root
 	for _, move := range moves {
-		parent := stops[len(stops)-1]
+		parent = stops[len(stops)-1]
 		for _, s := range slices.Backward(stops) {
 			if i := slices.IndexFunc(s.open, func(hops []routing.Hop) bool {
 				return slices.ContainsFunc(hops, func(h routing.Hop) bool { return t.channel(h) == move.Channel && h.State == move.State })
@@ -121,7 +122,7 @@ func (t tracer) packet(m routing.Message, moves []routing.Move) Packet {
 			left = left[:len(left)-1]
 		}
 	}
-	p := Packet{Head: stops[len(stops)-1].Position, Forks: forks}
+	p := Packet{Head: stops[len(stops)-1].Position, Before: parent.Position, Forks: forks}
 	p.Parts = []Part{{Label: Label(t.Design, p.Head), Parent: -1}}
 	t.grow(&p, 0, root, m.Waits)
 	return p

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/cdg"
+	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/internal/load"
+	"github.com/cdg/cdg/internal/report"
+)
+
+// pathWithin is the path of a design from the argument that stands for it.
+func pathWithin(arg, design string) string {
+	if path, err := filepath.Rel(arg, design); err == nil && path != "." {
+		return path
+	}
+	return filepath.Base(design)
+}
+
+func (r *checkRun) readBaseline(ctx context.Context, name string) (*cdg.Graph, error) {
+	d, file, err := new(designFlags).load(ctx, r.con, name)
+	if r.inputs = append(r.inputs, load.Inputs(name, file)...); err != nil {
+		return nil, err
+	}
+	r.inputs = append(r.inputs, d.Sources...)
+	graph, err := cdg.Build(ctx, d)
+	return graph, input.At(name, 0, err)
+}
+
+// compare sets the baseline of found, if one was asked for. In a folder, a baseline that is missing
+// or bad fails nothing, or no change could add a design or mend one.
+func (r *checkRun) compare(ctx context.Context, arg string, result *analyze.Result, found *report.Design) (err error) {
+	name, before := r.Gate.Baseline, r.baseline
+	if name == "" {
+		return nil
+	}
+	if before == nil {
+		name = filepath.ToSlash(filepath.Join(name, r.within[arg]))
+		switch _, err = os.Stat(name); {
+		case errors.Is(err, fs.ErrNotExist):
+			err = fmt.Errorf("there is no %s", name)
+		case found.Partitions != nil && found.Partitions.Shown != nil:
+			err = errors.New("its jobs may overlap, so it has no one graph")
+		default:
+			before, err = r.readBaseline(ctx, name)
+		}
+		if err != nil {
+			found.Notes = append(found.Notes, "not compared with a baseline: "+err.Error())
+			r.con.complain(fmt.Errorf("%s is not compared with a baseline: %w", arg, err))
+			return ctx.Err()
+		}
+	}
+	found.Baseline, err = report.NewBaseline(ctx, name, before, result)
+	return err
+}
