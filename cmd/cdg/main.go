@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -94,7 +95,11 @@ func run(ctx context.Context, con *console, args []string) exitCode {
 		kong.Exit(func(code int) { os.Exit(int(con.ending(ctx, exitCode(code), stdout.err))) }))
 	command, err := parser.Parse(args)
 	if err != nil {
-		return con.ending(ctx, fmt.Errorf("%w\nsee cdg --help", err), stdout.err)
+		help := "cdg"
+		if at := (*kong.ParseError)(nil); errors.As(err, &at) && at.Context != nil && at.Context.Selected() != nil {
+			help += " " + at.Context.Selected().Name
+		}
+		return con.ending(ctx, fmt.Errorf("%w\nsee %s --help", err, help), stdout.err)
 	}
 	err = command.Run()
 	return con.ending(ctx, err, stdout.err)

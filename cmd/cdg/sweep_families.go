@@ -58,6 +58,11 @@ func (r *sweepRun) failures(ctx context.Context, arg string, file *designfile.Fi
 	if about.Healthy, err = r.healthy(ctx, arg, file, *healthy.Design); err != nil {
 		return nil, input.At(arg, 0, err)
 	}
+	if about.Reroute != "" && len(file.Fail) == 0 {
+		if about.RerouteAlone, err = r.rerouteAlone(ctx, healthy); err != nil {
+			return nil, err
+		}
+	}
 	// What the cases assume and leave out, beyond the healthy design.
 	if h := &about.Healthy; !slices.Contains(h.Assumes, load.Dropped) {
 		h.Assumes = append(h.Assumes, load.Dropped)
@@ -113,6 +118,16 @@ func (r *sweepRun) healthy(ctx context.Context, arg string, file *designfile.Fil
 	return report.NewHealthy(ctx, result, outcome)
 }
 
+// rerouteAlone gives the faults that the reroute has with nothing failed, lest the cases be blamed for them.
+func (r *sweepRun) rerouteAlone(ctx context.Context, healthy *load.Healthy) ([]string, error) {
+	var outcome report.Outcome
+	// If it cannot be built or checked, the cases will say so.
+	if d, err := healthy.Rerouted(ctx); err == nil {
+		_, outcome, _ = r.judge(ctx, d)
+	}
+	return outcome.Unsafe(), ctx.Err()
+}
+
 func (r *sweepRun) drawParts(net *routing.Network, parts []load.Part) output.File {
 	s, named := r.report, map[string]load.Part{}
 	for _, p := range parts {
@@ -121,7 +136,7 @@ func (r *sweepRun) drawParts(net *routing.Network, parts []load.Part) output.Fil
 	weak := make([]draw.Weakness, len(s.Critical))
 	for i, c := range s.Critical {
 		p := named[c.Name]
-		weak[i] = draw.Weakness{Links: p.Links, Router: p.Router, Cases: c.Cases, Stuck: c.Deadlocked+c.Livelocked > 0, Cut: c.Disconnected > 0}
+		weak[i] = draw.Weakness{Links: p.Links, Router: p.Router, Cases: c.Cases, Stuck: c.Deadlocked+c.Livelocked > 0, Cut: c.Disconnected > 0, Lost: c.Broken}
 	}
 	title := fmt.Sprintf("The %ss that matter in %s", s.Failures.Part, s.Name)
 	return r.picture.File(r.Draw, draw.Sweep(net, title, []string{s.Scope() + ".", s.Failures.Response(), "Result: " + s.Headline() + "."}, weak))

@@ -1,7 +1,7 @@
 package draw
 
 import (
-	"strconv"
+	"strings"
 
 	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/internal/words"
@@ -15,6 +15,36 @@ type Weakness struct {
 	// Cases counts the harmful cases that it is in. Stuck says that one deadlocks or livelocks, and Cut that one loses pairs.
 	Cases      int
 	Stuck, Cut bool
+	// Lost is the most pairs that one of them loses.
+	Lost int64
+}
+
+// mostLosses is the most parts that carry a count of lost pairs. More would hide each other.
+const mostLosses = 12
+
+// weigh gives a number for each part, or 0 for one that does not stand out, and a caption that explains them.
+func weigh(weak []Weakness) (weights []int64, caption string) {
+	weights = make([]int64, len(weak))
+	if len(weak) > 0 && weak[0].Cases > 1 {
+		for i, w := range weak {
+			weights[i] = int64(w.Cases)
+		}
+		return weights, "A number beside a part counts the harmful cases that it is in."
+	}
+	// Each part is in one case, so only the loss tells them apart.
+	var floor int64
+	if len(weak) > mostLosses {
+		floor = weak[mostLosses].Lost
+	}
+	for i, w := range weak {
+		if w.Lost > floor {
+			weights[i], caption = w.Lost, "A number beside a part counts the pairs lost when it fails. "
+		}
+	}
+	if floor > 0 {
+		caption += "A marked part with no number loses at most " + words.Count(floor, "pair") + "."
+	}
+	return weights, strings.TrimSpace(caption)
 }
 
 // Sweep draws net with its weaknesses, which come worst first.
@@ -22,16 +52,19 @@ func Sweep(net *routing.Network, title string, caption []string, weak []Weakness
 	o := Overlay{Title: title, Caption: caption}
 	meanings := []string{"in a case that deadlocks or livelocks", "in cases that only disconnect", "in cases with no verdict"}
 	colours, fills := []string{scene.Colour(0), scene.Colour(1), scene.Colour(3)}, []string{"#f4b183", "#9dc9e8", "#ebc9dc"}
-	keys, counted := make([]scene.Key, len(meanings)), len(weak) > 0 && weak[0].Cases > 1
-	for _, w := range weak {
-		kind, label := 2, ""
+	keys := make([]scene.Key, len(meanings))
+	weights, explanation := weigh(weak)
+	for i, w := range weak {
+		kind, label, width := 2, "", 1.2
 		if w.Stuck {
 			kind = 0
 		} else if w.Cut {
 			kind = 1
 		}
-		if counted {
-			label = strconv.Itoa(w.Cases)
+		if weights[i] > 0 {
+			label, width = words.Number(weights[i]), 1+2*float64(weights[i])/float64(weights[0])
+		} else if w.Stuck {
+			width = 3
 		}
 		if w.Router != routing.NoNode {
 			keys[kind] = scene.Key{Text: "router " + meanings[kind], Colour: colours[kind], Fill: fills[kind]}
@@ -39,7 +72,10 @@ func Sweep(net *routing.Network, title string, caption []string, weak []Weakness
 			continue
 		}
 		keys[kind] = scene.Key{Text: "cable " + meanings[kind], Colour: colours[kind], Width: 2.4}
-		pen := Pen{Colour: colours[kind], Width: 1 + 2*float64(w.Cases)/float64(weak[0].Cases), Label: label, Tooltip: words.Count(w.Cases, "harmful case")}
+		pen := Pen{Colour: colours[kind], Width: width, Label: label, Tooltip: words.Count(w.Cases, "harmful case")}
+		if w.Lost > 0 {
+			pen.Tooltip += ", up to " + words.Count(w.Lost, "pair") + " lost"
+		}
 		for _, l := range w.Links {
 			o.Links, pen.Label = append(o.Links, LinkMark{l, pen}), ""
 		}
@@ -49,8 +85,8 @@ func Sweep(net *routing.Network, title string, caption []string, weak []Weakness
 			o.Legend = append(o.Legend, key)
 		}
 	}
-	if counted {
-		o.Caption = append(o.Caption, "A number beside a part counts the harmful cases that it is in.")
+	if explanation != "" {
+		o.Caption = append(o.Caption, explanation)
 	}
 	return Map(net, o)
 }

@@ -80,6 +80,8 @@ type builder struct {
 	// unsilenced is the traffic before the endpoints of failed routers left it.
 	unsilenced routing.Traffic
 	answers    []string // how each routing has met the failures
+	// rerouteAnyway has reroute take over although nothing has failed.
+	rerouteAnyway bool
 }
 
 func specNames(docs []spec.Doc) []string {
@@ -158,6 +160,9 @@ func (b *builder) routing(ctx context.Context) (err error) {
 	switch kindOf(f.Routing) {
 	case specKind:
 		b.d.Routing, b.d.Network, err = algorithm.New(ctx, f.Routing.Value, b.d.Network, vcs)
+		if like := likeEngine(f.Routing.Value); err != nil && like != "" {
+			err = fmt.Errorf("%s is an engine of OpenSM, which cdg does not run; name the dumps of its tables, or %s", f.Routing.Value, like)
+		}
 	case folderKind, dumpKind:
 		b.d, err = b.readFabric(ctx)
 	case scriptKind:
@@ -171,6 +176,19 @@ func (b *builder) routing(ctx context.Context) (err error) {
 		return f.At(f.Routing.Line, err)
 	}
 	return b.checkVCs()
+}
+
+// likeEngine says which routing comes nearest to the engine of OpenSM with this name, if there is such an engine.
+func likeEngine(name string) string {
+	switch strings.ToLower(name) {
+	case "minhop", "sssp":
+		return "minimal, which permits every shortest path"
+	case "updn", "dnup", "ftree":
+		return "up-down, which also goes up and then down but may choose other paths"
+	case "lash", "dfsssp", "nue", "torus-2qos":
+		return "up-down, which has no credit loop either but takes other paths, on one lane"
+	}
+	return ""
 }
 
 // checkVCs refuses a routing that needs more VCs than the file gives a link.

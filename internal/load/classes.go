@@ -254,7 +254,7 @@ func (b *classBuilder) design(ctx context.Context, class designfile.Class, vcs i
 	if kindOf(f.Routing) != tableKind {
 		f.Match = designfile.Text{}
 	}
-	own := &builder{f: &f, stdin: b.stdin, kept: b.kept}
+	own := &builder{f: &f, stdin: b.stdin, kept: b.kept, rerouteAnyway: b.rerouteAnyway}
 	key := classKey{f.Routing.Value, vcs}
 	if d = b.built[key]; d == nil {
 		if d, err = own.build(ctx); err != nil {

@@ -158,7 +158,7 @@ func (s Settings) complete(arg string, f *designfile.File, sim designfile.Simula
 	case err != nil, f.Routing.Value != "", f.Classes != nil, f.Partitions.Given():
 		return f, err
 	case f.Path == "":
-		return f, input.At(arg, 0, errors.New("this dump alone gives no routing; name a topology dump as the design, and its tables with -f or a routing such as --routing up-down"))
+		return f, input.At(arg, 0, errors.New("this dump alone gives no routing; a topology dump needs its tables (-f FILE) or a routing (such as --routing up-down), and tables need their topology (-s FILE)"))
 	}
 	return f, input.At(arg, 0, errors.New("the design gives no routing; add a line such as \"routing: minimal\" or \"routing: table.csv\""))
 }

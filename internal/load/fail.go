@@ -50,7 +50,7 @@ func (b *builder) routed(ctx context.Context) error {
 	b.sources = appendNew(b.sources, in.sources)
 	if in.next != nil {
 		b.sources, answer = appendNew(b.sources, in.next.sources), rerouted
-		if len(b.f.Fail) > 0 {
+		if len(b.f.Fail) > 0 || b.rerouteAnyway {
 			from = in.next
 		}
 	} else if in.adapts(in.d.Network) {

@@ -52,6 +52,11 @@ func (h *Healthy) Without(ctx context.Context, parts []Part) (*routing.Design, e
 	return (&builder{f: &f, stdin: h.stdin, kept: h.kept}).build(ctx)
 }
 
+// Rerouted builds the design as its reroute would leave it if nothing more failed.
+func (h *Healthy) Rerouted(ctx context.Context) (*routing.Design, error) {
+	return (&builder{f: h.f, stdin: h.stdin, kept: h.kept, rerouteAnyway: true}).build(ctx)
+}
+
 // Response says how the routing meets a failure: "recomputed", "stale", "rerouted", or "mixed" where classes differ.
 func (h *Healthy) Response() string {
 	if len(h.answers) == 1 {

@@ -76,6 +76,9 @@ func (p *partFinder) cable(l routing.Link) Part {
 	}
 	a, b := p.net.NodeName(p.net.From(l)), p.net.NodeName(p.net.To(l))
 	forms := []string{a + "-" + b, a + "<->" + b, end(l) + "-" + end(back), end(l) + "<->" + end(back), p.net.LinkName(l) + "<->" + p.net.LinkName(back)}
+	if p.facts != nil {
+		forms = forms[2:] // an operator finds a cable by its ports
+	}
 	for _, part.Name = range forms {
 		if strings.ContainsAny(a+b, "- ") && !strings.Contains(part.Name, "<->") {
 			continue

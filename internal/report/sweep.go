@@ -50,9 +50,11 @@ type Failures struct {
 	// Seed is that of the sample, if not every set is tried.
 	Seed *uint64 `json:"seed,omitempty"`
 	// Routes is recomputed, stale, rerouted or, for classes that differ, mixed.
-	Routes  string  `json:"routes"`
-	Reroute string  `json:"reroute,omitempty"`
-	Healthy Healthy `json:"healthy"`
+	Routes  string `json:"routes"`
+	Reroute string `json:"reroute,omitempty"`
+	// RerouteAlone is the properties in which Reroute is unsafe even if nothing fails.
+	RerouteAlone []string `json:"reroute_unsafe_alone,omitempty"`
+	Healthy      Healthy  `json:"healthy"`
 }
 
 // Healthy is the design before the sweep's failures.
@@ -95,6 +97,8 @@ type Critical struct {
 	Deadlocked   int    `json:"deadlocked"`
 	Livelocked   int    `json:"livelocked"`
 	Disconnected int    `json:"disconnected"`
+	// Broken is the most pairs that can fail to arrive in one of those cases.
+	Broken int64 `json:"broken"`
 }
 
 // NewOutcome sums up r, but for Command and Exit.
@@ -115,6 +119,16 @@ func NewHealthy(ctx context.Context, r *analyze.Result, o Outcome) (Healthy, err
 }
 
 func (o Outcome) findings() []Finding { return []Finding{o.Deadlock, o.Livelock, o.Delivery} }
+
+// Unsafe names the properties that are unsafe.
+func (o Outcome) Unsafe() (names []string) {
+	for i, f := range o.findings() {
+		if o.Error == "" && f.Verdict == analyze.Unsafe {
+			names = append(names, propertyNames()[i])
+		}
+	}
+	return names
+}
 
 func (o Outcome) undecided() bool {
 	return o.Error == "" && slices.ContainsFunc(o.findings(), func(f Finding) bool { return f.Verdict == analyze.Undecided })
@@ -168,10 +182,10 @@ func (s *Sweep) Tally() {
 				index[name], s.Critical = len(s.Critical), append(s.Critical, Critical{Name: name})
 			}
 			p := &s.Critical[index[name]]
-			*p = Critical{name, p.Cases + 1, p.Deadlocked + dead, p.Livelocked + live, p.Disconnected + cut}
+			*p = Critical{name, p.Cases + 1, p.Deadlocked + dead, p.Livelocked + live, p.Disconnected + cut, max(p.Broken, c.Broken)}
 		}
 	}
-	slices.SortStableFunc(s.Critical, func(a, b Critical) int { return b.Cases - a.Cases })
+	slices.SortStableFunc(s.Critical, func(a, b Critical) int { return cmp.Or(b.Cases-a.Cases, cmp.Compare(b.Broken, a.Broken)) })
 }
 
 // Exit is the exit code of the cases in s. As in check, 2 outranks 1, which outranks 3.

@@ -30,7 +30,7 @@ func (s *Sweep) eachFailing(visit func(name string, o Outcome)) {
 	if s.Failures != nil && s.Failures.Healthy.Exit != 0 {
 		visit("healthy", s.Failures.Healthy.Outcome)
 	}
-	for _, c := range s.Harmful {
+	for _, c := range s.worstFirst() {
 		if c.Exit != 0 {
 			visit(c.Label(), c.Outcome)
 		}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -105,6 +106,10 @@ func (f *Failures) Response() string {
 	case "recomputed":
 		return "Routes are recomputed for each case."
 	case "rerouted":
+		if f.RerouteAlone != nil {
+			return fmt.Sprintf("Each case is rerouted by %s, which is unsafe (%s) even with nothing failed: the harm need not come from the %ss.",
+				f.Reroute, strings.Join(f.RerouteAlone, ", "), f.Part)
+		}
 		return "Each case is rerouted by " + f.Reroute + "."
 	case "stale":
 		return "Routes stay stale, so a failure can only lose some; --reroute ROUTING replaces them."
@@ -177,11 +182,22 @@ func (o Outcome) why() string {
 	return strings.Join(lines, "\n")
 }
 
+// worstFirst is the harmful cases: of failures, those that deadlock or livelock and then those that lose most pairs; sizes stay in order.
+func (s *Sweep) worstFirst() []Case {
+	if s.Failures == nil {
+		return s.Harmful
+	}
+	stuck := func(c Case) int {
+		return one(c.Deadlock.Verdict == analyze.Unsafe || c.Livelock.Verdict == analyze.Unsafe)
+	}
+	return slices.SortedStableFunc(slices.Values(s.Harmful), func(a, b Case) int { return cmp.Or(stuck(b)-stuck(a), cmp.Compare(b.Broken, a.Broken)) })
+}
+
 func (s *Sweep) casesText(p *term.Page) {
 	rows := [][]term.Cell{term.Row(term.Faint, "harm", "pairs lost", "to see why")}
 	var refusals [][]term.Cell
 	shown, asBefore := map[string]int{}, 0
-	for _, c := range s.Harmful {
+	for _, c := range s.worstFirst() {
 		harm, lost := c.harm(), "-"
 		if !s.worse(c) {
 			asBefore++
@@ -205,6 +221,9 @@ func (s *Sweep) casesText(p *term.Page) {
 	}
 	if more > 0 {
 		p.Line("  and %s more; --format json lists all", words.Number(more))
+	}
+	if len(rows) > 1 && s.Failures != nil && s.Failures.Healthy.Broken > 0 && s.Failures.Routes == "stale" && s.Failures.Part == "cable" {
+		p.Line("The pairs lost include the %s lost already.", words.Number(s.Failures.Healthy.Broken))
 	}
 	if asBefore > 0 {
 		p.Line("Not listed, as no worse than the design already is: %s. --format json lists all.", words.Count(asBefore, "case"))
