@@ -32,7 +32,7 @@ func (c *compiled) describe(d *routing.Design) {
 		if slices.ContainsFunc(c.Classes, func(class Class) bool { return class.Queue != class.Network }) {
 			queues = "each queue that the classes name"
 		}
-		d.Assumes = append(d.Assumes, "endpoints with an inbox and an outbox for "+queues, "a message leaves its inbox once there is room for what it causes")
+		d.Assumes = append(d.Assumes, "endpoints with an inbox and an outbox for "+queues, "a message that causes another is consumed only once there is room for that one")
 	}
 	if cyclic := c.order.Cyclic(); cyclic != nil {
 		d.Doubts = append(d.Doubts, fmt.Sprintf("the causes of %s form a cycle, which no virtual network breaks", c.names(cyclic, "and")))

@@ -158,13 +158,24 @@ func (d *Design) witnessText(p *term.Page) {
 		}
 		return
 	}
-	packetTable(p, w.Packets[:min(shownPackets, len(w.Packets))])
-	if more := len(w.Packets) - shownPackets; more > 0 {
+	shown := w.shown()
+	packetTable(p, shown)
+	if more := len(w.Packets) - len(shown); more > 0 {
 		p.Line("  and %s more; --format json lists them all", words.Number(more))
 	}
 	for _, remark := range w.remarks() {
 		p.Line("  %s", remark)
 	}
+}
+
+// shown is the packets for a screenful. A cycle that is cut off explains little, so one of up to twice the usual rows
+// is whole. A longer one keeps the packets that wait to send a message, as they are what closes it.
+func (w *Witness) shown() []Blocked {
+	if len(w.Packets) <= 2*shownPackets {
+		return w.Packets
+	}
+	senders := slices.DeleteFunc(slices.Clone(w.Packets[shownPackets:]), func(b Blocked) bool { return b.ToSend == nil })
+	return slices.Concat(w.Packets[:shownPackets], senders[:min(shownPackets, len(senders))])
 }
 
 // remarks says what the table of packets does not: their sizes, and that they need bringing into place.
