@@ -86,6 +86,8 @@ func newCircuits(s *sim) (fabric, error) {
 		slots: slices.Repeat([]lease{{noPacket, -1}}, s.net.Channels()+s.net.Endpoints()),
 	}
 	switch {
+	case t.Host != 0:
+		return nil, errors.New("the delay of host cannot apply: a circuit is timed from router to router")
 	case f.pipelined && s.Recovery != "":
 		return nil, errors.New("recovery cannot apply: a pipelined circuit never deadlocks")
 	case f.pipelined && flow.Wait == routing.WaitOne:

@@ -111,7 +111,7 @@ func (s *sim) route(id packetID, at routing.Node, in routing.Channel) []routing.
 			s.fail(errCopies)
 			return nil
 		}
-		if h.Link == routing.NoLink && (!s.net.Delivers(h, at, p.Dest) || h.Due && len(s.net.EndpointsAt(at)) == 0) {
+		if h.Link == routing.NoLink && !s.net.Delivers(h, at, p.Dest) {
 			s.astray(p, "leaves for the wrong endpoint at "+s.net.NodeName(at))
 			return nil
 		}
@@ -126,6 +126,8 @@ func (s *sim) taker(p *packet, h routing.Hop, at routing.Node) routing.Endpoint 
 		return h.Host
 	case s.net.Router(owner) == at:
 		return owner
+	case len(s.net.EndpointsAt(at)) == 0:
+		return p.Source // a declared wait may end anywhere, and any exit drains
 	}
 	return s.net.EndpointsAt(at)[0]
 }

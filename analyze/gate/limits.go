@@ -11,6 +11,7 @@ import (
 	"github.com/cdg/cdg/internal/measure"
 	"github.com/cdg/cdg/internal/progress"
 	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/internal/resource"
 	"github.com/cdg/cdg/internal/witness"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
@@ -29,7 +30,13 @@ func limitVCs(r *analyze.Result, limit int) Test {
 }
 
 func limitHops(ctx context.Context, r *analyze.Result, limit int) (Test, error) {
-	g := inside.Of(r.Graph).States
+	g, d := inside.Of(r.Graph).States, resource.Routes(r.Design)
+	if d != r.Design {
+		var err error
+		if g, err = reach.Explore(ctx, d); err != nil {
+			return Test{}, err
+		}
+	}
 	// The livelock verdict would not do: a priority can make it safe although routes loop.
 	if len(r.Cycles) > 0 {
 		if looping, err := g.Looping(ctx); err != nil || looping != nil {
@@ -39,7 +46,7 @@ func limitHops(ctx context.Context, r *analyze.Result, limit int) (Test, error) 
 	hops, dest, err := longestRoute(ctx, g)
 	t := within(Hops, "the longest route has "+words.Count(hops, "hop"), hops, limit)
 	if t.Status == Failed && err == nil {
-		pair := witness.Label(r.Design, farthest(g, dest))
+		pair := witness.Label(d, farthest(g, dest))
 		t.Message += fmt.Sprintf(", from %s to %s", pair.From, pair.To)
 	}
 	if t.Status == Passed && len(r.Design.Doubts) > 0 {

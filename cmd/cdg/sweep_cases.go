@@ -95,6 +95,9 @@ func (r *sweepRun) family(ctx context.Context, arg string) (*family, error) {
 	if file.Expect != (designfile.Expect{}) || file.Limits != (designfile.Limits{}) || file.Simulate.On {
 		r.report.Notes = append(r.report.Notes, "a sweep asks that every case be safe: only check reads expect, limits and simulate")
 	}
+	if r.FailLinks+r.FailRouters > 0 && len(file.Forbid)+len(file.Changes) > 0 {
+		r.report.Notes = append(r.report.Notes, "forbid and changes are worked out again in each case, so their detours and escapes go round the failures; to keep them as they are, sweep the result of cdg export -o")
+	}
 	if given := file.Sim.Given(); given != nil {
 		r.report.Notes = append(r.report.Notes, "the verdicts hold for every pattern, load and size: only the simulator reads "+words.Join(given, "and"))
 	}

@@ -41,6 +41,10 @@ func (b *builder) classes(ctx context.Context) error {
 		if class.Design, err = alone.design(ctx, entry, widths[i]); err != nil {
 			return err
 		}
+		if own, first := class.Design.Flow.Reuse, p.Classes[0].Design.Flow.Reuse; own != first {
+			return f.At(entry.Line, fmt.Errorf("the routing of class %s comes with reuse %v, and that of class %s with reuse %v; add a line such as \"reuse: tail\" for all",
+				class.Name, own, p.Classes[0].Name, first))
+		}
 		if err := b.parties(entry, class); err != nil {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/cdg/cdg/internal/format/script"
 	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/spec"
+	"github.com/cdg/cdg/internal/transition"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/algorithm"
@@ -88,7 +89,7 @@ func (b *builder) readIntact(ctx context.Context) (*intact, error) {
 	return in, nil
 }
 
-// readReroute builds the routing that takes over, on the links, VCs and endpoints that the first one had.
+// readReroute builds the routing that takes over, on the links, VCs, endpoints and flow control that the first one had.
 func (in *intact) readReroute(ctx context.Context) error {
 	f := *in.f
 	if f.Routing = f.Reroute; kindOf(f.Routing) != tableKind {
@@ -98,7 +99,7 @@ func (in *intact) readReroute(ctx context.Context) error {
 		return errors.New("standard input holds the first routing; name a file")
 	}
 	wired := in.wired
-	wired.Network, wired.Notes = in.d.Network, slices.Clip(wired.Notes)
+	wired.Network, wired.Flow, wired.Notes = in.d.Network, in.d.Flow, slices.Clip(wired.Notes)
 	in.next = &builder{f: &f, stdin: in.stdin, kept: in.kept, d: &wired, ownVCs: in.ownVCs, facts: in.facts}
 	if !f.Topology.Given() {
 		f.Topology.Ref = in.f.Routing // which implied the network
@@ -120,6 +121,10 @@ func (in *intact) readReroute(ctx context.Context) error {
 	old, now := in.d.Network.Wiring(), in.next.d.Network.Wiring()
 	if !slices.Equal(old.Nodes, now.Nodes) || !slices.EqualFunc(old.Wires, now.Wires, func(a, b routing.Wire) bool { a.VCs = b.VCs; return a == b }) {
 		return fmt.Errorf("%s has other routers or links than the design; to check it alone, name it as the design", f.Routing.Value)
+	}
+	if kindOf(f.Routing) == pathsKind {
+		// A pair that the list leaves out has lost its route, and not its traffic.
+		in.next.d.Traffic = transition.Traffic(in.d, in.next.d)
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func Mix(ctx context.Context, before, after *routing.Design) (*routing.Design, e
 	if err != nil {
 		return nil, err
 	}
-	return compile(ctx, before, after, net, &mix{{Routing: before.Routing, net: before.Network}, {Routing: after.Routing, net: after.Network}}, traffic(before, after))
+	return compile(ctx, before, after, net, &mix{{Routing: before.Routing, net: before.Network}, {Routing: after.Routing, net: after.Network}}, Traffic(before, after))
 }
 
 // MixOn is Mix for designs on different networks, given both routings restated for net. The traffic is that of after.
@@ -182,8 +182,8 @@ func WithVCs(net *routing.Network, vcs func(routing.Link) int) (*routing.Network
 	return routing.NewNetwork(w)
 }
 
-// traffic is all that either design sends.
-func traffic(before, after *routing.Design) routing.Traffic {
+// Traffic is all that either design sends.
+func Traffic(before, after *routing.Design) routing.Traffic {
 	if before.Traffic.To == nil && after.Traffic.To == nil {
 		return after.Traffic
 	}
