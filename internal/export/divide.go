@@ -55,7 +55,7 @@ func (t *tabulator) conditions() []condition {
 			}
 		}},
 		{vc, func(r *table.Record, p packet) { r.InVC = strconv.Itoa(vc(p)) }},
-		{bySource, func(r *table.Record, p packet) { r.Src = t.net.EndpointName(p.source) }},
+		{bySource, func(r *table.Record, p packet) { r.Src = t.endpointName(p.source) }},
 	}
 }
 

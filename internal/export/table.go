@@ -34,7 +34,40 @@ func Table(ctx context.Context, w io.Writer, d *routing.Design) error {
 			return fmt.Errorf("%s sends to itself, and a table alone cannot say so; write a design file with -o FILE.yaml, which can", t.net.EndpointName(s.Source))
 		}
 	}
+	t.routerNames = routersNameHosts(t.net)
 	return t.write(ctx, w)
+}
+
+// routersNameHosts reports whether each endpoint and address can go by its router's name, as it
+// does in a table read alone. A table read with its topology takes either name.
+func routersNameHosts(n *routing.Network) bool {
+	findEndpoint, findAddress := wiring.Endpoints(n), wiring.Addresses(n)
+	for e := range routing.Endpoint(n.Endpoints()) {
+		name := n.NodeName(n.Router(e))
+		if found, err := findEndpoint(name); err != nil || found != e {
+			return false
+		}
+		for a, end := n.AddressesOf(e); a < end; a++ {
+			if found, err := findAddress(name); err != nil || found != a {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (t *tabulator) endpointName(e routing.Endpoint) string {
+	if t.routerNames {
+		return t.net.NodeName(t.net.Router(e))
+	}
+	return t.net.EndpointName(e)
+}
+
+func (t *tabulator) addressName(a routing.Address) string {
+	if t.routerNames {
+		return t.endpointName(t.net.Owner(a))
+	}
+	return t.net.AddressName(a)
 }
 
 // tabulator turns reachable states into rows.
@@ -52,10 +85,11 @@ type tabulator struct {
 	starts, unstarted [][]reach.Start
 	// announce gives a start row to each packet that has no first hop. A table read
 	// alone would otherwise not know of a source or destination with no routes at all.
-	announce bool
-	drop     string // the word for it in next
-	byDest   [][]packet
-	emit     func(*table.Record) error
+	announce    bool
+	routerNames bool   // hosts go by the names of their routers
+	drop        string // the word for it in next
+	byDest      [][]packet
+	emit        func(*table.Record) error
 }
 
 // tabulate explores d, and makes a first pass over its rows to find the columns.
@@ -239,7 +273,7 @@ func (t *tabulator) startRows(ctx context.Context, v routing.Node) error {
 			}
 			sources = append(sources, p)
 		}
-		r := table.Record{At: t.net.NodeName(v), Dest: t.net.AddressName(dest), Next: word}
+		r := table.Record{At: t.net.NodeName(v), Dest: t.addressName(dest), Next: word}
 		return t.divide(r, sources, func(r table.Record, states []routing.Hop) error {
 			if len(states) == 1 && states[0].State == 0 && (!t.announce || !stranded) {
 				return nil
@@ -279,7 +313,7 @@ func (t *tabulator) routeRows(ctx context.Context, v routing.Node, first, end re
 			return err
 		}
 		for _, alike := range groups(all, func(p packet) int { return p.state }) {
-			r, state := table.Record{At: t.net.NodeName(v), Dest: t.net.AddressName(dest)}, alike[0].state
+			r, state := table.Record{At: t.net.NodeName(v), Dest: t.addressName(dest)}, alike[0].state
 			if t.stateful {
 				r.State = strconv.Itoa(state)
 			}
@@ -350,7 +384,7 @@ func (t *tabulator) hopRows(r table.Record, v routing.Node, dest routing.Address
 				r.NextState = strconv.Itoa(h.State)
 			}
 		} else if h.Host != routing.NoEndpoint {
-			r.Port = t.net.EndpointName(h.Host)
+			r.Port = t.endpointName(h.Host)
 		}
 		if err := t.emit(&r); err != nil {
 			return err

@@ -231,7 +231,7 @@ func (b *builder) routingFile(ctx context.Context, vcs int) (err error) {
 		if kindOf(b.f.Routing) == pathsKind {
 			return pathlist.Read(ctx, name, text, pathlist.Options{Network: net, VCs: vcs})
 		}
-		return table.Read(ctx, name, text, table.Options{Network: net, VCs: vcs, Match: strings.ToLower(b.f.Match.Value)})
+		return table.Read(ctx, name, text, table.Options{Network: net, VCs: vcs, Match: strings.ToLower(b.f.Match.Value), HostsFollow: b.f.Endpoints != nil})
 	}
 	net, wired := b.d.Network, b.d
 	if net == nil && b.f.Endpoints != nil {

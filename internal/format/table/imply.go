@@ -141,6 +141,25 @@ func (s *sheet) routers() (names []string, nodeOf []routing.Node, err error) {
 	return names, nodeOf, nil
 }
 
+// checkHosts refuses a table that delivers to a name that no row is at or leads to. That is most
+// likely a host, whose router only a topology can give. Taken for a router, it would lose all its packets.
+func (s *sheet) checkHosts() error {
+	router := make([]bool, len(s.words.values))
+	for _, r := range s.rows {
+		router[r.at], router[s.guards.values[r.guard].from] = true, true
+		if a := s.actions.values[r.action]; !a.starts && !a.drops {
+			router[a.next] = true
+		}
+	}
+	for _, r := range s.rows {
+		if a := s.actions.values[r.action]; a.next == wordDash && !a.starts && !a.drops && r.at != wordStar && r.dest != wordStar && !router[r.dest] {
+			return s.fault(r, fmt.Errorf("%q is delivered at %q, and no row leads to a router of that name; if it is a host, give the topology with this table as its routing, and if not, name the next router",
+				s.text(r.dest), s.text(r.at)))
+		}
+	}
+	return nil
+}
+
 // impliedTraffic lets the endpoints of the routers that send reach every other address.
 func impliedTraffic(n *routing.Network, sends []bool) (routing.Traffic, error) {
 	senders, pairs := 0, 0
@@ -162,7 +181,7 @@ func impliedTraffic(n *routing.Network, sends []bool) (routing.Traffic, error) {
 		}
 	}
 	return routing.Traffic{
-		Name: fmt.Sprintf("traffic from the %d of %d endpoints that have a row for it", senders, n.Endpoints()),
+		Name: fmt.Sprintf("the %d of %d endpoints that have a row for it", senders, n.Endpoints()),
 		To:   func(e routing.Endpoint) routing.Destinations { return to[e] },
 	}, nil
 }

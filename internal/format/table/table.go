@@ -28,6 +28,8 @@ type Options struct {
 	// Match settles rows with different conditions that match one packet: "first"
 	// takes the earliest, "all" offers them all, and "" refuses the table.
 	Match string
+	// HostsFollow says that the caller wants only the routers and links that the table implies.
+	HostsFollow bool
 }
 
 type matching int
@@ -69,6 +71,11 @@ func Read(ctx context.Context, name string, text []byte, o Options) (*routing.De
 	}
 	if err := s.markRows(o.Network, match); err != nil {
 		return nil, err
+	}
+	if o.Network == nil && !o.HostsFollow {
+		if err := s.checkHosts(); err != nil {
+			return nil, err
+		}
 	}
 	d := &routing.Design{Name: name}
 	if o.Network == nil {
