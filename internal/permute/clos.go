@@ -24,6 +24,8 @@ type columns struct {
 	taken  []bool   // elements that are in a column
 	region []int    // the last flood that came to each element
 	floods int
+	// chosen holds the middle part of each call, for the parts where not every split will do.
+	chosen map[*clos][]int
 }
 
 // recognise finds the structure of a Clos or Benes fabric from its wiring alone, or gives nil.
@@ -151,15 +153,46 @@ type call struct {
 	entry, exit Port
 }
 
-func (c *columns) set(paths []Path) {
+func (c *columns) set(paths []Path) { c.route(c.root, c.calls(paths)) }
+
+func (c *columns) calls(paths []Path) []call {
 	calls := make([]call, len(paths))
 	for i := range paths {
 		calls[i] = call{&paths[i], c.Inputs[paths[i].In], c.exits[paths[i].Out]}
 	}
-	c.route(c.root, calls)
+	return calls
 }
 
-// route takes the calls as edges between the two columns, and gives each middle part one matching.
+// edges takes the calls as edges between the two columns of their part.
+func (c *columns) edges(calls []call) []edge {
+	edges := make([]edge, len(calls))
+	for i, x := range calls {
+		edges[i] = edge{c.place[x.entry.Element], c.place[x.exit.Element]}
+	}
+	return edges
+}
+
+// through gives the ports by which a call leaves the first column for middle part m, and joins the last.
+func (c *columns) through(part *clos, x call, m int) (leave, join int) {
+	k := len(part.middles)
+	return part.leave[c.place[x.entry.Element]*k+m], part.join[c.place[x.exit.Element]*k+m]
+}
+
+// split gives the calls of each middle part, when call i goes through middle[i].
+func (c *columns) split(part *clos, calls []call, middle []int) [][]call {
+	inner := make([][]call, len(part.middles))
+	for m := range inner {
+		inner[m] = make([]call, 0, min(len(calls), len(part.first)))
+	}
+	for i, x := range calls {
+		m := middle[i]
+		leave, join := c.through(part, x, m)
+		inner[m] = append(inner[m], call{x.path, c.Elements[x.entry.Element].Outs[leave], c.feeds[x.exit.Element][join]})
+	}
+	return inner
+}
+
+// route gives each middle part one matching of the calls.
 func (c *columns) route(part *clos, calls []call) {
 	k := len(part.middles)
 	if k == 0 {
@@ -168,22 +201,19 @@ func (c *columns) route(part *clos, calls []call) {
 		}
 		return
 	}
-	edges := make([]edge, len(calls))
-	for i, x := range calls {
-		edges[i] = edge{c.place[x.entry.Element], c.place[x.exit.Element]}
+	middle, chosen := c.chosen[part]
+	if !chosen {
+		middle = matchings(c.edges(calls), max(len(part.first), len(part.last)), k)
 	}
-	middle := matchings(edges, max(len(part.first), len(part.last)), k)
-	inner := make([][]call, k)
 	for i, x := range calls {
-		m := middle[i]
-		leave, join := part.leave[edges[i][0]*k+m], part.join[edges[i][1]*k+m]
+		leave, _ := c.through(part, x, middle[i])
 		x.path.Steps = append(x.path.Steps, Step{x.entry.Element, x.entry.At, leave})
-		inner[m] = append(inner[m], call{x.path, c.Elements[x.entry.Element].Outs[leave], c.feeds[x.exit.Element][join]})
 	}
-	for m, calls := range inner {
+	for m, calls := range c.split(part, calls, middle) {
 		c.route(part.middles[m], calls)
 	}
 	for i, x := range calls {
-		x.path.Steps = append(x.path.Steps, Step{x.exit.Element, part.join[edges[i][1]*k+middle[i]], x.exit.At})
+		_, join := c.through(part, x, middle[i])
+		x.path.Steps = append(x.path.Steps, Step{x.exit.Element, join, x.exit.At})
 	}
 }

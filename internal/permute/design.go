@@ -9,8 +9,18 @@ import (
 
 // Wired is the working part of a fabric, with every path permitted. Elements and ports keep their numbers.
 func Wired(view *multistage.Fabric) *Fabric {
+	f := wired(view, view.Net.Failed)
+	if view.Net.HasFailures() {
+		f.whole = wired(view, func(routing.Link) bool { return false })
+	} else {
+		f.Kind = map[string]Kind{"crossbar": Crossbar, "triangular": Triangular}[view.Family]
+	}
+	return f
+}
+
+func wired(view *multistage.Fabric, failed func(routing.Link) bool) *Fabric {
 	end := func(l routing.Link) Port {
-		if l == routing.NoLink || view.Net.Failed(l) {
+		if l == routing.NoLink || failed(l) {
 			return Port{Element: Nowhere}
 		}
 		to := view.Lines[l].To
@@ -28,9 +38,6 @@ func Wired(view *multistage.Fabric) *Fabric {
 		for out, l := range e.Out {
 			f.Elements[i].Outs[out] = end(l)
 		}
-	}
-	if !view.Net.HasFailures() {
-		f.Kind = map[string]Kind{"crossbar": Crossbar, "triangular": Triangular}[view.Family]
 	}
 	return f
 }

@@ -37,3 +37,34 @@ func matchings(edges []edge, vertices, k int) []int {
 	}
 	return colour
 }
+
+// chains numbers the paths and cycles that the edges of colours a and b form, and gives each edge's,
+// or -1. To swap the two colours along one keeps a colouring proper (a Kempe chain).
+func chains(edges []edge, vertices int, colour []int, a, b int) (chain []int, count int) {
+	const none = -1
+	table := slices.Repeat([]int{none}, 4*vertices)
+	at := func(e, side int) []int { return table[2*(2*edges[e][side]+side):][:2] }
+	for e, c := range colour {
+		if i := slices.Index([]int{a, b}, c); i >= 0 {
+			at(e, 0)[i], at(e, 1)[i] = e, e
+		}
+	}
+	chain = slices.Repeat([]int{none}, len(edges))
+	var mark func(e int)
+	mark = func(e int) {
+		if e != none && chain[e] == none {
+			chain[e] = count
+			for side := range 2 {
+				mark(at(e, side)[0])
+				mark(at(e, side)[1])
+			}
+		}
+	}
+	for e, c := range colour {
+		if chain[e] == none && (c == a || c == b) {
+			mark(e)
+			count++
+		}
+	}
+	return chain, count
+}

@@ -69,11 +69,39 @@ func terminal(word, kind string, count int) (int, error) {
 	return n, nil
 }
 
-// Permutation reads the output of each input in turn, or "-" for an idle one. Errors name file, unless it is empty.
+func namesOutput(e entry) bool {
+	return slices.Contains([]string{"output", "out", "dest", "destination", "dst", "to"}, strings.ToLower(e.text))
+}
+
+func isHeader(in, out entry) bool {
+	return slices.Contains([]string{"input", "in", "source", "src", "from"}, strings.ToLower(in.text)) && namesOutput(out)
+}
+
+// inTwoColumns reports whether there are several lines, each of two entries. Read as one list, pairs could pass for a permutation.
+func inTwoColumns(list []entry) bool {
+	for i := 1; i < len(list); i++ {
+		if (list[i].line == list[i-1].line) != (i%2 == 1) {
+			return false
+		}
+	}
+	return len(list) > 2 && len(list)%2 == 0
+}
+
+// Permutation reads the output of each input in turn, or "-" for an idle one. A file may begin with
+// a header, which may be that of pairs. Errors name file, unless it is empty.
 func (t Terminals) Permutation(file, text string) ([]Connection, error) {
 	list, err := entries(file, text)
 	if err != nil {
 		return nil, err
+	}
+	switch {
+	case file == "":
+	case len(list) > 1 && (isHeader(list[0], list[1]) || isHeader(list[1], list[0])):
+		return t.Pairs(file, text)
+	case inTwoColumns(list):
+		return nil, placed(file, list[0].line, errors.New("it has two columns; if they are pairs, add the header input,output, and if not, put the outputs in one row or one column"))
+	case len(list) > 0 && namesOutput(list[0]):
+		list = list[1:]
 	}
 	b := t.book()
 	outs := make([]int, len(list))
@@ -81,6 +109,9 @@ func (t Terminals) Permutation(file, text string) ([]Connection, error) {
 		var err error
 		if outs[in] = Idle; e.text != "-" {
 			outs[in], err = terminal(e.text, "output", t.Outputs)
+		}
+		if err != nil && strings.Contains(e.text, ":") {
+			err = fmt.Errorf("%w; pairs go with --connect", err)
 		}
 		if err != nil {
 			return nil, placed(file, e.line, err)
@@ -133,10 +164,7 @@ func (t Terminals) Pairs(file, text string) ([]Connection, error) {
 			return nil, fmt.Errorf("%.40q begins no pair; write INPUT:OUTPUT, as in 4:0,6:4", a.text)
 		}
 	}
-	header := func(in, out int) bool {
-		return len(pairs) > 0 && slices.Contains([]string{"input", "in", "source", "src", "from"}, strings.ToLower(pairs[0][in].text)) &&
-			slices.Contains([]string{"output", "out", "dest", "destination", "dst", "to"}, strings.ToLower(pairs[0][out].text))
-	}
+	header := func(in, out int) bool { return len(pairs) > 0 && isHeader(pairs[0][in], pairs[0][out]) }
 	if header(1, 0) {
 		for _, pair := range pairs {
 			slices.Reverse(pair)
@@ -148,6 +176,9 @@ func (t Terminals) Pairs(file, text string) ([]Connection, error) {
 	b := t.book()
 	for _, pair := range pairs {
 		in, inErr := terminal(pair[0].text, "input", t.Inputs)
+		if inErr == nil && pair[1].text == "-" {
+			continue
+		}
 		out, outErr := terminal(pair[1].text, "output", t.Outputs)
 		err := cmp.Or(inErr, outErr)
 		if err == nil && t.TwoWay {
@@ -190,6 +221,8 @@ func (t Terminals) book() *book {
 
 func (b *book) add(in, out int) error {
 	switch {
+	case b.outOf[in] == out:
+		return fmt.Errorf("%d:%d is listed twice; keep one", in, out)
 	case b.outOf[in] != Idle:
 		return fmt.Errorf("input %d is used twice, for outputs %d and %d; an input goes to one output", in, b.outOf[in], out)
 	case b.inOf[out] != Idle:

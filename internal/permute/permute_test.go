@@ -186,9 +186,15 @@ func TestTraceRefusesWrongSettings(t *testing.T) {
 
 func TestListsAsPeopleSaveThem(t *testing.T) {
 	terminals, want := Terminals{Inputs: 3, Outputs: 3}, []Connection{{0, 2}, {2, 0}}
-	for _, text := range []string{"2,-,0", "[2, -, 0]\n", "# outputs\r\n2\r\n\r\n-\r\n0\r\n", "2;-;0;", "2\t-\t0"} {
+	for _, text := range []string{"2,-,0", "[2, -, 0]\n", "# outputs\r\n2\r\n\r\n-\r\n0\r\n", "2;-;0;", "2\t-\t0",
+		"Output\r\n2\r\n-\r\n0\r\n", "input,output\n0,2\n1,-\n2,0\n", "out in\n0 2\n2 0"} {
 		if got, err := terminals.Permutation("f", text); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%q: %v, %v", text, got, err)
+		}
+	}
+	for text, want := range map[string]string{"0,3\n1,2": "f:1: it has two columns", "0:3 1:2": "pairs go with --connect", "input,output\n0,1\n0,1": "f:3: 0:1 is listed twice"} {
+		if _, err := (Terminals{Inputs: 4, Outputs: 4}).Permutation("f", text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v, want %q", text, err, want)
 		}
 	}
 	for _, text := range []string{"2:0, 0:2", "0 -> 2\n2->0", "Input,Output\r\n0,2\r\n,\r\n\"2\";\"0\"\r\n"} {

@@ -42,6 +42,8 @@ type Fabric struct {
 	Kind     Kind
 	// Rule, if set, limits the paths that a connection may take.
 	Rule Rule
+	// whole is the fabric without its failures, if it has any.
+	whole *Fabric
 }
 
 // Rule is a routing. A result need only last until the next call.

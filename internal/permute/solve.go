@@ -64,15 +64,25 @@ func (s *solver) directly(wanted []Connection) (*Plan, error) {
 	if s.direct == nil {
 		return nil, nil
 	}
-	plan := &Plan{Paths: make([]Path, len(wanted)), Passes: 1, AtLeast: 1, Method: s.method}
+	paths := unset(wanted)
+	s.direct(paths)
+	return s.onePass(paths, s.method)
+}
+
+func unset(wanted []Connection) []Path {
+	paths := make([]Path, len(wanted))
 	for i, c := range wanted {
-		plan.Paths[i].Connection = c
+		paths[i].Connection = c
 	}
-	s.direct(plan.Paths)
-	if ok, err := s.permits(plan.Paths); !ok {
+	return paths
+}
+
+// onePass gives the plan of paths that share no line, or nil if the rule forbids them.
+func (s *solver) onePass(paths []Path, method Method) (*Plan, error) {
+	if ok, err := s.permits(paths); !ok {
 		return nil, err
 	}
-	return plan, nil
+	return &Plan{Paths: paths, Passes: 1, AtLeast: 1, Method: method}, nil
 }
 
 // possible gives the connections that have a path, and their ways.
@@ -105,14 +115,26 @@ func (s *solver) bound(open []Connection, all []*ways) int {
 }
 
 func (s *solver) plan(wanted []Connection) (*Plan, error) {
+	paths, ruledOut := s.around(wanted)
+	if paths != nil {
+		if plan, err := s.onePass(paths, ByMatchings); plan != nil || err != nil {
+			return plan, err
+		}
+	}
 	open, all, err := s.possible(wanted)
-	if errors.Is(err, errSpent) {
+	switch {
+	case errors.Is(err, errSpent) && ruledOut:
+		return &Plan{AtLeast: 2, Method: BySearch}, nil
+	case errors.Is(err, errSpent):
 		return &Plan{AtLeast: min(2, s.bound(wanted, nil)), Method: BySearch}, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	s.steps = s.budget
 	plan := &Plan{AtLeast: s.bound(open, all), Method: BySearch}
+	if ruledOut && len(open) == len(wanted) {
+		plan.AtLeast = max(2, plan.AtLeast)
+	}
 	rounds := 500
 	if plan.Forced = !slices.ContainsFunc(all, func(w *ways) bool { return !w.single() }); plan.Forced {
 		plan.Method, rounds = ByOnlyPaths, 1

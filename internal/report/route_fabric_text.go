@@ -134,10 +134,9 @@ func (r *Route) settingText(p *term.Page) {
 		p.Line("No path for %s.", someConnections(s.Unreachable))
 	}
 	switch {
+	case len(s.Passes) == 0 && s.FewestPasses > 1:
+		p.Line("The connections have too many paths to divide into passes; ask for fewer at once.")
 	case len(s.Passes) == 0:
-		if s.FewestPasses > 1 {
-			p.Line("Some cut through the fabric has fewer working lines than there are connections.")
-		}
 		p.Line("The connections have too many paths to search; ask for fewer at once.")
 	case len(s.Passes) > 1:
 		r.conflictText(p)
