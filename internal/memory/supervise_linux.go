@@ -125,7 +125,11 @@ func runChild() (status syscall.WaitStatus, dump string, err error) {
 
 // starved reports whether the head of a dump blames memory.
 func starved(dump string) bool {
-	head, _, _ := strings.Cut(dump, "\ngoroutine ")
+	head, stack, _ := strings.Cut(dump, "\ngoroutine ")
+	// The garbage collector uses some blocks without asking whether it got them.
+	if _, top, _ := strings.Cut(stack, "\n"); strings.HasPrefix(head, "SIGSEGV") && strings.HasPrefix(top, "runtime.(*span") {
+		return true
+	}
 	return slices.ContainsFunc([]string{"out of memory", "cannot allocate memory", "pthread_create failed", "failed to create new OS thread"},
 		func(sign string) bool { return strings.Contains(head, sign) })
 }

@@ -111,6 +111,9 @@ func locate(path string, inputs []string) (target, error) {
 			return t, fmt.Errorf("will not overwrite %s, which is an input; choose another name", path)
 		}
 	}
+	if other, err := os.Stdin.Stat(); err == nil && !t.direct && os.SameFile(info, other) {
+		return t, fmt.Errorf("will not overwrite %s, which is standard input; choose another name", path)
+	}
 	// /dev/stdout may lead to a regular file, which the shell holds open.
 	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
 		if other, err := stream.Stat(); err == nil && os.SameFile(info, other) {

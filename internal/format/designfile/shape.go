@@ -12,16 +12,12 @@ const (
 	tooManyKeys = "a mapping may have at most %d keys; use a list"
 )
 
-// checkMarks refuses a text that may have too many tokens, without cutting it into them.
-func checkMarks(text string) error {
-	marks := 0
+// marks counts the punctuation, which bounds the tokens of a text without cutting it into them.
+func marks(text string) (count int) {
 	for _, mark := range []string{"[", "{", ",", ":", "#", "- ", "-\n"} {
-		marks += strings.Count(text, mark)
+		count += strings.Count(text, mark)
 	}
-	if marks > maxMarks {
-		return errorAt(0, "the file has more than the limit of %d of the marks [ { , : # and -; put links in a graph file, and flows in a file of their own", maxMarks)
-	}
-	return nil
+	return count
 }
 
 // checkShape refuses, before the parser sees them, a second document and the shapes that make it slow.

@@ -22,7 +22,7 @@ const (
 	maxEmpty    = 64      // values left out; the parser moves the rest of the file for each
 	maxKeyBytes = 1024    // the parser copies a key for each value below it
 	maxAliased  = 1 << 20 // values that aliases stand for, in all
-	maxMarks    = 1 << 20 // of punctuation, which bounds the tokens
+	maxMarks    = 1 << 20 // of punctuation
 )
 
 const firstLook = 64 << 10 // bytes
@@ -67,8 +67,8 @@ func parseTree(text string) (root *value, err error) {
 			return nil, err
 		}
 	}
-	if err := checkMarks(text); err != nil {
-		return nil, err
+	if marks(text) > maxMarks {
+		return nil, errorAt(0, "the file has more than the limit of %d of the marks [ { , : # and -; put links in a graph file, and flows in a file of their own", maxMarks)
 	}
 	tokens := lexer.Tokenize(text)
 	if err := checkShape(tokens); err != nil {

@@ -35,6 +35,9 @@ func (f *File) Write(w io.Writer, dir string) error {
 	if b.Len() > MaxBytes {
 		return fmt.Errorf("the design file would be larger than the limit of %d MB", MaxBytes>>20)
 	}
+	if marks(b.String()) > maxMarks {
+		return fmt.Errorf("the design file would have more than the limit of %d marks of punctuation", maxMarks)
+	}
 	_, err := io.WriteString(w, b.String())
 	return err
 }

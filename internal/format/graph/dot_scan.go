@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// maxNames bounds the tree of the parser. It allows for each node, and both ends of each edge.
+// maxNames bounds the tree of the parser. It allows for each node, both ends of each edge, and an attribute of each.
 const maxNames = 4 * maxEdges
 
 // scanDOT does what the parser does not. It limits the nesting, finds the line of
 // each edge operator, and refuses a name such as sw-1, which DOT reads as two.
-// The text that it returns has no comments, no strings joined by +, and commas between attributes.
+// The text that it returns has no comments, no strings joined by + and no empty braces, and has commas only between attributes.
 func (g *graph) scanDOT(source string) (text []byte, operators []int, err error) {
 	line, depth, names, inList := 1, 0, 0, false
 	for rest := source; rest != ""; {
@@ -31,6 +31,9 @@ func (g *graph) scanDOT(source string) (text []byte, operators []int, err error)
 			if n = quotedLength(rest); n < 0 {
 				return nil, nil, g.errorf(line, "the text that starts with %c does not end; close it", c)
 			}
+			if !inList {
+				names++
+			}
 		case c == '+':
 			var joined bool
 			if text, n, joined = join(text, rest); !joined {
@@ -43,13 +46,25 @@ func (g *graph) scanDOT(source string) (text []byte, operators []int, err error)
 				return nil, nil, g.tooManyEdges(line)
 			}
 		case c == '{':
+			names++
 			if depth++; depth > maxDepth {
 				return nil, nil, g.tooDeep(line)
 			}
 		case c == '}':
-			depth--
-		case c == '[', c == ']':
-			inList = c == '['
+			if depth--; text != nil && text[lastMark(text)] == '{' {
+				put = "graph[]}"
+			}
+		case c == '[':
+			inList = true
+		case c == ']':
+			if inList && text[lastMark(text)] == ',' {
+				text[lastMark(text)] = ' '
+			}
+			inList = false
+		case c == '=' && inList:
+			names++
+		case c == ',' && !inList:
+			return nil, nil, g.errorf(line, "a list of nodes with commas is not read; write it as {a b}, or give each node a statement")
 		case c == ';' && inList:
 			put = ","
 		case inWord(c):
@@ -59,12 +74,12 @@ func (g *graph) scanDOT(source string) (text []byte, operators []int, err error)
 			if !inList {
 				names++
 			}
-			if names > maxNames {
-				return nil, nil, g.errorf(line, "the file names nodes more than the limit of %d times", maxNames)
-			}
 			if word := rest[:n]; !isID(word) {
 				return nil, nil, g.errorf(line, "DOT does not read %.60q as one name unless it is in double quotes; add them", word)
 			}
+		}
+		if names > maxNames {
+			return nil, nil, g.errorf(line, "the file has more than the limit of %d names, attributes and subgraphs", maxNames)
 		}
 		if put == "" {
 			put = rest[:n]
@@ -76,6 +91,9 @@ func (g *graph) scanDOT(source string) (text []byte, operators []int, err error)
 	}
 	return text, operators, nil
 }
+
+// lastMark is the place of the last byte of text that is no space, or 0.
+func lastMark(text []byte) int { return max(0, len(bytes.TrimRight(text, " \t\n"))-1) }
 
 // join adds the quoted text after the + that starts rest to the one that ends text. n is how much of rest it takes.
 func join(text []byte, rest string) (longer []byte, n int, ok bool) {

@@ -13,6 +13,9 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
+// maxPlaces is what an analysis can follow, since each place in a route is a header state.
+const maxPlaces = 1 << 24
+
 // term is one word of a route: a router, the VC of the hop into it and the port of the hop out.
 type term struct {
 	name, port string
@@ -48,14 +51,20 @@ func parse(ctx context.Context, file, text string, n *routing.Network) (*list, e
 	}
 	routers := map[string]bool{} // of a list that stands alone
 	var words []string
-	number := 0
+	number, places := 0, 0
 	for line := range strings.Lines(input.Unix(text)) {
 		if number++; number%4096 == 1 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		var err error
-		if words, err = split(words[:0], line); err != nil {
+		err := input.CheckLine(line)
+		if err == nil {
+			words, err = split(words[:0], line)
+		}
+		if err != nil {
 			return nil, input.At(file, number, err)
+		}
+		if places += len(words); places > maxPlaces {
+			return nil, input.At(file, number, fmt.Errorf("the routes have more than the limit of %d nodes in all; write them as a table", maxPlaces))
 		}
 		switch len(words) {
 		case 0:

@@ -69,6 +69,7 @@ func TestRefusals(t *testing.T) {
 		{"a,b\na,b,#N/A", pathlist.Options{}, "t.paths:2: #N/A is an error from a spreadsheet"},
 		{"a,b\n#REF!,b,c", pathlist.Options{}, "t.paths:2: #REF! is an error from a spreadsheet"},
 		{"\x1b[32ma b", pathlist.Options{}, "is not plain text"},
+		{strings.Repeat("a b ", 1<<19), pathlist.Options{}, "t.paths:1: the line is longer than the limit"},
 		{"a b/x", pathlist.Options{}, `t.paths:1: cannot read "b/x"`},
 		{"a/1 b", pathlist.Options{}, "starts the route"},
 		{"(0,0 b", pathlist.Options{}, "never closed"},
