@@ -30,6 +30,9 @@ func (c *fixCommand) readFabric(ctx context.Context, file *designfile.File, job 
 	if file.Traffic.Value != "" || len(file.Traffic.Flows)+len(file.Forbid)+len(file.Changes) > 0 {
 		return nil, errors.New("traffic, forbid and changes cannot apply: the fix of a fabric is its own tables or SLs, for all pairs")
 	}
+	if file.Resources.Given() {
+		return nil, errors.New("resources and dependencies cannot apply: the fix of a fabric weighs only its cables; fix it without them, and check the result with them")
+	}
 	d, facts, err := load.Fabric(ctx, file)
 	if err != nil || d == nil {
 		return nil, err

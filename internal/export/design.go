@@ -80,15 +80,10 @@ func describe(d *routing.Design, pattern bool) (*designfile.File, error) {
 		f.Bubble = &d.Flow.Bubble
 	}
 
-	for _, v := range w.Failed {
-		f.Fail = append(f.Fail, designfile.Text{Value: n.NodeName(v)})
+	var err error
+	if f.Fail, err = failures(n.Wiring()); err != nil {
+		return nil, err
 	}
-	for l := range routing.Link(n.Links()) {
-		if n.Failed(l) && !n.FailedRouter(n.From(l)) && !n.FailedRouter(n.To(l)) {
-			f.Fail = append(f.Fail, designfile.Text{Value: n.LinkName(l)})
-		}
-	}
-
 	if !slices.EqualFunc(w.Hosts, implied, sameHost) {
 		f.Endpoints = endpoints(n, w.Hosts)
 	}
@@ -96,6 +91,28 @@ func describe(d *routing.Design, pattern bool) (*designfile.File, error) {
 		f.Traffic.Flows = flows
 	}
 	return f, traffic.Check(d.Traffic, n)
+}
+
+// failures names the failed parts as a reader of the file will. To that, the way
+// to a resource is a link like any other, and a cable beside it goes by a port.
+func failures(w routing.Wiring) (parts []designfile.Text, err error) {
+	w.Grid = nil
+	for l := range w.Wires {
+		w.Wires[l].Inner = false
+	}
+	n, err := routing.NewNetwork(w)
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range w.Failed {
+		parts = append(parts, designfile.Text{Value: n.NodeName(v)})
+	}
+	for l := range routing.Link(n.Links()) {
+		if n.Failed(l) && !n.FailedRouter(n.From(l)) && !n.FailedRouter(n.To(l)) {
+			parts = append(parts, designfile.Text{Value: n.LinkName(l)})
+		}
+	}
+	return parts, nil
 }
 
 // builtIn is the wiring of the spec that w is named after, if it has the same routers and links.

@@ -97,8 +97,8 @@ func tabulate(ctx context.Context, d *routing.Design) (*tabulator, error) {
 	if d.Transition != nil {
 		return nil, errors.New("transition-from cannot apply: a table holds one routing; export each alone")
 	}
-	if len(d.Doubts) > 0 {
-		return nil, fmt.Errorf("cannot export a design that is only partly understood, since the copy could pass as safe: %s", d.Doubts[0])
+	if doubts := slices.Concat(d.Doubts, d.Gaps); len(doubts) > 0 {
+		return nil, fmt.Errorf("cannot export a design that is only partly understood, since the copy could pass as safe: %s", doubts[0])
 	}
 	g, err := reach.Explore(ctx, d)
 	if err != nil {
