@@ -13,7 +13,7 @@ import (
 )
 
 func TestCompletion(t *testing.T) {
-	root := newParser().Model.Node
+	root := newParser(nil).Model.Node
 	for line, want := range map[string]string{
 		"s":                                "sim sweep",
 		"help ch":                          "check",
@@ -56,7 +56,7 @@ func TestCompletion(t *testing.T) {
 
 // TestCompletedValuesAreKnown fails when a flag's help is reworded so that its values are lost or misread.
 func TestCompletedValuesAreKnown(t *testing.T) {
-	root, tried := newParser().Model.Node, map[string]bool{}
+	root, tried := newParser(nil).Model.Node, map[string]bool{}
 	for _, command := range root.Children {
 		for _, flag := range command.Flags {
 			kind, _, _ := strings.Cut(flag.PlaceHolder, "|")

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -43,32 +42,6 @@ func exitFor(v analyze.Verdict) error {
 	}
 }
 
-type commands struct {
-	Check  checkCommand  `cmd:"" help:"Give verdicts on deadlock, livelock and delivery."`
-	Fix    fixCommand    `cmd:"" help:"Find repairs, check them and weigh them."`
-	Verify verifyCommand `cmd:"" help:"Confirm the evidence for a verdict, with a separate checker."`
-	Sim    simCommand    `cmd:"" help:"Simulate, to see latency, throughput, livelock and starvation."`
-	Sweep  sweepCommand  `cmd:"" help:"Check every failure of cables or routers, or every size in a range."`
-	Route  routeCommand  `cmd:"" help:"Show the paths between endpoints, the figures of a routing, or the setting of a switch."`
-	Draw   drawCommand   `cmd:"" help:"Draw the network, its dependencies, a cycle or its turns."`
-	Export exportCommand `cmd:"" help:"Write the routing as a table."`
-	List   listCommand   `cmd:"" help:"List the built-in names and their options."`
-
-	Completion completionCommand `cmd:"" help:"Print the script that completes commands in bash, zsh or fish."`
-
-	Version kong.VersionFlag `help:"Print the version."`
-}
-
-const description = `Tells whether the routing of an interconnection network can deadlock, livelock or lose packets, and shows why.
-
-Examples:
-
-	cdg check ring:4
-	cdg check mesh:8x8 --routing west-first
-	cdg check routes.csv
-
-Exit codes: 0 safe or done, 1 unsafe or failed, 2 bad input or usage, 3 undecided.`
-
 // console is what a command may touch of the world.
 type console struct {
 	stdin          io.Reader
@@ -91,7 +64,7 @@ func run(ctx context.Context, con *console, args []string) exitCode {
 	}
 	stdout := &watchedWriter{to: con.stdout}
 	con.stdout = stdout
-	parser := newParser(kong.Writers(con.stdout, con.stderr), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(con),
+	parser := newParser(args, kong.Writers(con.stdout, con.stderr), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(con),
 		kong.Exit(func(code int) { os.Exit(int(con.ending(ctx, exitCode(code), stdout.err))) }))
 	command, err := parser.Parse(args)
 	if err != nil {
@@ -105,27 +78,9 @@ func run(ctx context.Context, con *console, args []string) exitCode {
 	return con.ending(ctx, err, stdout.err)
 }
 
-func newParser(more ...kong.Option) *kong.Kong {
-	return kong.Must(&commands{}, append(more,
-		kong.Name("cdg"), kong.Description(description), kong.Vars{"version": "cdg " + version()},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
-		kong.ExplicitGroups([]kong.Group{
-			{Key: "design", Title: "Design (each wins over the same key of a design file):"},
-			{Key: "sim", Title: "Simulation (keys of a design file too; none narrows a verdict):"},
-		}),
-	)...)
-}
-
 func (con *console) complain(err error) {
 	con.meter.clear()
 	for line := range strings.Lines(err.Error()) {
 		_, _ = fmt.Fprintln(con.stderr, "cdg:", term.Printable(strings.TrimSuffix(line, "\n")))
 	}
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

@@ -151,7 +151,7 @@ var (
 // that only the reader has, and the flags that the text names.
 func TestManualCommandsParse(t *testing.T) {
 	done := false // by --help or --version
-	parser := newParser(kong.Writers(io.Discard, io.Discard), kong.Exit(func(int) { done = true }))
+	parser := newParser(nil, kong.Writers(io.Discard, io.Discard), kong.Exit(func(int) { done = true }))
 	flags := map[string]bool{}
 	for _, command := range parser.Model.Leaves(false) {
 		for _, f := range slices.Concat(command.AllFlags(false)...) {

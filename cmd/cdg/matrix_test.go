@@ -144,7 +144,7 @@ func (c matrixCase) products(dir, report string, isFabric bool) {
 // TestMatrix gives each kind of input to every command, and to check and verify under every flow control.
 // The other commands meet each input under the default flow control and one more.
 func TestMatrix(t *testing.T) {
-	files, parser := t.TempDir(), newParser()
+	files, parser := t.TempDir(), newParser(nil)
 	for name, text := range matrixFiles {
 		if err := os.WriteFile(filepath.Join(files, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)

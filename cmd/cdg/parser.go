@@ -1,0 +1,67 @@
+package main
+
+import (
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+)
+
+const description = `Tells whether the routing of an interconnection network can deadlock, livelock or lose packets, and shows why.
+
+Examples:
+
+	cdg check ring:4
+	cdg check mesh:8x8 --routing west-first
+	cdg check routes.csv
+
+Exit codes: 0 safe or done, 1 unsafe or failed, 2 bad input or usage, 3 undecided.`
+
+// commands gives every command or, if args start with one that needs no other, only that.
+// Reading the flags of them all would take longer than checking a small design.
+func commands(args []string) (chosen []kong.Option) {
+	for _, c := range []struct {
+		name  string
+		flags interface{ Help() string }
+		help  string
+	}{
+		{"check", &checkCommand{}, "Give verdicts on deadlock, livelock and delivery."},
+		{"fix", &fixCommand{}, "Find repairs, check them and weigh them."},
+		{"verify", &verifyCommand{}, "Confirm the evidence for a verdict, with a separate checker."},
+		{"sim", &simCommand{}, "Simulate, to see latency, throughput, livelock and starvation."},
+		{"sweep", &sweepCommand{}, "Check every failure of cables or routers, or every size in a range."},
+		{"route", &routeCommand{}, "Show the paths between endpoints, the figures of a routing, or the setting of a switch."},
+		{"draw", &drawCommand{}, "Draw the network, its dependencies, a cycle or its turns."},
+		{"export", &exportCommand{}, "Write the routing as a table."},
+		{"list", &listCommand{}, "List the built-in names and their options."},
+		{"completion", &completionCommand{}, "Print the script that completes commands in bash, zsh or fish."},
+	} {
+		command := kong.DynamicCommand(c.name, c.help, "", c.flags)
+		if len(args) > 0 && args[0] == c.name && c.name != "completion" {
+			return []kong.Option{command}
+		}
+		chosen = append(chosen, command)
+	}
+	return chosen
+}
+
+// newParser gives a parser for args. With none it knows every command.
+func newParser(args []string, more ...kong.Option) *kong.Kong {
+	var root struct {
+		Version kong.VersionFlag `help:"Print the version."`
+	}
+	return kong.Must(&root, append(append(commands(args), more...),
+		kong.Name("cdg"), kong.Description(description), kong.Vars{"version": "cdg " + version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.ExplicitGroups([]kong.Group{
+			{Key: "design", Title: "Design (each wins over the same key of a design file):"},
+			{Key: "sim", Title: "Simulation (keys of a design file too; none narrows a verdict):"},
+		}),
+	)...)
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
