@@ -174,6 +174,9 @@ func (r *Result) listAssumptions() {
 		}
 	}
 	r.Assumes = []string{traffic, "wait " + d.Flow.Wait.String()}
+	if d.Flow.Switching == routing.PipelinedCircuit && d.Flow.Wait == routing.WaitOne {
+		r.Assumes[1] += " has no effect under " + d.Flow.Switching.String()
+	}
 	if d.Flow.Switching == routing.Bufferless {
 		r.Assumes = []string{traffic, "sources inject only into spare links", "the top packet takes a shortest way and is let out first"}
 	} else if d.Flow.Priority != routing.NoPriority {

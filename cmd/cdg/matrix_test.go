@@ -75,7 +75,7 @@ var matrixRefusals = map[string]*regexp.Regexp{
 	"fix":    regexp.MustCompile(`transition-from cannot apply`),
 	"draw":   regexp.MustCompile(`no turns by heading|hide its turns`),
 	"export": regexp.MustCompile(`cannot export .*(classes|multicast)|transition-from cannot apply`),
-	"sweep":  regexp.MustCompile(`does not cover partitions|multicast: there is no tree`),
+	"sweep":  regexp.MustCompile(`does not cover partitions|multicast: the tree .* has failed`),
 }
 
 // matrixCase is one input under one flow control.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cdg/cdg/internal/input"
@@ -52,6 +53,23 @@ func (p *Plan) flows(ctx context.Context, d *routing.Design, self bool) ([]livel
 		flows[i] = livelock.Flow(demand)
 	}
 	return flows, nil
+}
+
+// UnreadFields has a note for each field that the flows give, and that the policy of no run reads.
+func UnreadFields(runs []Run) (notes []string) {
+	for _, field := range []struct {
+		policy routing.Priority
+		given  func(livelock.Flow) bool
+	}{
+		{routing.ByClass, func(f livelock.Flow) bool { return f.Class != 0 }},
+		{routing.Deadline, func(f livelock.Flow) bool { return f.Deadline != 0 }},
+	} {
+		reads := func(r Run) bool { return r.Design.Flow.Priority == field.policy }
+		if slices.ContainsFunc(runs[0].Config.Flows, field.given) && !slices.ContainsFunc(runs, reads) {
+			notes = append(notes, fmt.Sprintf("the %v of a flow has no effect without --priority %[1]v", field.policy))
+		}
+	}
+	return notes
 }
 
 // builtIn has a flow from each endpoint to the first address of its partner.

@@ -139,6 +139,7 @@ func NewSim(plan *experiment.Plan, runs []experiment.Run, ask SimRequest) *Sim {
 	if s.changing = d.Transition != nil; s.changing {
 		s.Notes = append(s.Notes, "each packet meets the old or the new table at random at each router, even where no order of switching allows that")
 	}
+	s.Notes = append(s.Notes, experiment.UnreadFields(runs)...)
 	s.fewestVCs, s.vcs = measure.VCs(d.Network)
 	for _, run := range runs {
 		s.Runs = append(s.Runs, newRun(run))
