@@ -19,6 +19,9 @@ import (
 // handover names, for the child, the descriptors of the user's standard error and of the journal.
 const handover = "CDG_SUPERVISED"
 
+// leftLine is what the child prints first, where its runtime would print a dump.
+const leftLine = "%d bytes left\n"
+
 // Supervise runs the program again as a child if a resource limit bounds its memory, and gives
 // the child's exit code. If the child's runtime dies for want of memory, its dump is dropped, its
 // temporary files are removed, and exhausted is called. Unless done, this process is to do the work.
@@ -34,11 +37,16 @@ func Supervise(exhausted func(Ceiling)) (code int, done bool) {
 		syscall.CloseOnExec(journal)
 		os.Stderr = os.NewFile(uintptr(stderr), "/dev/stderr")
 		output.Journal(os.NewFile(uintptr(journal), "journal"))
+		// The parent cannot tell how much is left here, since its C library reserves more addresses.
+		_, _ = syscall.Write(syscall.Stderr, fmt.Appendf(nil, leftLine, ceiling.Bytes))
 		// Freed addresses are not given back, so the collector must leave room for large blocks.
 		debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), ceiling.Bytes/4*3))
 		return 0, false
 	}
 	status, dump, err := runChild()
+	if _, err := fmt.Sscanf(dump, leftLine, &ceiling.Bytes); err == nil {
+		_, dump, _ = strings.Cut(dump, "\n")
+	}
 	switch {
 	case err != nil:
 		return 0, false

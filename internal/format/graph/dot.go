@@ -43,6 +43,7 @@ func (g *graph) readDOT(ctx context.Context, source string) error {
 		return g.dotError(err)
 	}
 	w := dotWalk{graph: g, directed: tree.Type == ast.DIGRAPH, strict: tree.Strict, lines: lines, first: map[[2]routing.Node]int{}}
+	g.edges = make([]edge, 0, len(lines))
 	if err := w.statements(ctx, tree.StmtList, &scope{}); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cdg/cdg/internal/format/table/wiring"
 	"github.com/cdg/cdg/internal/input"
+	"github.com/cdg/cdg/routing"
 )
 
 // row is a line of an edge list.
@@ -30,11 +31,14 @@ func (g *graph) readEdgeList(ctx context.Context, source string) error {
 	if err != nil || len(rows) == 0 {
 		return err
 	}
+	if len(rows) > maxEdges {
+		return g.tooManyEdges(rows[maxEdges].line)
+	}
 	from, to := 0, 1
 	if header != nil {
 		from, to = endColumns(header)
 	}
-	var ids []string
+	ids := make([]string, 0, 2*len(rows))
 	for _, r := range rows {
 		if err := g.checkRow(r, rows[0], header, from, to); err != nil {
 			return err
@@ -43,14 +47,15 @@ func (g *graph) readEdgeList(ctx context.Context, source string) error {
 	}
 	for i, id := range ids {
 		g.mention(id, rows[i/2].line, nodeAttrs{})
+		if err := g.checkSize(rows[i/2].line, len(g.nodes), 0); err != nil {
+			return err
+		}
 	}
+	g.edges = make([]edge, 0, len(rows))
 	// In natural order, the routers do not depend on the order of the lines.
-	sorted := g.nodes
-	slices.SortFunc(sorted, func(a, b node) int { return wiring.Compare(a.id, b.id) })
-	g.nodes = nil
-	clear(g.byID)
-	for _, n := range sorted {
-		g.mention(n.id, n.line, n.nodeAttrs)
+	slices.SortFunc(g.nodes, func(a, b node) int { return wiring.Compare(a.id, b.id) })
+	for v, n := range g.nodes {
+		g.byID[n.id] = routing.Node(v)
 	}
 	entry := regexp.MustCompile(`['"](\w+)['"]\s*:\s*(?:'([^']*)'|"([^"]*)"|(?:np\.\w+\()?([^,})]*))`)
 	assumed := false
@@ -91,7 +96,7 @@ func (g *graph) rows(ctx context.Context, source string) (rows []row, kind strin
 			}
 		}
 	}
-	line = 0
+	line, rows = 0, make([]row, 0, filled)
 	for text := range strings.Lines(source) {
 		if line++; len(rows) > maxEdges+1 || ctx.Err() != nil {
 			return nil, "", cmp.Or(ctx.Err(), g.tooManyEdges(line))

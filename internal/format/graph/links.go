@@ -86,7 +86,7 @@ func (k *linker) insert(l *link) (repeated bool, err error) {
 }
 
 func (g *graph) wires(ctx context.Context, names []string) ([]routing.Wire, error) {
-	k := linker{graph: g, names: names, between: map[[2]routing.Node][]*link{}}
+	k := linker{graph: g, names: names, between: make(map[[2]routing.Node][]*link, 2*len(g.edges))}
 	var invisible, loops, repeats []string
 	for _, e := range g.edges {
 		links, err := g.directions(e)

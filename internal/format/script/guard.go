@@ -13,6 +13,11 @@ import (
 	"github.com/cdg/cdg/internal/words"
 )
 
+const (
+	tooDeep = "this statement nests deeper than the limit of %d; split it"
+	tooWide = "this number passes the limit of %d bits"
+)
+
 // The limits of a script. Starlark counts an operation as one step whatever its
 // size, so the guards add a step for each item that it copies or searches.
 const (
@@ -136,7 +141,7 @@ func (c *call) operate(op syntax.Token, x, y starlark.Value) (starlark.Value, er
 	result, err := starlark.Binary(op, x, y)
 	if i, ok := result.(starlark.Int); ok {
 		if _, small := i.Int64(); !small && i.BigInt().BitLen() > maxIntBits {
-			return nil, fmt.Errorf("this number passes the limit of %d bits", maxIntBits)
+			return nil, fmt.Errorf(tooWide, maxIntBits)
 		}
 	}
 	return result, err

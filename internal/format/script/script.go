@@ -156,6 +156,8 @@ func (s *program) sourceError(err error, text []byte) error {
 	switch line := strings.TrimSpace(lines[max(0, min(int(one.Pos.Line), len(lines))-1)]); {
 	case strings.HasPrefix(line, "import "), strings.HasPrefix(line, "from "):
 		one.Msg = "a script cannot import; put all that it needs in this file"
+	case one.Msg == "excessive nesting":
+		one.Msg = fmt.Sprintf(tooDeep, maxNesting)
 	case strings.Contains(one.Msg, "**"):
 		one.Msg += " (Starlark has no power operator; write 1 << n, or the number itself)"
 	case strings.Contains(line, " is None"), strings.Contains(line, " is not None"):

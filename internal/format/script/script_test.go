@@ -182,6 +182,8 @@ func TestFaults(t *testing.T) {
 		"x = max(*range(1 << 40))":                      "more than the limit",
 		"x = ['a']\nwhile True: x[0] += x[0]":           "s.star:2: this works on more than the limit",
 		"x = 'a' * 9999\nx = x.replace('a', x)":         "more than the limit",
+		"x = " + strings.Repeat("9", 2000):              "s.star:1: this number passes the limit of 4096 bits",
+		"x = " + strings.Repeat("(", 2000):              "s.star:1: this statement nests deeper than the limit of 1000",
 		"x = 3\nwhile True: x *= x":                     "limit of 4096 bits",
 		"x = 1" + strings.Repeat(" + 1", 2000):          "nests deeper",
 		"x = 0\nfor i in range(60): x = [x, x]\nstr(x)": "s.star:3: this works on more than the limit",

@@ -2,6 +2,7 @@ package script
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 
 	"go.starlark.net/syntax"
@@ -35,11 +36,16 @@ func newSurvey(file *syntax.File) (*survey, error) {
 			return false
 		case len(path) > maxNesting:
 			at, _ := path[1].Span()
-			err = syntax.Error{Pos: at, Msg: fmt.Sprintf("this statement nests deeper than the limit of %d; split it", maxNesting)}
+			err = syntax.Error{Pos: at, Msg: fmt.Sprintf(tooDeep, maxNesting)}
 			return false
 		}
 		if load, ok := n.(*syntax.LoadStmt); ok {
 			err = syntax.Error{Pos: load.Load, Msg: "a script cannot load other files; put all that it needs in this one"}
+		}
+		if literal, ok := n.(*syntax.Literal); ok {
+			if number, ok := literal.Value.(*big.Int); ok && number.BitLen() > maxIntBits {
+				err = syntax.Error{Pos: literal.TokenPos, Msg: fmt.Sprintf(tooWide, maxIntBits)}
+			}
 		}
 		path = append(path, n)
 		s.count(n)

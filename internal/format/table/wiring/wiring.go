@@ -23,7 +23,7 @@ func Compare(a, b string) int {
 		if x == "" || y == "" {
 			return len(x) - len(y)
 		}
-		restX, restY := strings.TrimLeft(x, "0123456789"), strings.TrimLeft(y, "0123456789")
+		restX, restY := pastDigits(x), pastDigits(y)
 		if len(restX) == len(x) || len(restY) == len(y) {
 			if x[0] != y[0] {
 				return cmp.Compare(x[0], y[0])
@@ -38,6 +38,13 @@ func Compare(a, b string) int {
 		x, y = restX, restY
 	}
 	return strings.Compare(a, b)
+}
+
+func pastDigits(s string) string {
+	for s != "" && '0' <= s[0] && s[0] <= '9' {
+		s = s[1:]
+	}
+	return s
 }
 
 // Named is a link as a file names it. An empty Port leaves the choice open.
