@@ -13,6 +13,10 @@ import (
 // MaxTitleLines bounds the search for the first line of data.
 const MaxTitleLines = 50
 
+// MaxRouters bounds the routers that a file names one by one. It is several times the largest
+// networks in use, and few enough that a file past it is refused in a moment.
+const MaxRouters = 1 << 18
+
 // maxLine bounds a line that is cut into cells all at once.
 const maxLine = 1 << 20
 

@@ -14,7 +14,10 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
-const maxLatency = 1 << 20
+const (
+	maxLatency = 1 << 20
+	maxItems   = 1 << 16 // routers, and nodes
+)
 
 // Anynet is the network of an anynet file. Router 3 is called r3, and node 3 is the endpoint n3.
 type Anynet struct {
@@ -95,8 +98,8 @@ func readItem(words []string) (item, error) {
 		return item{}, fmt.Errorf("the line ends after %q; add its number, or see whether the file was cut off", words[0])
 	}
 	id, err := strconv.Atoi(words[1])
-	if err != nil || id < 0 || id >= routing.MaxNodes {
-		return item{}, fmt.Errorf("a %s takes a number from 0 to %d, not %.40q", words[0], routing.MaxNodes-1, words[1])
+	if err != nil || id < 0 || id >= maxItems {
+		return item{}, fmt.Errorf("a %s takes a number from 0 to the limit of %d, not %.40q", words[0], maxItems-1, words[1])
 	}
 	return item{words[0] == "router", id}, nil
 }

@@ -22,7 +22,7 @@ import (
 const MaxBytes = 64 << 20
 
 const (
-	maxEdges    = 1 << 20
+	maxEdges    = 1 << 19
 	maxDepth    = 100
 	maxParallel = 256
 )
@@ -190,8 +190,8 @@ func (g *graph) declare(id string, line int, attrs nodeAttrs) error {
 // checkSize refuses so many nodes or edges. A parser calls it as it goes, so as not to build a tree of them first.
 func (g *graph) checkSize(line, nodes, edges int) error {
 	switch {
-	case nodes > routing.MaxNodes:
-		return g.errorf(line, "the graph has more than the limit of %d nodes", routing.MaxNodes)
+	case nodes > input.MaxRouters:
+		return g.errorf(line, "the graph has more than the limit of %d nodes", input.MaxRouters)
 	case edges > maxEdges:
 		return g.tooManyEdges(line)
 	}

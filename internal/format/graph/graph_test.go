@@ -128,7 +128,7 @@ func TestRefusals(t *testing.T) {
 		{"dot", "graph { \"a\"\n+\n\"b\" -- ; }", `:3: ";" cannot stand here`},
 		{"dot", "graph { \"a\"\n+\n\"b\" -- c [vcs=0] }", `:3: vcs is "0"`},
 		{"dot", "graph { a -- b, c }", ":1: a list of nodes with commas"},
-		{"dot", "graph {" + strings.Repeat(`""`, maxNames) + "}", ":1: the file has more than the limit of 4194304 names"},
+		{"dot", "graph {" + strings.Repeat(`""`, maxNames) + "}", ":1: the file has more than the limit of 2097152 names"},
 		{"dot", "graph { a -- b [dir=up] }", `:1: unknown dir "up"`},
 		{"dot", "graph { a -- b [vcs=1]\n b -- a [vcs=2] }", ":2: vcs is 2"},
 		{"dot", "graph { a:p -- b\n a:p -- c }", `:2: port "p" of "a" already has a link, on line 1`},

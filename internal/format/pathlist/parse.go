@@ -85,8 +85,8 @@ func parse(ctx context.Context, file, text string, n *routing.Network) (*list, e
 			p.terms[i], numbers[word] = int32(len(l.terms)), int32(len(l.terms))
 			l.terms, l.highestVC = append(l.terms, t), max(l.highestVC, t.vc)
 			if n == nil {
-				if routers[t.name] = true; len(routers) > routing.MaxNodes {
-					return nil, input.At(file, number, fmt.Errorf("the routes name more than the limit of %d routers", routing.MaxNodes))
+				if routers[t.name] = true; len(routers) > input.MaxRouters {
+					return nil, input.At(file, number, fmt.Errorf("the routes name more than the limit of %d routers", input.MaxRouters))
 				}
 			}
 		}

@@ -117,9 +117,6 @@ func (s *sheet) routers() (names []string, nodeOf []routing.Node, err error) {
 			names = append(names, text)
 		}
 	}
-	if len(names) > routing.MaxNodes {
-		return nil, nil, fmt.Errorf("the table names %d routers; the limit is %d", len(names), routing.MaxNodes)
-	}
 	slices.SortFunc(names, wiring.Compare)
 	nodeOf = slices.Repeat([]routing.Node{routing.NoNode}, len(named))
 	for v, name := range names {

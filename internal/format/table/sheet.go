@@ -23,8 +23,8 @@ const (
 	wordDash
 )
 
-// maxWords allows for the most routers and addresses, and as many other names as of either.
-const maxWords = 3 * routing.MaxNodes
+// maxWords allows for the most routers, and as many addresses.
+const maxWords = 2 * input.MaxRouters
 
 // unset is a condition that anything meets, or a header state left unchanged.
 const unset = math.MinInt32
