@@ -22,6 +22,7 @@ func (g *Graph) Dependencies(ctx context.Context) (*digraph.Graph[routing.Channe
 	successors := make([][]routing.Channel, g.Net.Channels())
 	type scratch struct {
 		store []routing.Channel // lists are cut from blocks, to spare the allocator
+		found int64             // not yet in the total
 		_     [64]byte          // keeps workers off each other's cache lines
 	}
 	scratches := make([]scratch, parallel.Workers())
@@ -41,9 +42,12 @@ func (g *Graph) Dependencies(ctx context.Context) (*digraph.Graph[routing.Channe
 		successors[c], s.store = list, list
 		if cap(list)-len(list) < 64 {
 			s.store = make([]routing.Channel, 0, block)
-			if total.Add(block) > 2*maxDependencies {
+		}
+		if s.found += int64(len(list)); s.found >= block {
+			if total.Add(s.found) > maxDependencies {
 				return errTooManyDependencies()
 			}
+			s.found = 0
 		}
 		return nil
 	})
