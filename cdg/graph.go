@@ -29,10 +29,14 @@ type Graph struct {
 // hidden holds what only the packages of cdg may use, through inside.Of.
 type hidden = inside.Part[struct{ States *reach.Graph }]
 
-// Build explores d, on all cores, and returns its dependency graph.
+// Build explores d, on all cores, and returns its dependency graph. An error
+// means that d is not a valid design, is too large, or that ctx has ended.
 func Build(ctx context.Context, d *routing.Design) (*Graph, error) {
 	states, err := reach.Explore(ctx, d)
 	if err != nil {
+		return nil, err
+	}
+	if err := spotCheck(ctx, states); err != nil {
 		return nil, err
 	}
 	forward, err := states.Dependencies(ctx)
@@ -85,6 +89,9 @@ func (g *Graph) cycles(ctx context.Context, perComponent int) ([][]routing.Chann
 // Flow gives the packet behind the edge from one channel to another, as it is
 // when it holds the first and is offered the second. It reports false if there is no such edge.
 func (g *Graph) Flow(from, to routing.Channel) (routing.Position, bool) {
+	if !g.HasEdgeFromTo(int64(from), int64(to)) {
+		return routing.Position{}, false
+	}
 	states := inside.Of(g).States
 	trip, ok := states.NewTracer().Across(from, to)
 	if !ok {

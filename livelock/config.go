@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/cdg/cdg/routing"
 )
@@ -145,6 +146,8 @@ func (c Config) complete(d *routing.Design) (Config, error) {
 		return c, fmt.Errorf("buffer is %d, but this flow control needs room for %d flits with packets of %d", c.Buffer, least, c.Packet)
 	case c.Cycles < 0 || c.Warmup < 0 || c.MaxAge < 0 || c.Patience < 0:
 		return c, errors.New("cycles, warmup and the bounds cannot be negative")
+	case c.Cycles > math.MaxInt64-c.Warmup:
+		return c, errors.New("cycles and warmup together do not fit 63 bits")
 	case min(t.Route, t.VC, t.Crossbar, t.Credit, t.Host) < 0 || min(t.Switch, t.Link) < 1 || max(t.Route, t.VC, t.Switch, t.Crossbar, t.Link, t.Credit, t.Host) > maxDelay:
 		return c, fmt.Errorf("delays go up to %d cycles, and the switch and a link take at least 1", maxDelay)
 	case c.Injection != "" && c.Injection != ThroughFirst && c.Injection != FairQueue && c.Injection != Throttled:

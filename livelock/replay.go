@@ -15,6 +15,9 @@ import (
 // sets the traffic and the sizes. The outcome is Deadlock; it is an error if a move
 // is not possible, or if anything moves afterwards.
 func Replay(ctx context.Context, d *routing.Design, schedule *routing.Schedule, c Config) (*Result, error) {
+	if err := cmp.Or(d.Validate(), ctx.Err()); err != nil {
+		return nil, err
+	}
 	switch {
 	case schedule == nil || len(schedule.Packets) == 0:
 		return nil, errors.New("the schedule has no packets")

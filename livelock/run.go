@@ -60,6 +60,9 @@ type sim struct {
 // Run simulates d. An error means that the design or c is not valid, that a
 // packet went astray (an [*AstrayError]), or that ctx has ended.
 func Run(ctx context.Context, d *routing.Design, c Config) (*Result, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	return simulate(d, c, func(s *sim) (*Result, error) {
 		if err := s.findMulticasts(ctx); err != nil {
 			return nil, err

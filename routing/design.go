@@ -3,9 +3,12 @@ package routing
 import (
 	"errors"
 	"fmt"
+
+	"github.com/cdg/cdg/internal/inside"
 )
 
-// Design is everything that a verdict depends on.
+// Design is everything that a verdict depends on. Any number of goroutines may use one
+// at once. A result keeps a pointer to its design, so change a copy, not one that was checked.
 type Design struct {
 	Name    string // what the user called it: a spec or a path
 	Network *Network
@@ -26,6 +29,7 @@ type Design struct {
 	// Sources are the files that the design was read from, which no output may replace.
 	Sources []string
 	// Transition, if set, says that the design is a change of routes while traffic runs.
+	// Only design.Load makes such a design; setting this on another is an error.
 	Transition *Transition
 
 	designPart //nolint:unused // only other packages set and read it
@@ -34,7 +38,11 @@ type Design struct {
 // Transition is the two ends of a change in which each router switches once from an old
 // routing to a new one. In the design of the change, a header state is twice that of
 // these, plus 1 if the new routing routes the packet at the router that it comes to.
-type Transition struct{ Old, New *Design }
+type Transition struct {
+	Old, New *Design
+
+	transitionPart
+}
 
 // Routing says where packets may go.
 type Routing struct {
@@ -42,6 +50,7 @@ type Routing struct {
 	// Route offers every hop that the packet may take; choosing among them is not
 	// its job. Offering none strands the packet. It must be pure: it is called many
 	// times, from many goroutines, and may depend only on what it asks of the packet.
+	// A check refuses one that it catches giving two answers, but cannot catch all.
 	Route func(p *Packet)
 	// Start, if set, names with [Packet.Begin] each header state in which a source
 	// may start the packet. Without it packets start in state 0.
@@ -75,7 +84,7 @@ func (l Line) String() string {
 // every address but its own.
 type Traffic struct {
 	Name string
-	// To gives the addresses that source may send to. It must be pure.
+	// To gives the addresses that source may send to, as a set made by the design's network. It must be pure.
 	To func(source Endpoint) Destinations
 }
 
@@ -90,10 +99,32 @@ func (d *Design) Sends(source Endpoint, dest Address) bool {
 // Validate reports a design that lacks a part, or whose parts do not go together.
 func (d *Design) Validate() error {
 	switch {
-	case d.Network == nil:
-		return errors.New("the design has no network")
+	case d == nil:
+		return errors.New("the design is nil")
+	case d.Network == nil || d.Network.Nodes() == 0:
+		return errors.New("the design has no network; make one with routing.NewNetwork")
 	case d.Routing.Route == nil:
 		return errors.New("the design has no routing function")
+	case d.Transition != nil && !inside.Of(d.Transition).Woven:
+		return errors.New("setting Transition does not mix two routings; load the change with TransitionFrom in design.Settings")
+	}
+	if err := d.Traffic.validate(d.Network); err != nil {
+		return err
 	}
 	return d.Flow.validate(d.Network)
+}
+
+func (t Traffic) validate(n *Network) (err error) {
+	var source Endpoint
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the traffic fails for source %s: it panicked: %v", n.EndpointName(source), cause)
+		}
+	}()
+	for ; t.To != nil && int(source) < n.Endpoints(); source++ {
+		if !n.space.Fits(t.To(source)) {
+			return fmt.Errorf("the traffic gives source %s the destinations of another network", n.EndpointName(source))
+		}
+	}
+	return nil
 }

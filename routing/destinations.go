@@ -12,7 +12,7 @@ import (
 // Its methods are Empty() and Equal(other); a [Network] makes and lists such sets.
 type Destinations = addrset.Set
 
-// Destinations is the set of the given addresses.
+// Destinations is the set of the given addresses. It panics if one is not in the network.
 func (n *Network) Destinations(addresses ...Address) Destinations {
 	b := n.space.Builder()
 	for _, a := range slices.Sorted(slices.Values(addresses)) {
@@ -33,15 +33,21 @@ func (n *Network) Members(set Destinations) iter.Seq[Address] {
 	}
 }
 
-// OwnedBy is the addresses of the given endpoints, which must ascend.
+// OwnedBy is the addresses of the given endpoints.
 func (n *Network) OwnedBy(endpoints ...Endpoint) Destinations {
 	if len(endpoints) == 1 {
 		if first, end := n.AddressesOf(endpoints[0]); end-first == 1 {
 			return n.space.One(int(first))
 		}
 	}
+	if !slices.IsSorted(endpoints) {
+		endpoints = slices.Sorted(slices.Values(endpoints))
+	}
 	b := n.space.Builder()
-	for _, e := range endpoints {
+	for i, e := range endpoints {
+		if i > 0 && e == endpoints[i-1] {
+			continue
+		}
 		for a, end := n.AddressesOf(e); a < end; a++ {
 			b.Add(int(a))
 		}

@@ -20,7 +20,7 @@ type Evaluator struct {
 	hops    []Hop
 }
 
-// NewEvaluator returns an Evaluator for d.
+// NewEvaluator returns an Evaluator for d, which must pass [Design.Validate].
 func NewEvaluator(d *Design) *Evaluator {
 	e := &Evaluator{net: d.Network, routing: d.Routing}
 	*inside.Of(&e.evaluatorPart), *inside.Of(&e.packet.packetPart) = setEvaluator{e}, translator{&e.packet}
@@ -33,6 +33,9 @@ func NewEvaluator(d *Design) *Evaluator {
 // Hops lists what one packet may do next, in order of link, VC and state, each
 // once and with AnyVC spelt out. Hops that leave the network come first.
 func (e *Evaluator) Hops(at Position) ([]Hop, error) {
+	if n := e.net; !n.has(at.At) || at.In < NoChannel || int(at.In) >= n.Channels() || uint(at.Dest) >= uint(n.Addresses()) {
+		return nil, fmt.Errorf("the position %+v is not in the network", at)
+	}
 	if err := e.run(e.routing.Route, at, nil); err != nil {
 		return nil, err
 	}
@@ -45,6 +48,9 @@ func (e *Evaluator) Reads() Reads { return e.packet.reads }
 
 // Starts lists, in ascending order, the header states in which source may start a packet for dest.
 func (e *Evaluator) Starts(source Endpoint, dest Address) ([]int, error) {
+	if uint(source) >= uint(e.net.Endpoints()) || uint(dest) >= uint(e.net.Addresses()) {
+		return nil, fmt.Errorf("endpoint %d or address %d is not in the network", source, dest)
+	}
 	return e.starts(source, dest, nil)
 }
 
@@ -53,6 +59,9 @@ func (e *Evaluator) starts(source Endpoint, dest Address, split *addrset.Splitte
 	at := Position{At: e.net.Router(source), In: NoChannel, Source: source, Dest: dest}
 	if err := e.run(e.routing.Start, at, split); err != nil {
 		return nil, err
+	}
+	if len(p.hops) > 0 {
+		return nil, e.fault("its Start offers a hop, which only Route may")
 	}
 	slices.Sort(p.starts)
 	for _, state := range p.starts {
@@ -100,9 +109,14 @@ func (p *Packet) nextPick() bool {
 
 func (e *Evaluator) offered() ([]Hop, error) {
 	p, n := &e.packet, e.packet.net
+	if len(p.starts) > 0 {
+		return nil, e.fault("its Route calls Begin, which only Start may; a hop sets the header state with GoAs")
+	}
 	e.hops = e.hops[:0]
 	for _, h := range p.hops {
 		switch {
+		case h.Branch < 0:
+			return nil, e.fault("it offers a hop on branch %d; branches count from 1", h.Branch)
 		case h.Link == NoLink:
 			if h.Host != NoEndpoint && !slices.Contains(n.EndpointsAt(p.at), h.Host) {
 				return nil, e.fault("it delivers to endpoint %d, which is not attached there", h.Host)

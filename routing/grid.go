@@ -49,6 +49,9 @@ type geometry struct {
 const maxDimensions = 32
 
 func (n *Network) addGrid(grid Grid) error {
+	if grid.Kind < Mesh || grid.Kind > HyperX {
+		return fmt.Errorf("unknown kind of grid %d", grid.Kind)
+	}
 	dims, points := len(grid.Sides), 1
 	for _, side := range grid.Sides {
 		points = min(points*max(0, min(side, MaxNodes+1)), MaxNodes+1)
@@ -171,7 +174,7 @@ func (n *Network) halfSpaces() [][]addrset.Set {
 	return below
 }
 
-// Grid is the grid that the routers form, or nil. Coord, Step and Heading need one.
+// Grid is the grid that the routers form, or nil. Coord, Step and Heading need one. Do not change it.
 func (n *Network) Grid() *Grid {
 	if n.grid == nil {
 		return nil

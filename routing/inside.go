@@ -7,10 +7,11 @@ import (
 
 // These hold what only the packages of cdg may use, through inside.Of.
 type (
-	networkPart   = inside.Part[layout]
-	designPart    = inside.Part[provenance] //nolint:unused // only other packages set and read it
-	evaluatorPart = inside.Part[setEvaluator]
-	packetPart    = inside.Part[translator]
+	networkPart    = inside.Part[layout]
+	designPart     = inside.Part[provenance] //nolint:unused // only other packages set and read it
+	transitionPart = inside.Part[weaving]
+	evaluatorPart  = inside.Part[setEvaluator]
+	packetPart     = inside.Part[translator]
 )
 
 // layout is the hidden part of a Network.
@@ -25,6 +26,12 @@ type provenance struct { //nolint:unused // as designPart
 	File any
 	// Routes is the design before its declared dependencies were added, if it has any.
 	Routes *Design
+}
+
+// weaving is the hidden part of a Transition.
+type weaving struct {
+	// Woven says that the design's routing does mix the two ends.
+	Woven bool
 }
 
 // setEvaluator is the hidden part of an Evaluator.

@@ -83,6 +83,7 @@ type Wiring struct {
 
 // Network is routers, the links between them and the endpoints on them. It is
 // immutable, and safe for concurrent use. Do not change a slice that it returns.
+// Like a slice, it may panic if given the number of a part that it does not have.
 type Network struct {
 	networkPart
 	name          string
@@ -245,6 +246,9 @@ func (n *Network) Wiring() Wiring {
 	}
 	for l := range w.Wires {
 		w.Wires[l] = n.Wire(Link(l))
+	}
+	for e, h := range w.Hosts {
+		w.Hosts[e].Addresses = slices.Clone(h.Addresses)
 	}
 	if g := n.Grid(); g != nil {
 		w.Grid = &Grid{Kind: g.Kind, Sides: slices.Clone(g.Sides), Open: slices.Clone(g.Open)}

@@ -2,6 +2,7 @@ package routing
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/cdg/cdg/internal/addrset"
 )
@@ -109,8 +110,11 @@ func (p *Packet) Dest() Address {
 	return p.dest
 }
 
-// DestIn reports whether the destination is in set.
+// DestIn reports whether the destination is in set, which the packet's network must have made.
 func (p *Packet) DestIn(set Destinations) bool {
+	if !p.net.space.Fits(set) {
+		panic("DestIn was given the destinations of another network")
+	}
 	if p.dest == unknownDest {
 		return p.split.Member(set)
 	}
@@ -174,11 +178,13 @@ func Lookup[T ~uint8 | ~uint16 | ~int16 | ~int32 | ~int](p *Packet, table []T) T
 // Any runs the rest of the function once for each number from 0 to n-1, and
 // permits whatever any of those runs offers. Use it in place of a loop whose
 // turns ask unrelated questions: a loop over n dimensions divides the
-// destinations into 3^n groups, and Any into 3n. n must be at least 1.
+// destinations into 3^n groups, and Any into 3n. n must be from 1 to MaxChannels.
 func (p *Packet) Any(n int) int {
 	switch {
 	case n < 1:
 		panic("Any needs at least one choice")
+	case n > MaxChannels:
+		panic("Any was given more than MaxChannels choices")
 	case n == 1:
 		return 0
 	case p.split != nil:
@@ -221,6 +227,9 @@ func (p *Packet) Begin(state int) { p.starts = append(p.starts, state) }
 
 // Fail reports that the routing is not well defined for this packet. It ends the analysis with err.
 func (p *Packet) Fail(err error) {
+	if err == nil {
+		err = errors.New("the routing fails, and gives no reason")
+	}
 	if p.err == nil {
 		p.err = err
 	}
@@ -261,7 +270,9 @@ func (p *Packet) Consult(into []Hop, route func(*Packet), guises ...Guise) []Hop
 		case 'i':
 			p.in, p.vc = Link(g.a), g.b
 		case 'd':
-			p.dest = Address(g.a)
+			if p.dest = Address(g.a); p.dest < 0 {
+				panic("AsBoundFor was given a negative address")
+			}
 		case 'f':
 			p.source, p.shown, p.replier = Endpoint(g.a), true, saved.dest
 		case 'n':

@@ -7,6 +7,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,11 +42,24 @@ const (
 	Failed
 )
 
+func (s Status) String() string {
+	switch s {
+	case Passed:
+		return "passed"
+	case Failed:
+		return "failed"
+	default:
+		return "undecided"
+	}
+}
+
 // Test is one demand, and how the design met it.
 type Test struct {
 	Name    Name
 	Status  Status
 	Message string
+	// Excused says that it was undecided, and passed only by Rules.AllowUndecided.
+	Excused bool
 }
 
 // Rules are the demands on a design. The zero value demands that every property is safe.
@@ -54,7 +68,7 @@ type Rules struct {
 	Only []Name
 	// Expect is the verdict wanted for a property; one that is left out must be safe.
 	Expect map[Name]analyze.Verdict
-	// ExpectWhole, in place of Expect, is the verdict wanted for the design, whichever property gives it.
+	// ExpectWhole, in place of Expect, is the verdict wanted for the worst of the properties that are tested.
 	ExpectWhole *analyze.Verdict
 	// MaxVCs caps the VCs of a link, and MaxHops the links of any permitted route; 0 sets no cap.
 	MaxVCs, MaxHops int
@@ -72,7 +86,10 @@ func (rules Rules) Validate() error {
 			return fmt.Errorf("unknown property %q (%s)", name, suggest.Hint(string(name), properties))
 		}
 	}
+	unknown := func(v analyze.Verdict) bool { return v < analyze.Undecided || v > analyze.Unsafe }
 	switch {
+	case rules.ExpectWhole != nil && unknown(*rules.ExpectWhole), slices.ContainsFunc(slices.Collect(maps.Values(rules.Expect)), unknown):
+		return errors.New("an expected verdict must be safe, unsafe or undecided")
 	case rules.ExpectWhole != nil && len(rules.Expect) > 0:
 		return errors.New("expect a verdict of the whole design or of its properties, not both")
 	case rules.MaxVCs < 0 || rules.MaxHops < 0:
@@ -82,10 +99,13 @@ func (rules Rules) Validate() error {
 }
 
 // Apply tests r: each property, then each limit, then the runs. The design passes if every test does.
-// An error means that the rules or a run are not valid, or that ctx has ended.
+// An error means that r, the rules or a run are not valid, or that ctx has ended.
 func Apply(ctx context.Context, r *analyze.Result, rules Rules) ([]Test, error) {
-	if err := rules.Validate(); err != nil {
+	if err := cmp.Or(rules.Validate(), ctx.Err()); err != nil {
 		return nil, err
+	}
+	if measures := rules.MaxVCs > 0 || rules.MaxHops > 0; r == nil || measures && (r.Graph == nil || r.Design == nil) {
+		return nil, errors.New("a gate needs a result of analyze.Check")
 	}
 	tests := rules.properties(r)
 	if rules.MaxVCs > 0 {
@@ -108,7 +128,7 @@ func Apply(ctx context.Context, r *analyze.Result, rules Rules) ([]Test, error) 
 	rules.mindGaps(r, tests)
 	for i, t := range tests {
 		if t.Status == Undecided && rules.AllowUndecided {
-			tests[i].Status, tests[i].Message = Passed, t.Message+" (undecided is allowed)"
+			tests[i] = Test{Name: t.Name, Status: Passed, Message: t.Message + " (undecided is allowed)", Excused: true}
 		}
 	}
 	return tests, nil
@@ -132,21 +152,25 @@ func (rules Rules) mindGaps(r *analyze.Result, tests []Test) {
 }
 
 func (rules Rules) properties(r *analyze.Result) (tests []Test) {
-	findings := []analyze.Finding{r.Deadlock.Finding, r.Livelock.Finding, r.Delivery.Finding}
-	for i, name := range []Name{Deadlock, Livelock, Delivery} {
-		if len(rules.Only) > 0 && !slices.Contains(rules.Only, name) {
-			continue
-		}
-		got := findings[i]
+	findings := map[Name]analyze.Finding{Deadlock: r.Deadlock.Finding, Livelock: r.Livelock.Finding, Delivery: r.Delivery.Finding}
+	names, worst := []Name{Deadlock, Livelock, Delivery}, r.Verdict
+	if len(rules.Only) > 0 {
+		names, worst = slices.DeleteFunc(names, func(name Name) bool { return !slices.Contains(rules.Only, name) }), analyze.Safe
+	}
+	for _, name := range names {
+		worst = analyze.Worst(worst, findings[name].Verdict)
+	}
+	for _, name := range names {
+		got := findings[name]
 		want, named := rules.Expect[name]
 		switch whole := rules.ExpectWhole; {
-		case whole != nil && (*whole == r.Verdict || *whole == analyze.Undecided && got.Verdict == analyze.Undecided):
+		case whole != nil && (*whole == worst || *whole == analyze.Undecided && got.Verdict == analyze.Undecided):
 			want = got.Verdict
-		case whole != nil && r.Verdict == analyze.Safe && tests == nil:
+		case whole != nil && worst == analyze.Safe && tests == nil:
 			want = *whole // no one property is at fault, so the first stands for all
 		case whole != nil && *whole == analyze.Unsafe && tests == nil:
-			// The design is undecided, perhaps in a property that is not tested.
-			tests = append(tests, Test{name, Undecided, fmt.Sprintf("the design is undecided, but expected unsafe; this property is %s: %s", got.Verdict, got.Reason)})
+			message := fmt.Sprintf("the design is undecided, but expected unsafe; this property is %s: %s", got.Verdict, got.Reason)
+			tests = append(tests, Test{Name: name, Status: Undecided, Message: message})
 			continue
 		case !named:
 			want = analyze.Safe

@@ -19,9 +19,9 @@ import (
 
 func within(name Name, what string, got, limit int) Test {
 	if got > limit {
-		return Test{name, Failed, fmt.Sprintf("%s, over the limit of %d", what, limit)}
+		return Test{Name: name, Status: Failed, Message: fmt.Sprintf("%s, over the limit of %d", what, limit)}
 	}
-	return Test{name, Passed, fmt.Sprintf("%s, within the limit of %d", what, limit)}
+	return Test{Name: name, Status: Passed, Message: fmt.Sprintf("%s, within the limit of %d", what, limit)}
 }
 
 func limitVCs(r *analyze.Result, limit int) Test {
@@ -40,7 +40,7 @@ func limitHops(ctx context.Context, r *analyze.Result, limit int) (Test, error) 
 	// The livelock verdict would not do: a priority can make it safe although routes loop.
 	if len(r.Cycles) > 0 {
 		if looping, err := g.Looping(ctx); err != nil || looping != nil {
-			return Test{Hops, Failed, fmt.Sprintf("a route can loop, so nothing keeps it within the limit of %d", limit)}, err
+			return Test{Name: Hops, Status: Failed, Message: fmt.Sprintf("a route can loop, so nothing keeps it within the limit of %d", limit)}, err
 		}
 	}
 	hops, dest, err := longestRoute(ctx, g)

@@ -38,7 +38,7 @@ func simulate(ctx context.Context, d *routing.Design, configs []livelock.Config)
 	if slices.ContainsFunc(configs, func(c livelock.Config) bool { return c.Recovery != "" }) {
 		faults = "lasting deadlock"
 	}
-	return Test{Simulate, Passed, "no " + faults + ", livelock or starvation in " + words.Count(len(configs), "run")}, nil
+	return Test{Name: Simulate, Status: Passed, Message: "no " + faults + ", livelock or starvation in " + words.Count(len(configs), "run")}, nil
 }
 
 func run(ctx context.Context, d *routing.Design, c livelock.Config) (Test, error) {
@@ -50,13 +50,13 @@ func run(ctx context.Context, d *routing.Design, c livelock.Config) (Test, error
 	var astray *livelock.AstrayError
 	switch {
 	case errors.As(err, &astray):
-		return Test{Simulate, Failed, which + ", " + astray.Error()}, nil
+		return Test{Name: Simulate, Status: Failed, Message: which + ", " + astray.Error()}, nil
 	case err != nil:
 		return Test{}, err
 	case r.Outcome.Fault():
-		return Test{Simulate, Failed, fmt.Sprintf("%s %s, in a run of %s", r.Outcome, which, words.Count(r.Cycles, "cycle"))}, nil
+		return Test{Name: Simulate, Status: Failed, Message: fmt.Sprintf("%s %s, in a run of %s", r.Outcome, which, words.Count(r.Cycles, "cycle"))}, nil
 	case r.Delivered == 0 || c.Load == 0 && r.InFlight > 0:
-		return Test{Simulate, Undecided, fmt.Sprintf("the run %s ended with %s delivered and %d on the way; give it more cycles",
+		return Test{Name: Simulate, Status: Undecided, Message: fmt.Sprintf("the run %s ended with %s delivered and %d on the way; give it more cycles",
 			which, words.Count(r.Delivered, "packet"), r.InFlight)}, nil
 	}
 	return Test{Name: Simulate, Status: Passed}, nil

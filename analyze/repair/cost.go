@@ -3,11 +3,14 @@ package repair
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/measure"
+	"github.com/cdg/cdg/internal/reach"
+	"github.com/cdg/cdg/routing"
 )
 
 // Cost is what a fix takes.
@@ -17,7 +20,7 @@ type Cost struct {
 	VCs          int `json:"vcs"`
 	AddedVCs     int `json:"added_vcs"`
 	AddedBuffers int `json:"added_buffers"`
-	// Routes is nil if the design had routes that never end, or never arrive.
+	// Routes is nil if, before or after, some route may never end, or never arrive.
 	Routes *RouteCost `json:"routes"`
 }
 
@@ -42,8 +45,14 @@ type RouteCost struct {
 // CostOf gives the cost of a repair of one's own, from the checks of the design
 // before and after. The two must have the same links and traffic.
 func CostOf(ctx context.Context, before, after *analyze.Result) (Cost, error) {
+	if before == nil || before.Graph == nil || after == nil || after.Graph == nil {
+		return Cost{}, errors.New("a cost needs two results of analyze.Check")
+	}
+	if !alike(inside.Of(before.Graph).States, inside.Of(after.Graph).States) {
+		return Cost{}, errors.New("a repair must keep the links, the endpoints and the traffic")
+	}
 	cost := buffersOf(before, after)
-	if before.Livelock.Verdict != analyze.Safe || before.Delivery.Verdict != analyze.Safe {
+	if analyze.Worst(before.Livelock.Verdict, before.Delivery.Verdict, after.Livelock.Verdict, after.Delivery.Verdict) != analyze.Safe {
 		return cost, nil
 	}
 	c, err := measure.Compare(ctx, inside.Of(before.Graph).States, inside.Of(after.Graph).States)
@@ -55,6 +64,16 @@ func CostOf(ctx context.Context, before, after *analyze.Result) (Cost, error) {
 		LoadBefore: tidy(loadBefore), LoadAfter: tidy(loadAfter), Sampled: c.Before.Sampled,
 	}
 	return cost, err
+}
+
+// alike reports whether the routes of a and b can be compared link by link.
+func alike(a, b *reach.Graph) bool {
+	was, is := a.Net, b.Net
+	same := a.Space == b.Space && a.Pairs == b.Pairs && was.Nodes() == is.Nodes() && was.Endpoints() == is.Endpoints() && was.Links() == is.Links()
+	for l := routing.Link(0); same && int(l) < was.Links(); l++ {
+		same = was.From(l) == is.From(l) && was.To(l) == is.To(l)
+	}
+	return same
 }
 
 func buffersOf(before, after *analyze.Result) Cost {

@@ -109,8 +109,11 @@ type proposer func(context.Context, fix.Problem) ([]fix.Proposal, error)
 // Message classes, multicast and declared resources are rebuilt around a repaired
 // routing, so a design with those must be as design.Load gave it.
 func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
-	if d.Transition != nil {
+	switch {
+	case d != nil && d.Transition != nil:
 		return nil, fix.ErrTransition
+	case o.MaxVCs < 0:
+		return nil, errors.New("the limit on VCs cannot be negative")
 	}
 	kinds := []Kind{Networks, Turns, VCs, Escape}
 	proposers := map[Kind]proposer{Networks: proposeNetworks, Turns: turns.Propose, VCs: vcs.Propose, Escape: escapes.Propose}

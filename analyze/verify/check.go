@@ -59,12 +59,16 @@ type checker struct {
 
 // Check confirms every safe and unsafe verdict in e for the design d. It returns a
 // [*Rejection] if one is not borne out. Any other error means that d is not a
-// valid design, is too large to check, or that ctx has ended.
+// valid design, is too large to check, or that ctx has ended. No error does not mean
+// safe: it means that the verdicts in e are true, of which undecided claims nothing.
 func Check(ctx context.Context, d *routing.Design, e *Evidence) error {
 	if err := d.Validate(); err != nil {
 		return err
 	}
 	net := d.Network
+	if e == nil {
+		return rejectf("there is no evidence")
+	}
 	if e.Version != Version {
 		return rejectf("the evidence has version %d, not %d", e.Version, Version)
 	}

@@ -240,7 +240,7 @@ func (r *checkRun) check(ctx context.Context, arg string) error {
 	// A route out of its box makes the whole unsafe, though no property of the set is.
 	whole, rules := *result, r.Gate.rulesFor(file, plan)
 	whole.Verdict = found.Verdict
-	tests, err := r.Gate.test(ctx, whole, rules)
+	tests, err := gate.Apply(ctx, &whole, rules)
 	if err != nil {
 		return input.At(arg, file.Simulate.Line, err)
 	}

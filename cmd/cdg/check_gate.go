@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -92,18 +91,6 @@ func (f *gateFlags) rulesFor(file *designfile.File, plan *experiment.Plan) gate.
 		rules.Runs = plan.Configs
 	}
 	return rules
-}
-
-// test is gate.Apply, where --expect speaks of the properties of --only. The key speaks of the whole design.
-func (f *gateFlags) test(ctx context.Context, r analyze.Result, rules gate.Rules) ([]gate.Test, error) {
-	if f.Expect != "" && len(rules.Only) > 0 {
-		verdicts := map[gate.Name]analyze.Verdict{gate.Deadlock: r.Deadlock.Verdict, gate.Livelock: r.Livelock.Verdict, gate.Delivery: r.Delivery.Verdict}
-		r.Verdict = analyze.Safe
-		for _, name := range rules.Only {
-			r.Verdict = analyze.Worst(r.Verdict, verdicts[name])
-		}
-	}
-	return gate.Apply(ctx, &r, rules)
 }
 
 // standing is the verdict whose exit code a test has.

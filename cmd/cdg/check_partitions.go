@@ -133,7 +133,7 @@ func (r *checkRun) checkSets(ctx context.Context, arg string, file *designfile.F
 	all := *cmp.Or(hops.result, deadlock.result)
 	all.Verdict, all.Deadlock.Finding = found.Verdict, analyze.Finding(found.Deadlock.Finding)
 	all.Livelock.Finding, all.Delivery.Finding = analyze.Finding(found.Livelock.Finding), analyze.Finding(found.Delivery.Finding)
-	tests, err := r.Gate.test(ctx, all, rules)
+	tests, err := gate.Apply(ctx, &all, rules)
 	if err != nil {
 		return input.At(arg, 0, err)
 	}

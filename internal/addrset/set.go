@@ -72,6 +72,12 @@ func header(first, end int) uint64 { return uint64(first)<<32 | uint64(end) }
 
 func span(h uint64) (first, end int) { return int(h >> 32), int(uint32(h)) }
 
+// Fits reports whether s looks like a set of sp, by its length and its last address.
+// It is quick, and so misses some sets of a space that is laid out much the same.
+func (sp Space) Fits(s Set) bool {
+	return s.Empty() || len(s.runs)%(sp.words+1) == 0 && uint(sp.Last(s)) < uint(sp.size)
+}
+
 // Has reports whether address a is in s.
 func (sp Space) Has(s Set, a int) bool {
 	row, col, stride := a/sp.width, a%sp.width, sp.words+1
@@ -112,6 +118,21 @@ func (sp Space) Members(s Set) iter.Seq[int] {
 func (sp Space) First(s Set) int {
 	for a := range sp.Members(s) {
 		return a
+	}
+	return -1
+}
+
+// Last is the highest address in s, or -1 if there is none.
+func (sp Space) Last(s Set) int {
+	if s.Empty() {
+		return -1
+	}
+	run := s.runs[len(s.runs)-sp.words-1:]
+	_, end := span(run[0])
+	for k := sp.words; k > 0; k-- {
+		if run[k] != 0 {
+			return (end-1)*sp.width + (k-1)*64 + bits.Len64(run[k]) - 1
+		}
 	}
 	return -1
 }

@@ -75,7 +75,7 @@ func compile(ctx context.Context, before, after *routing.Design, net *routing.Ne
 		return nil, err
 	}
 	d := &routing.Design{
-		Name: after.Name, Network: net, Traffic: sends, Flow: after.Flow, Transition: &routing.Transition{Old: before, New: after},
+		Name: after.Name, Network: net, Traffic: sends, Flow: after.Flow, Transition: ends(before, after),
 		Routing: routing.Routing{Name: before.Routing.Name + " to " + after.Routing.Name, Route: m.route, Start: m.start, Label: label},
 		Notes:   merge(after.Notes, before.Notes, "in the old design: "),
 		Doubts:  merge(after.Doubts, before.Doubts, "in the old design "), Gaps: merge(after.Gaps, before.Gaps, "in the old design "),
@@ -326,4 +326,11 @@ func Pin(d *routing.Design, pins map[routing.Node]Table) *routing.Design {
 		}
 	}
 	return &out
+}
+
+// ends marks the two designs as mixed by this package, without which a design is not valid.
+func ends(before, after *routing.Design) *routing.Transition {
+	t := &routing.Transition{Old: before, New: after}
+	inside.Of(t).Woven = true
+	return t
 }

@@ -8,6 +8,7 @@ package algorithm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -66,6 +67,9 @@ func New(ctx context.Context, text string, net *routing.Network, vcs int) (routi
 }
 
 func build(ctx context.Context, s *spec.Spec, net *routing.Network, vcs int) (plan, *routing.Network, error) {
+	if net == nil || net.Nodes() == 0 {
+		return plan{}, nil, errors.New("it needs a network")
+	}
 	if vcs < 0 || vcs > routing.MaxVCs {
 		return plan{}, nil, fmt.Errorf("vcs is %d, but a link takes 1 to %d", vcs, routing.MaxVCs)
 	}

@@ -63,6 +63,9 @@ func Load(ctx context.Context, arg string, s Settings) (*routing.Design, error) 
 // sends to every other or, on a switch fabric, every input to every output. Set the
 // design's Traffic or Flow for anything else.
 func New(net *routing.Network, r routing.Routing) *routing.Design {
+	if net == nil || net.Nodes() == 0 {
+		return &routing.Design{Routing: r} // whatever uses it gives the error
+	}
 	d := &routing.Design{Name: net.Name(), Network: net, Routing: r}
 	if switched := multistage.Derive(net); switched != nil {
 		d.Traffic = switched.Traffic()
