@@ -28,6 +28,8 @@ type Test struct {
 	Message string `json:"message"`
 	// Lines are where to look if it failed: the routes to blame, or else the design file.
 	Lines []Line `json:"lines,omitempty"`
+
+	excused bool // it passed only because undecided is allowed
 }
 
 // Error is a design that could not be read or checked.
@@ -41,7 +43,7 @@ type Error struct {
 func (d *Design) SetGate(tests []gate.Test, file *designfile.File) {
 	d.Gate = Gate{Passed: true}
 	for _, t := range tests {
-		one := Test{Name: string(t.Name), Passed: t.Status == gate.Passed, Message: t.Message}
+		one := Test{Name: string(t.Name), Passed: t.Status == gate.Passed, Message: t.Message, excused: t.Excused}
 		if !one.Passed {
 			d.Gate.Passed, one.Lines = false, d.blame(t.Name, file)
 			if d.Verdict == analyze.Safe && t.Status == gate.Failed && (t.Name == gate.VCs || t.Name == gate.Hops) {

@@ -88,12 +88,19 @@ func (d *Design) properties() []property {
 
 // overlooked is the properties that a pass might be taken to vouch for, and does
 // not: those that are undecided yet fail no test, or unsafe and not gated on.
+// After them come the other tests that passed undecided, such as a run that delivered nothing.
 func (d *Design) overlooked() []property {
-	return slices.DeleteFunc(d.properties(), func(p property) bool {
+	found := slices.DeleteFunc(d.properties(), func(p property) bool {
 		return p.Verdict == analyze.Safe || slices.ContainsFunc(d.Gate.Tests, func(t Test) bool {
 			return t.Name == p.Name && (!t.Passed || p.Verdict == analyze.Unsafe)
 		})
 	})
+	for _, t := range d.Gate.Tests {
+		if t.excused && !slices.ContainsFunc(found, func(p property) bool { return p.Name == t.Name }) {
+			found = append(found, property{t.Name, Finding{analyze.Undecided, strings.TrimPrefix(t.Message, "undecided: ")}})
+		}
+	}
+	return found
 }
 
 func (p property) excuse() string {

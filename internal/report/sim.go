@@ -78,6 +78,7 @@ type Run struct {
 	Classes  []livelock.ClassFigures `json:"classes,omitempty"`
 
 	config livelock.Config
+	ring   int // the first so many of Stuck each wait for the next, and the last for the first
 }
 
 // Guarantee says whether a policy rules livelock out, and why.
@@ -186,8 +187,10 @@ func newRun(run experiment.Run) *Run {
 		Sources: []Source{}, Classes: run.Classes, MulticastShare: c.MulticastShare, config: c,
 	}
 	r.Guarantee.Holds, r.Guarantee.Reason = r.Priority.Guarantee()
-	for i := range run.Stuck {
-		r.Stuck = append(r.Stuck, *n.sighted(&run.Stuck[i]))
+	var stuck []livelock.Packet
+	stuck, r.ring = cycleFirst(run.Stuck)
+	for i := range stuck {
+		r.Stuck = append(r.Stuck, *n.sighted(&stuck[i]))
 	}
 	if c.Recovery != "" {
 		r.Recovery = &Recovery{c.Recovery, run.Recoveries, run.WastedHops}

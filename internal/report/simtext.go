@@ -14,7 +14,10 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
-const shownSources = 3
+const (
+	shownSources = 3
+	shownRing    = 64 // packets of a cycle, which means little unless it is whole
+)
 
 // Text prints the report for a person.
 func (s *Sim) Text(w io.Writer, colour bool) error {
@@ -106,10 +109,14 @@ func (r *Run) classesText(p *term.Page) {
 func (r *Run) findingsText(p *term.Page) {
 	waiting := func(what string, packets []Sighted) {
 		var flows []Flow
-		for _, packet := range packets[:min(shownPackets, len(packets))] {
+		for _, packet := range packets[:min(max(shownPackets, min(r.ring, shownRing)), len(packets))] {
 			flows = append(flows, packet.Flow)
 		}
-		p.Gap()
+		if p.Gap(); r.ring > 1 && r.ring == len(packets) {
+			p.Line("  Each waits for the next, and the last for the first:")
+		} else if r.ring > 1 {
+			p.Line("  Each of the first %s waits for the next, and the last of those for the first:", words.Number(r.ring))
+		}
 		flowTable(p, []string{what, "holds", "waits for", "since cycle"}, flows, func(i int) []string {
 			holds, waits := abridge(packets[i].Holds, shownInCell, ", "), abridge(packets[i].Waits, shownInCell, " or ")
 			if waits == "" {

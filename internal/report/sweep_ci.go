@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/term"
 	"github.com/cdg/cdg/internal/words"
 )
@@ -18,11 +19,28 @@ func (s *Sweep) Markdown(w io.Writer) error {
 	p := &term.Page{}
 	s.text(p)
 	outcome := map[bool]string{true: "passed", false: "**FAILED**"}[s.Passed]
-	if s.Shard != nil {
+	switch {
+	case s.Shard != nil && s.Exit() == 0:
 		outcome = "in part"
+	case s.Passed && s.warnings() != nil:
+		outcome = "passed, with a warning"
 	}
 	_, err := fmt.Fprintf(w, "### cdg sweep: %s\n%s", markdownCode(s.Headline()), markdownSection(s.Name, outcome, p.String()))
 	return err
+}
+
+// warnings is what an exit code of 0 does not vouch for.
+func (s *Sweep) warnings() (all []string) {
+	if s.Exit() != 0 {
+		return nil
+	}
+	if len(s.Harmful) > 0 || s.Failures != nil && s.Failures.Healthy.Verdict != analyze.Safe {
+		all = append(all, s.Headline())
+	}
+	if s.Failures != nil && s.Failures.Healthy.Caveat != "" {
+		all = append(all, "the healthy design cannot deadlock as declared. "+s.Failures.Healthy.Caveat)
+	}
+	return all
 }
 
 // eachFailing visits the healthy design and the cases, where they do not pass.
@@ -78,6 +96,9 @@ func (s *Sweep) GitHub(w io.Writer) error {
 			b.WriteString(annotation("error", Line{}, title, title+": "+o.why()+"\n"+o.Command))
 		}
 	})
+	for _, warning := range s.warnings() {
+		b.WriteString(annotation("warning", Line{}, s.Name, term.Printable(s.Name+": "+warning)))
+	}
 	if failing > mostAnnotations {
 		fmt.Fprintf(&b, "cdg: %s left out; --format json lists all\n", words.Count(failing-mostAnnotations, "case"))
 	}

@@ -179,7 +179,7 @@ func (o Outcome) why() string {
 			lines = append(lines, fmt.Sprintf("%s is %s: %s", propertyNames()[i], f.Verdict, f.Reason))
 		}
 	}
-	return strings.Join(lines, "\n")
+	return cmp.Or(strings.Join(lines, "\n"), "routes were lost in reading, so the verdicts may not hold")
 }
 
 // worstFirst is the harmful cases: of failures, those that deadlock or livelock and then those that lose most pairs; sizes stay in order.
@@ -264,6 +264,8 @@ func (s *Sweep) Headline() string {
 	var parts []string
 	if s.Failures != nil && s.Failures.Healthy.Verdict != analyze.Safe {
 		parts = append(parts, s.Failures.Healthy.Verdict.String()+" even when healthy")
+	} else if s.Failures != nil && s.Failures.Healthy.Exit != 0 {
+		parts = append(parts, "undecided even when healthy")
 	}
 	counts := []int{unsafe, len(s.Harmful) - unsafe - s.Refused, s.Refused}
 	for i, what := range []string{"unsafe", "undecided", "refused"} {
