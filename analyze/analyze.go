@@ -199,6 +199,9 @@ func (r *Result) listAssumptions() {
 	if d.Transition != nil {
 		r.Assumes = append(r.Assumes, "each router switches once and in any order", "a waiting packet may keep its route or be routed afresh")
 	}
+	if r.Deadlock.alikeBuffers {
+		r.Assumes = append(r.Assumes, "all buffers have the same size")
+	}
 	if d.Flow.Bubble {
 		r.Assumes = append(r.Assumes, "buffers of two whole packets or more")
 	}

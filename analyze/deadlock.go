@@ -30,7 +30,8 @@ type Deadlock struct {
 	// one and reuse tail, since hardware often works that way.
 	Variants []Deadlock
 
-	proof []deadlock.Step
+	proof        []deadlock.Step
+	alikeBuffers bool // the proof needs them all of one size
 }
 
 func (r *Result) checkDeadlock(ctx context.Context, o Options) error {
@@ -75,7 +76,7 @@ func (r *Result) decide(ctx context.Context, flow routing.FlowControl, o Options
 		p.Expired = func() bool { return time.Now().After(end) }
 	}
 	out, err := deadlock.Decide(ctx, p)
-	d := Deadlock{Flow: flow, Witness: out.Witness, Escape: out.Escape, Suspects: out.Suspects, proof: out.Proof}
+	d := Deadlock{Flow: flow, Witness: out.Witness, Escape: out.Escape, Suspects: out.Suspects, proof: out.Proof, alikeBuffers: out.AlikeBuffers}
 	components := words.Count(len(r.Cycles), "cyclic component")
 	forks := inside.Of(r.Graph).States.Forks
 	if len(r.Cycles) == 0 {

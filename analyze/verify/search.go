@@ -24,7 +24,8 @@ type worm struct {
 // searcher looks for a stuck state: disjoint worms that hold all that they need.
 type searcher struct {
 	*proof
-	from    int // the rank of the first Search step
+	from    int  // the rank of the first Search step
+	inner   bool // the network has queues or resources
 	seen    map[string]*worm
 	holding [][]*worm // by channel
 	held    []bool    // by channel
@@ -45,6 +46,9 @@ func (p *proof) search() error {
 	}
 	slices.SortFunc(searched, func(a, b routing.Channel) int { return p.rank[a] - p.rank[b] })
 	s := &searcher{proof: p, from: p.rank[searched[0]], seen: map[string]*worm{}, holding: make([][]*worm, len(p.rank)), held: make([]bool, len(p.rank))}
+	for l := range routing.Link(p.net.Links()) {
+		s.inner = s.inner || p.net.Inner(l)
+	}
 	if err := p.eachDestination(s.collect); err != nil {
 		return err
 	}
@@ -177,12 +181,13 @@ func (s *searcher) cover(needed []routing.Channel, rank int) bool {
 // its source, or out of a channel that none holds. Where a channel takes one
 // packet at a time, a state with no such worm cannot be reached; nor can one with
 // longer worms or more of them, whose heads could make the same moves without.
+// Queues and resources differ from buffers in size, so beside them a worm can also have stretched.
 func (s *searcher) hasLastMove() bool {
 	if s.design.Flow.Switching != routing.Wormhole || s.commits {
 		return true
 	}
 	return slices.ContainsFunc(s.chosen, func(w *worm) bool {
-		return slices.ContainsFunc(w.entries, func(c routing.Channel) bool { return c == routing.NoChannel || !s.held[c] })
+		return s.inner && len(w.holds) > 1 || slices.ContainsFunc(w.entries, func(c routing.Channel) bool { return c == routing.NoChannel || !s.held[c] })
 	})
 }
 

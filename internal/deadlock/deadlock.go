@@ -50,6 +50,8 @@ type Outcome struct {
 
 	// Proof removes every channel. It is nil if no cycle, or no waiting, makes one needless.
 	Proof []Step
+	// AlikeBuffers says that the proof holds only if all buffers have one size.
+	AlikeBuffers bool
 	// Escape lists the channels that packets can always fall back on, if the proof
 	// has only Drains and Bubble steps. EscapeVCs lists their VCs if they are whole VCs.
 	Escape    []routing.Channel
@@ -119,7 +121,7 @@ func decidePaths(ctx context.Context, p Problem) (Outcome, error) {
 	case h.best != nil:
 		return Outcome{Witness: h.best}, nil
 	case s.count == 0:
-		return Outcome{Proof: s.steps}, nil
+		return Outcome{Proof: s.steps, AlikeBuffers: h.search.alike}, nil
 	default:
 		return Outcome{Suspects: s.channels(), Spent: err != nil, Unreached: h.unreached}, nil
 	}

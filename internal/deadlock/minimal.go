@@ -67,8 +67,13 @@ func (x *search) trim(state []packet) []packet {
 // If none could, the state is out of reach. Longer worms or more packets would
 // only be in the way, since without them the same heads could make the same moves.
 // That holds only where a channel takes one packet at a time.
+//
+// A worm that lay whole in a deep buffer can also stretch into a shallow one, and
+// leave nothing free behind it. Queues and resources have sizes of their own, so
+// that counts beside them; elsewhere the proof assumes that buffers are alike.
 func (x *search) hasLastMove() bool {
-	if !x.long || x.commit || x.circuit {
+	stretched := x.held > len(x.worms)
+	if !x.long || x.commit || x.circuit || stretched && x.queues {
 		return true
 	}
 	for _, w := range x.worms {
@@ -87,5 +92,6 @@ func (x *search) hasLastMove() bool {
 			}
 		}
 	}
+	x.alike = x.alike || stretched
 	return false
 }

@@ -30,6 +30,8 @@ type search struct {
 	cut bool
 	// queues says that the network has inner links.
 	queues bool
+	// alike says that a state was ruled out that buffers of different sizes might allow.
+	alike bool
 
 	root     routing.Channel
 	distance []int32 // to the root, or far
