@@ -35,6 +35,9 @@ func (b *builder) classes(ctx context.Context) error {
 		return err
 	}
 	alone := classBuilder{builder: b, built: map[classKey]*routing.Design{}}
+	if err := alone.settleWidths(ctx, p, widths); err != nil {
+		return err
+	}
 	for i, entry := range f.Classes {
 		class := &p.Classes[i]
 		class.Name, class.Causes = entry.Name.Value, causes[i]
@@ -249,7 +252,38 @@ type classKey struct {
 	vcs     int
 }
 
-func (b *classBuilder) design(ctx context.Context, class designfile.Class, vcs int) (d *routing.Design, err error) {
+// settleWidths gives each class of no stated width the VCs of the most demanding routing on its network.
+// Left with the few that it needs, it would pass for a class that the routers keep off the others.
+func (b *classBuilder) settleWidths(ctx context.Context, p protocol.Protocol, widths []int) error {
+	routes := func(i int) string { return cmp.Or(b.f.Classes[i].Routing, b.f.Routing).Value }
+	needs, most := map[string]int{}, make([]int, len(p.Networks))
+	for i, class := range b.f.Classes {
+		if widths[i] != 0 || !slices.ContainsFunc(b.f.Classes, func(c designfile.Class) bool { return c.Routing.Value != class.Routing.Value }) {
+			return nil
+		}
+		if _, known := needs[routes(i)]; !known {
+			own := b.alone(class, 0)
+			if err := own.routed(ctx); err != nil {
+				return err
+			}
+			for l := range routing.Link(own.d.Network.Links()) {
+				if _, fixed := own.ownVCs[l]; !fixed {
+					needs[routes(i)] = max(needs[routes(i)], own.d.Network.VCs(l))
+				}
+			}
+		}
+		most[p.Classes[i].Network] = max(most[p.Classes[i].Network], needs[routes(i)])
+	}
+	for i, class := range p.Classes {
+		if needs[routes(i)] < most[class.Network] {
+			widths[i] = most[class.Network]
+		}
+	}
+	return nil
+}
+
+// alone is the builder of one class on so many VCs, with no other traffic.
+func (b *classBuilder) alone(class designfile.Class, vcs int) *builder {
 	f := *b.f
 	f.Classes, f.Multicast, f.Resources = nil, designfile.Multicast{}, designfile.Resources{}
 	f.Routing, f.VCs.Value = cmp.Or(class.Routing, f.Routing), vcs
@@ -258,7 +292,12 @@ func (b *classBuilder) design(ctx context.Context, class designfile.Class, vcs i
 	if kindOf(f.Routing) != tableKind {
 		f.Match = designfile.Text{}
 	}
-	own := &builder{f: &f, stdin: b.stdin, kept: b.kept, rerouteAnyway: b.rerouteAnyway}
+	return &builder{f: &f, stdin: b.stdin, kept: b.kept, rerouteAnyway: b.rerouteAnyway}
+}
+
+func (b *classBuilder) design(ctx context.Context, class designfile.Class, vcs int) (d *routing.Design, err error) {
+	own := b.alone(class, vcs)
+	f := own.f
 	key := classKey{f.Routing.Value, vcs}
 	if d = b.built[key]; d == nil {
 		if d, err = own.build(ctx); err != nil {

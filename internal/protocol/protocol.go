@@ -153,8 +153,8 @@ func Compile(p Protocol) (*routing.Design, error) {
 func (c *compiled) wire() error {
 	base := c.Classes[0].Design.Network
 	for i, class := range c.Classes {
-		if !sameLinks(base, class.Design.Network) {
-			return c.errorf(i, "is routed on other links than class %s; give the design a topology for both", c.Classes[0].Name)
+		if !sameParts(base, class.Design.Network) {
+			return c.errorf(i, "is routed on other links or to other addresses than class %s; give the design a topology for both", c.Classes[0].Name)
 		}
 	}
 	w := base.Wiring()
@@ -199,13 +199,17 @@ func (c *compiled) wire() error {
 	return err
 }
 
-func sameLinks(a, b *routing.Network) bool {
+// sameParts reports whether a number means the same router, link, endpoint or address in a and b.
+func sameParts(a, b *routing.Network) bool {
 	same := a.Links() == b.Links() && a.Nodes() == b.Nodes() && a.Addresses() == b.Addresses() && a.Endpoints() == b.Endpoints()
 	for l := routing.Link(0); same && int(l) < a.Links(); l++ {
 		same = a.From(l) == b.From(l) && a.To(l) == b.To(l) && a.LinkName(l) == b.LinkName(l)
 	}
 	for e := routing.Endpoint(0); same && int(e) < a.Endpoints(); e++ {
 		same = a.Router(e) == b.Router(e) && a.EndpointName(e) == b.EndpointName(e)
+	}
+	for x := routing.Address(0); same && int(x) < a.Addresses(); x++ {
+		same = a.Owner(x) == b.Owner(x) && a.AddressName(x) == b.AddressName(x)
 	}
 	return same
 }
