@@ -67,6 +67,9 @@ func Add(ctx context.Context, d *routing.Design, spec string) (*routing.Design, 
 			}
 		}
 	}
+	if start := d.Routing.Start; start != nil {
+		out.Routing.Start = func(p *routing.Packet) { p.Consult(nil, start, routing.AsIn(base)) }
+	}
 	if origin := d.Routing.Origin; origin != nil {
 		out.Routing.Origin = func(at routing.Position) []routing.Line {
 			if at.In != routing.NoChannel {

@@ -246,6 +246,7 @@ func (b *builder) routingFile(ctx context.Context, vcs int) (err error) {
 	if b.d, err = read(net); err == nil {
 		b.d.Flow, b.d.Notes = wired.Flow, slices.Concat(wired.Notes, b.d.Notes)
 		b.d.Assumes, b.d.NotChecked = slices.Concat(wired.Assumes, b.d.Assumes), slices.Concat(wired.NotChecked, b.d.NotChecked)
+		b.d.Doubts, b.d.Gaps = slices.Concat(wired.Doubts, b.d.Doubts), slices.Concat(wired.Gaps, b.d.Gaps)
 	}
 	return err
 }

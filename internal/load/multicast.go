@@ -103,10 +103,15 @@ func (b *builder) multicastSettings() (s multicast.Settings, err error) {
 	s = multicast.Settings{Method: multicast.Method(method), Order: m.Order.Value, Ejection: m.Ejection.Value, Lockstep: branches == "together"}
 	s.Restricted = b.f.Forbid != nil || slices.ContainsFunc(b.f.Changes, func(c designfile.Change) bool { return c.Forbid != nil })
 	switch {
-	case branches == "independent" && b.d.Flow.Switching == routing.Wormhole && s.Method != multicast.Copies:
-		b.d.Assumes = append(b.d.Assumes, "branches independent has no effect under wormhole")
 	case strings.ContainsAny(s.Order, ",="):
 		return s, b.f.At(m.Order.Line, fmt.Errorf("write the order %q like yx, 2-1-0 or reverse", s.Order))
+	case branches == "independent" && s.Method == multicast.Copies:
+		b.d.Assumes = append(b.d.Assumes, "branches independent has no effect on separate copies")
+	case branches == "independent" && b.d.Flow.Switching == routing.Wormhole:
+		b.d.Assumes = append(b.d.Assumes, "branches independent has no effect under wormhole")
+	}
+	if m.Subsets != nil && s.Method == multicast.Copies {
+		b.d.Assumes = append(b.d.Assumes, "subsets has no effect on separate copies")
 	}
 	// A path to few receivers takes short cuts that a broadcast never does.
 	if s.Subsets = s.Method == multicast.TwoPath && m.To == nil && m.Groups == nil; m.Subsets != nil {

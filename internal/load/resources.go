@@ -123,6 +123,9 @@ func (b *builder) dependencies(ctx context.Context) (err error) {
 		return b.f.At(entries[0].Line, fmt.Errorf("dependencies: %w", err))
 	}
 	b.d.Assumes = append(b.d.Assumes, counted.Count(len(list), "declared dependency"))
+	if b.d.Flow.Switching == routing.Wormhole {
+		b.d.Assumes = append(b.d.Assumes, "a declared wait stops only a packet's head")
+	}
 	return nil
 }
 

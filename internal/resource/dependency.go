@@ -79,7 +79,7 @@ func Depend(ctx context.Context, d *routing.Design, list []Dependency) (*routing
 		}
 		bridge := routing.NoLink
 		if from, to := net.To(dep.Holds.Link), net.From(dep.Waits.Link); from != to {
-			bridge = x.wire(dep.Holds.Name+"=>"+dep.Waits.Name, from, to, len(dep.Waits.channels(net)))
+			bridge = x.wire(dep.bridgeName(list), from, to, len(dep.Waits.channels(net)))
 		}
 		w.list, w.bridges = append(w.list, dep), append(w.bridges, bridge)
 	}
@@ -142,6 +142,16 @@ func (w *depending) isTrapped(p *routing.Packet, h routing.Hop) bool {
 	}
 	dests, ok := w.trapped[key]
 	return ok && p.DestIn(dests)
+}
+
+// bridgeName names the way to what d waits for. Where another of all waits for the
+// whole of that link, a VC of its bridge has the plain name already.
+func (d Dependency) bridgeName(all []Dependency) string {
+	whole := d
+	if whole.Waits.VC = routing.AnyVC; d.Waits.VC != routing.AnyVC && slices.ContainsFunc(all, whole.same) {
+		return d.Holds.Name + "=>(" + d.Waits.Name + ")"
+	}
+	return d.Holds.Name + "=>" + d.Waits.Name
 }
 
 func (d Dependency) same(e Dependency) bool {

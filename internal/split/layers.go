@@ -77,6 +77,9 @@ func (y *Layout) design(d *routing.Design, state func(int) int) *routing.Design 
 		at.State = state(at.State)
 		return at
 	}
+	if start := d.Routing.Start; start != nil {
+		out.Routing.Start = func(p *routing.Packet) { p.Consult(nil, start, routing.AsIn(y.Base)) }
+	}
 	if origin := d.Routing.Origin; origin != nil {
 		out.Routing.Origin = func(at routing.Position) []routing.Line { return origin(original(at)) }
 	}
