@@ -41,7 +41,7 @@ type Design struct {
 type Transition struct {
 	Old, New *Design
 
-	transitionPart
+	transitionPart //nolint:unused // read through inside.Of
 }
 
 // Routing says where packets may go.

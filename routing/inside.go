@@ -9,7 +9,7 @@ import (
 type (
 	networkPart    = inside.Part[layout]
 	designPart     = inside.Part[provenance] //nolint:unused // only other packages set and read it
-	transitionPart = inside.Part[weaving]
+	transitionPart = inside.Part[weaving]    //nolint:unused // as designPart
 	evaluatorPart  = inside.Part[setEvaluator]
 	packetPart     = inside.Part[translator]
 )
@@ -26,10 +26,12 @@ type provenance struct { //nolint:unused // as designPart
 	File any
 	// Routes is the design before its declared dependencies were added, if it has any.
 	Routes *Design
+	// Barred lists, for each link, those that a packet is forbidden to turn into. It is nil if none is.
+	Barred [][]Link
 }
 
 // weaving is the hidden part of a Transition.
-type weaving struct {
+type weaving struct { //nolint:unused // as designPart
 	// Woven says that the design's routing does mix the two ends.
 	Woven bool
 }
