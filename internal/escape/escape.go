@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/algorithm"
@@ -81,6 +82,9 @@ func Add(ctx context.Context, d *routing.Design, spec string) (*routing.Design, 
 			}
 			return origin(at)
 		}
+	}
+	if inside.Of(d).Barred != nil {
+		out.Assumes = append(slices.Clip(d.Assumes), "the escape may take the turns that were forbidden before it")
 	}
 	_, added := lanes.VCRange()
 	out.Notes = append(slices.Clip(d.Notes), fmt.Sprintf("each link has %s more, on which packets escape by %s", words.Count(added, "VC"), spec))

@@ -246,9 +246,17 @@ func (m *mix) start(p *routing.Packet) {
 	var states []int
 	p.Consult(nil, func(p *routing.Packet) { states = p.ConsultStart(nil, s.Routing) }, routing.AsIn(s.net))
 	for _, state := range states {
-		p.Begin(Old.in(state << 1))
-		p.Begin(New.in(state << 1))
+		p.Begin(Old.in(double(p, state)))
+		p.Begin(New.in(double(p, state)))
 	}
+}
+
+// double makes room in a header state for the table.
+func double(p *routing.Packet, state int) int {
+	if state<<1 == unstarted {
+		p.Fail(fmt.Errorf("the routing uses header state %d, which a change of routes keeps for itself; use states nearer to 0", state))
+	}
+	return state << 1
 }
 
 func (m *mix) route(p *routing.Packet) {
@@ -274,7 +282,7 @@ func (m *mix) route(p *routing.Packet) {
 		} else if h.Link != routing.NoLink && h.VC >= net.VCs(h.Link) && state>>1 != 0 {
 			baffled()
 		}
-		h.State <<= 1
+		h.State = double(p, h.State)
 		if p.Offer(h); h.Link != routing.NoLink {
 			h.State = New.in(h.State)
 			p.Offer(h)

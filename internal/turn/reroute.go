@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/paths"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/routing"
@@ -30,7 +31,16 @@ func (r Reroute) turns() string {
 }
 
 // Onward lists for each link, in ascending order, the links that r lets a packet take next.
+// It leaves out the turns that the design of g forbids already.
 func (r Reroute) Onward(g *reach.Graph) [][]routing.Link {
+	next := r.candidates(g)
+	for in, barred := range inside.Of(g.Design).Barred {
+		next[in] = slices.DeleteFunc(next[in], func(out routing.Link) bool { return slices.Contains(barred, out) })
+	}
+	return next
+}
+
+func (r Reroute) candidates(g *reach.Graph) [][]routing.Link {
 	net := g.Net
 	next := make([][]routing.Link, net.Links())
 	if r == Any {

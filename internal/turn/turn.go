@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/addrset"
+	"github.com/cdg/cdg/internal/inside"
 	"github.com/cdg/cdg/internal/reach"
 	"github.com/cdg/cdg/internal/words"
 	"github.com/cdg/cdg/routing"
@@ -82,6 +83,11 @@ func Restrict(ctx context.Context, d *routing.Design, turns []Turn, over Reroute
 		}
 		note += "; rerouted over " + over.turns() + ": " + words.Count(pairs, "pair")
 	}
+	all := slices.Clone(barred)
+	for in, outs := range inside.Of(d).Barred {
+		all[in] = slices.Concat(all[in], outs)
+	}
+	inside.Of(&cut).Barred = all
 	cut.Notes = append(slices.Clip(d.Notes), note)
 	return &cut, nil
 }
