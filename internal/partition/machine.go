@@ -151,11 +151,15 @@ func (m *Machine) newSet(jobs []*Job) *set {
 func (s *set) design() *routing.Design {
 	d := *s.Base
 	d.Notes, d.Assumes, d.NotChecked, d.Sources = slices.Clone(d.Notes), slices.Clone(d.Assumes), slices.Clone(d.NotChecked), slices.Clone(d.Sources)
-	d.Routing = routing.Routing{Name: RoutingName(s.jobs), Route: s.route, Start: s.start, Origin: s.origin, Label: s.label}
+	d.Routing = routing.Routing{Name: RoutingName(s.jobs), Route: s.route, Origin: s.origin, Label: s.label}
 	to := make([]routing.Destinations, s.net.Nodes())
 	for _, j := range s.jobs {
 		if j.Program != nil {
 			s.traffic(j, to)
+			// Only a source that has a choice may lose it to forbid; any other packet can still escape.
+			if j.Routing.Start != nil {
+				d.Routing.Start = s.start
+			}
 		}
 	}
 	d.Traffic = routing.Traffic{Name: "each job within its box", To: func(source routing.Endpoint) routing.Destinations { return to[source] }}
