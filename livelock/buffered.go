@@ -37,6 +37,8 @@ type buffered struct {
 	heads      []laneID // of a replay: where the head of each packet is
 	steered    laneID   // of a replay: the one lane that may ask
 	graph      waitGraph
+	// guide, in the replay of a starvation, narrows the options of each head as it begins to ask.
+	guide func(laneID, []laneOption) []laneOption
 }
 
 // phase is how far the packet at the front of a lane has come.

@@ -18,6 +18,9 @@ func (b *buffered) ask(i laneID) {
 	f := &b.fronts[i]
 	b.lanes[i].phase, f.options, f.since, f.passed, f.seen = asking, b.options(i), b.now, 0, -1
 	b.waiting = append(b.waiting, i)
+	if b.guide != nil {
+		f.options = b.guide(i, f.options)
+	}
 	if b.design.Flow.Wait > routing.WaitAny && !b.scripted {
 		b.commit(i)
 	}
@@ -95,6 +98,7 @@ func (b *buffered) allocateLanes() {
 		}
 		o := f.options[k]
 		f.state = o.state
+		b.submit(i, o.lane)
 		switch out := &b.fronts[o.lane]; {
 		case out.claim == noLane:
 			out.claim, claimed = i, append(claimed, int32(o.lane))
@@ -105,6 +109,9 @@ func (b *buffered) allocateLanes() {
 	b.claimed = claimed
 	if len(claimed) == 0 {
 		return
+	}
+	if b.referee != nil {
+		b.refereeLanes()
 	}
 	then := b.after(int64(b.Timing.VC))
 	for _, o := range claimed {
@@ -138,6 +145,7 @@ func (b *buffered) allocateSwitch(round int) {
 			// It counts as passed over until it is sent. Rivals pass flit by flit.
 			b.passOver(i, min(b.Patience, 1<<31)*int64(b.Packet))
 			b.throttle(i)
+			b.submit(i, l.out)
 		}
 		if l.port != bestPort {
 			if best != noLane {
@@ -150,6 +158,9 @@ func (b *buffered) allocateSwitch(round int) {
 	}
 	if best != noLane {
 		b.request(best)
+	}
+	if b.referee != nil {
+		b.refereeSwitch()
 	}
 
 	for _, o := range b.claimed {

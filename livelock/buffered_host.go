@@ -44,7 +44,8 @@ func (b *buffered) feedFrom(n int) {
 
 // startPacket gives the next packet of host n a lane, if there are both.
 func (b *buffered) startPacket(n int) bool {
-	h, size := &b.hosts[n], int32(b.Packet)
+	h := &b.hosts[n]
+	var size int32
 	switch {
 	case len(h.queue) > 0:
 		size = b.packets[h.queue[0]].flits
@@ -56,6 +57,8 @@ func (b *buffered) startPacket(n int) bool {
 		return false
 	case b.holdsBack():
 		return false
+	default:
+		size = b.sources[n].flits
 	}
 	i := h.lane
 	for range h.end - h.first {
@@ -99,3 +102,9 @@ func (b *buffered) hand(n int, id packetID) {
 	b.hosts[n].queue, b.wake[n] = append(b.hosts[n].queue, id), 0
 	b.resending++
 }
+
+// rouse implements sleeper.
+func (b *buffered) rouse(e routing.Endpoint) { b.wake[e] = 0 }
+
+// flitsIn implements buffers.
+func (b *buffered) flitsIn(c routing.Channel) int32 { return b.lanes[c].flits }

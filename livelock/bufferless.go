@@ -35,9 +35,9 @@ type contender struct {
 
 func newBufferless(s *sim) (fabric, error) {
 	switch {
-	case s.Packet != 1:
+	case s.largest() != 1:
 		return nil, fmt.Errorf("packet is %d, but without buffers each flit is routed by itself; "+
-			"leave it at 1", s.Packet)
+			"leave it at 1", s.largest())
 	case *s.Timing != DefaultTiming():
 		return nil, errors.New("delays cannot apply: without buffers every hop takes one cycle")
 	case s.Recovery != "":

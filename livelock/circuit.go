@@ -261,7 +261,7 @@ func (f *circuits) take(id packetID, o laneOption) {
 	} else {
 		c.passed, c.looked = 0, f.now+f.probeHop
 	}
-	f.moved(id, routing.Channel(o.lane))
+	f.advanced(id, routing.Channel(o.lane))
 	f.arrive(id, f.probeHop)
 }
 
@@ -333,6 +333,7 @@ func (f *circuits) stream(id packetID) {
 	}
 	for _, o := range c.path {
 		f.usedAt[f.link(o.lane)] = f.now + 1
+		f.carry(routing.Channel(o.lane), 1)
 	}
 	c.due = f.now + 1
 	if c.left--; c.left == 0 {

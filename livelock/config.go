@@ -26,26 +26,37 @@ type Config struct {
 	// injection is static: each flow, or each source under uniform traffic, has Batch packets at the start.
 	Load  float64
 	Batch int
+	// Trace gives the packets one by one, in place of all the above.
+	Trace *Trace
 	// MulticastShare is the chance that a packet is one of its source's multicasts, if that has
 	// any. Nil means 0.1 under uniform traffic and 0 under Flows; it stays nil if the design has none.
 	MulticastShare *float64
 	// Injection says how a source fares against through traffic.
 	Injection Injection
+	// Arbiter, if set, takes the place of the priority policy.
+	Arbiter *Arbiter
 
 	// Packet and Buffer are the sizes, in flits, of a packet and of a VC's buffer.
 	Packet, Buffer int
+	// ClassFlits gives some classes a size other than Packet: messages by their names, and flows by their Class.
+	ClassFlits map[string]int
 	// Timing is the delays; nil means DefaultTiming.
 	Timing *Timing
 	// Recovery says what is done about a deadlock; by default the run ends.
 	Recovery Recovery
 
-	// Cycles are measured, after Warmup cycles that are not. A batch has no warm-up, and ends once it is delivered.
+	// Cycles are measured, after Warmup cycles that are not. Without Cycles a run goes on until its outcome is
+	// clear. A batch has no warm-up, and it or a trace ends once it is delivered.
 	Cycles, Warmup int64
 	Seed           uint64
 	// MaxAge is the cycles in the network after which a packet that keeps moving is
 	// flagged as livelocked. Patience is how often in a row a packet may be passed
 	// over for a rival before it is starved.
 	MaxAge, Patience int64
+
+	// Heat asks for the Usage of each channel, and Follow for the Journey of each packet that it picks.
+	Heat   bool
+	Follow func(number int64, f Flow) bool
 
 	// evenLinks sets aside the latencies and widths of links, which have no bearing on a replay.
 	evenLinks bool
@@ -104,18 +115,25 @@ const (
 	maxFlits = 1 << 12
 	maxDelay = 1 << 10
 	maxBatch = 1 << 20
+	// unlimited is the Cycles of a trace that runs to its end.
+	unlimited = 1 << 60
 )
+
+// DefaultPacket is the flits in a packet of d, where a Config does not say.
+func DefaultPacket(d *routing.Design) int {
+	if d.Flow.Switching == routing.Bufferless {
+		return 1
+	}
+	return 4
+}
 
 // complete fills in the defaults for d, and refuses what cannot work.
 func (c Config) complete(d *routing.Design) (Config, error) {
 	switching := d.Flow.Switching
-	if switching == routing.Bufferless {
-		c.Packet = cmp.Or(c.Packet, 1)
-	}
-	c.Packet = cmp.Or(c.Packet, 4)
+	c.Packet = cmp.Or(c.Packet, DefaultPacket(d))
 	least := 1
 	if switching.WholePackets() {
-		least = c.Packet
+		least = c.largest()
 	}
 	if d.Flow.Bubble {
 		least *= 2
@@ -126,6 +144,13 @@ func (c Config) complete(d *routing.Design) (Config, error) {
 	c.Buffer = cmp.Or(c.Buffer, max(8, least))
 	// A small network gives a rare deadlock few chances in a cycle, and its cycles are cheap.
 	usual := min(200_000, max(10_000, 1_000_000/int64(d.Network.Nodes())/10_000*10_000))
+	switch {
+	case c.Trace == nil:
+	case c.Trace.Endless:
+		usual = max(usual, c.Trace.Span)
+	default:
+		usual = unlimited
+	}
 	c.Cycles, c.Patience = cmp.Or(c.Cycles, usual), cmp.Or(c.Patience, 500)
 	c.MaxAge = cmp.Or(c.MaxAge, max(500, 8*int64(d.Network.Nodes())))
 	if c.Timing == nil {
@@ -139,7 +164,11 @@ func (c Config) complete(d *routing.Design) (Config, error) {
 		return c, fmt.Errorf("multicast-share is %v; it is a share of the packets, from 0 to 1", *c.MulticastShare)
 	case c.Load > 0 && c.Batch != 0:
 		return c, errors.New("give a load or a batch, not both")
-	case c.Load == 0 && c.Warmup != 0:
+	case c.Trace != nil && (c.Load > 0 || c.Batch != 0 || c.Flows != nil || c.MulticastShare != nil):
+		return c, errors.New("a trace is all the traffic; give no load, batch, pattern or multicast-share with it")
+	case c.Trace != nil && c.Trace.Largest > maxFlits:
+		return c, fmt.Errorf("a packet of a trace takes 1 to %d flits, not %d", maxFlits, c.Trace.Largest)
+	case c.Batched() && c.Warmup != 0:
 		return c, errors.New("warmup cannot apply: a batch is measured whole; give a load")
 	case c.Batch < 0 || c.Batch > maxBatch:
 		return c, fmt.Errorf("batch is %d; it takes 1 to %d packets", c.Batch, maxBatch)
@@ -148,7 +177,7 @@ func (c Config) complete(d *routing.Design) (Config, error) {
 			maxFlits, 2*maxFlits, c.Packet, c.Buffer)
 	case c.Buffer < least:
 		return c, fmt.Errorf("buffer is %d, but this flow control needs room for %d flits with packets of %d",
-			c.Buffer, least, c.Packet)
+			c.Buffer, least, c.largest())
 	case c.Cycles < 0 || c.Warmup < 0 || c.MaxAge < 0 || c.Patience < 0:
 		return c, errors.New("cycles, warmup and the bounds cannot be negative")
 	case c.Cycles > math.MaxInt64-c.Warmup:
@@ -162,8 +191,11 @@ func (c Config) complete(d *routing.Design) (Config, error) {
 	case c.Recovery != "" && c.Recovery != Discard && c.Recovery != Reroute:
 		return c, fmt.Errorf("unknown recovery %q (choose from %s, %s)", c.Recovery, Discard, Reroute)
 	}
-	if c.Load == 0 {
+	if c.Batched() {
 		c.Batch = max(1, c.Batch)
 	}
-	return c, nil
+	return c, c.checkClassFlits(d)
 }
+
+// Batched reports whether all the packets are there at the start.
+func (c *Config) Batched() bool { return c.Load == 0 && c.Trace == nil }

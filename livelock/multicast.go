@@ -27,7 +27,7 @@ func (s *sim) findMulticasts(ctx context.Context) error {
 	case len(s.multicasts) == 0 && s.MulticastShare != nil:
 		return errors.New("multicast-share cannot apply: the design has no multicast that routers copy")
 	case len(s.multicasts) == 0 || s.MulticastShare != nil:
-	case s.Flows == nil:
+	case s.Flows == nil && s.Trace == nil:
 		s.MulticastShare = new(defaultShare)
 	default:
 		s.MulticastShare = new(0.0)
@@ -54,10 +54,9 @@ func (s *sim) addMulticasts(message int, e routing.Endpoint) error {
 // drawMulticast turns the next packet of e into one of its multicasts, as often as the share says.
 func (s *sim) drawMulticast(e routing.Endpoint) {
 	src, all := &s.sources[e], s.multicasts[e]
-	src.multicast = nil
 	if len(all) > 0 && src.random.Float64() < *s.MulticastShare {
-		src.multicast = &all[src.random.IntN(len(all))]
-		src.next.Dest = src.multicast.Dest
+		src.start = &all[src.random.IntN(len(all))]
+		src.next.Dest = src.start.Dest
 	}
 }
 

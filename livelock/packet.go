@@ -3,6 +3,7 @@ package livelock
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/cdg/cdg/routing"
 )
@@ -24,8 +25,11 @@ type packet struct {
 	inner             int32 // those of its hops that entered inner links
 	// local says that the packet goes to its own endpoint, and is not routed.
 	local bool
-	// class is the place in tally.classes, plus 1, of the class that it started in; 0 if the design has no labels.
+	// class is the place in tally.classes, plus 1, of the class that it started in; 0 if there are no classes.
 	class uint16
+	// journey is its place in the result's, plus 1, if it is followed.
+	journey uint16
+	place   int64 // in a trace
 	// absorbedFrom is the channel that it was last taken out of, to be sent on from there.
 	absorbedFrom routing.Channel
 	trail        []routing.Channel // kept only once it is old
@@ -87,15 +91,15 @@ func (s *sim) ready(e routing.Endpoint) bool { return s.sources[e].due <= s.now 
 // inject takes the packet at the front of e's queue into the network, in one of its start states.
 func (s *sim) inject(e routing.Endpoint) packetID {
 	src := &s.sources[e]
-	p := packet{Flow: src.next, created: src.due, flits: int32(s.Packet)}
+	p := packet{Flow: src.next, created: src.due, flits: src.flits, place: src.place}
 	p.local = s.net.Owner(p.Dest) == e && !s.design.Sends(e, p.Dest)
-	if src.multicast != nil {
-		p.state = s.number(&p, carried{src.multicast.State, src.multicast.Header})
+	if src.start != nil {
+		p.state = s.number(&p, carried{src.start.State, src.start.Header})
 	} else {
 		s.start(&p)
 	}
-	if s.design.Labelled() {
-		p.class = s.tally.class(s.label(&p, s.net.Router(e), routing.NoChannel, p.state).Class)
+	if s.design.Labelled() || s.ranked {
+		p.class = s.tally.class(s.className(&p))
 	}
 	s.tally.inject(e, s.now-src.front)
 	if s.Load == 0 {
@@ -103,6 +107,17 @@ func (s *sim) inject(e routing.Endpoint) packetID {
 	}
 	s.draw(e)
 	return s.admit(p)
+}
+
+// className is that of the message that p starts as, or else its rank if flows have those.
+func (s *sim) className(p *packet) (name string) {
+	if s.design.Labelled() {
+		name = s.label(p, s.net.Router(p.Source), routing.NoChannel, p.state).Class
+	}
+	if name == "" && s.ranked {
+		return strconv.Itoa(p.Class)
+	}
+	return name
 }
 
 // start puts p in one of its start states.
@@ -127,6 +142,9 @@ func (s *sim) start(p *packet) {
 // admit numbers p and gives it an entry.
 func (s *sim) admit(p packet) packetID {
 	p.number, p.injected, p.absorbedFrom = s.injected, s.now, routing.NoChannel
+	if s.Follow != nil {
+		s.follow(&p)
+	}
 	s.injected++
 	s.inFlight++
 	s.lastEvent = s.now
@@ -205,9 +223,18 @@ func (s *sim) astray(p *packet, what string) {
 	s.fail(&AstrayError{fmt.Sprintf("in cycle %d a packet from %s to %s %s", s.now, from, to, what)})
 }
 
-// moved notes that the head of packet id has entered c, and flags it if it has been moving for too long.
+// moved notes that packet id goes into c, all in its present size.
 func (s *sim) moved(id packetID, c routing.Channel) {
+	s.carry(c, s.packets[id].flits)
+	s.advanced(id, c)
+}
+
+// advanced notes that the head of packet id has entered c, and flags it if it has been moving for too long.
+func (s *sim) advanced(id packetID, c routing.Channel) {
 	p := &s.packets[id]
+	if p.journey != 0 {
+		s.result.Journeys[p.journey-1].add(Step{c, s.now})
+	}
 	if s.inner[c] {
 		p.inner++
 	}
@@ -257,8 +284,15 @@ func (s *sim) starve(p Packet) {
 
 // deliver notes that the tail of packet id arrives in the given cycle.
 func (s *sim) deliver(id packetID, cycle int64) {
-	s.tally.deliver(&s.packets[id], cycle)
+	p := &s.packets[id]
+	s.tally.deliver(p, cycle)
+	if p.journey != 0 {
+		s.result.Journeys[p.journey-1].Arrived = cycle
+	}
+	if s.player != nil {
+		s.player.arriving = append(s.player.arriving, arrival{p.place, cycle})
+	}
 	s.lastEvent, s.lastArrival = s.now, cycle
-	s.packets[id].number, s.unused = -1, append(s.unused, id)
+	p.number, s.unused = -1, append(s.unused, id)
 	s.inFlight--
 }

@@ -17,11 +17,25 @@ type ranking struct {
 	// golden is the entry of the golden packet, and goldenWas its number.
 	golden    packetID
 	goldenWas int64
+	// referee is set if an Arbiter takes the place of the policy.
+	referee *referee
 }
 
 func newRanking(policy routing.Priority) ranking {
 	turns := policy == routing.NoPriority || policy == routing.RoundRobin
 	return ranking{policy: policy, byPacket: !turns && policy != routing.ByPort, takesTurns: turns, golden: noPacket}
+}
+
+// useArbiter puts the arbiter of the run, if it has one, in the place of the policy.
+func (s *sim) useArbiter() error {
+	if s.Arbiter == nil {
+		return nil
+	}
+	if err := s.Arbiter.fits(s); err != nil {
+		return err
+	}
+	s.takesTurns, s.referee = false, &referee{grant: s.Arbiter.Start()}
+	return nil
 }
 
 // vcOf is the VC of a lane that is a channel, and 0 for any other.

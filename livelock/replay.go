@@ -18,7 +18,7 @@ func Replay(ctx context.Context, d *routing.Design, schedule *routing.Schedule, 
 	if err := cmp.Or(d.Validate(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	traffic := c.Load != 0 || c.Batch != 0 || c.Flows != nil || c.SelfTraffic || c.MulticastShare != nil
+	traffic := c.Load != 0 || c.Batch != 0 || c.Flows != nil || c.Trace != nil || c.ClassFlits != nil
 	switch {
 	case schedule == nil || len(schedule.Packets) == 0:
 		return nil, errors.New("the schedule has no packets")

@@ -5,9 +5,11 @@ import "github.com/cdg/cdg/routing"
 // Outcome is how a run went.
 type Outcome string
 
-// The outcomes, mildest first. Saturation is no fault.
+// The outcomes, mildest first. The first three are no faults. Unsettled says that a run ended before it
+// could tell OK from Saturated.
 const (
 	OK         Outcome = "ok"
+	Unsettled  Outcome = "unsettled"
 	Saturated  Outcome = "saturated"
 	Starvation Outcome = "starvation"
 	Livelock   Outcome = "livelock"
@@ -15,22 +17,46 @@ const (
 )
 
 // Fault reports whether o is starvation, livelock or deadlock.
-func (o Outcome) Fault() bool { return o != OK && o != Saturated }
+func (o Outcome) Fault() bool { return o != OK && o != Unsettled && o != Saturated }
+
+// Doubt is why a run has not settled.
+type Doubt string
+
+// The doubts.
+const (
+	FewPackets    Doubt = "too few packets arrived"
+	LongQueue     Doubt = "the queue of a source did not empty for a fifth of the run"
+	RisingLatency Doubt = "latency was still rising"
+	WideMargin    Doubt = "the mean latency is not known to within 10%"
+	TraceCut      Doubt = "the trace had not all arrived"
+)
 
 // Result is what a run showed.
 type Result struct {
 	// Config is the one that was run, with its defaults filled in.
 	Config  Config
 	Outcome Outcome
+	Doubt   Doubt // under Unsettled
 	// Cycles is the length of the run, warm-up included.
 	Cycles int64
 	Figures
+	// Margins is nil unless the traffic was endless, enough of it arrived, and the outcome is OK or Unsettled.
+	Margins *Margins
 	// Fairness is Jain's index of the share of its offered load that each source got through: 1 if all fared alike.
 	Fairness float64
 	// Sources has the figures of each endpoint; one that sends nothing has zeros.
 	Sources []Figures
-	// Classes has the figures of each class that packets started in, if the design labels them.
+	// Classes has the figures of each class that packets started in, if the design labels them or flows rank them.
 	Classes []ClassFigures
+	// WorstFlow has the highest mean latency. It is nil if nothing arrived, or a source sent to more than
+	// its share of a million destinations.
+	WorstFlow *FlowFigures
+	// Usage and Journeys are there if Config asks. Unfollowed counts the chosen packets past MaxJourneys.
+	Usage      *Usage
+	Journeys   []Journey
+	Unfollowed int64
+	// HeldBack counts the packets of a trace that were read late, because MaxWaiting others were waiting.
+	HeldBack int64
 	// Waiting is, for each channel, the cycles that heads spent waiting in it or, without buffers, the
 	// deflections onto it.
 	Waiting []int64
@@ -74,9 +100,27 @@ type ClassFigures struct {
 	Hops      Spread `json:"hops"`
 }
 
-// Spread sums up one number for each delivered packet. P99 is exact up to 128, and within 2% above.
+// FlowFigures describe the packets from one source to one address.
+type FlowFigures struct {
+	Source    routing.Endpoint
+	Dest      routing.Address
+	Delivered int64
+	// Latency is the mean.
+	Latency      float64
+	WorstLatency int64
+}
+
+// Margins are half the widths of the 95% confidence intervals of the mean latency and the accepted load.
+type Margins struct {
+	Latency  float64 `json:"latency"`
+	Accepted float64 `json:"accepted"`
+}
+
+// Spread sums up one number for each delivered packet. A percentile is exact up to 128, and within 2% above.
 type Spread struct {
 	Mean  float64 `json:"mean"`
+	P50   int64   `json:"p50"`
+	P90   int64   `json:"p90"`
 	P99   int64   `json:"p99"`
 	Worst int64   `json:"worst"`
 }

@@ -23,27 +23,38 @@ type fabric interface {
 // recoverer is a fabric that can break the deadlock that stuck has just found, by s.Recovery.
 type recoverer interface{ free() }
 
+// sleeper is a fabric that does not look at a source before its packet is due.
+// rouse, between steps, tells it that one has come sooner, as those of a trace do.
+type sleeper interface{ rouse(routing.Endpoint) }
+
+// buffers is a fabric that keeps flits. flitsIn, between steps, counts those in the buffer of a channel.
+type buffers interface{ flitsIn(routing.Channel) int32 }
+
 // sim is one run: the sources, the packets and the figures, around a fabric.
 type sim struct {
 	Config
 	ranking
-	design *routing.Design
-	net    *routing.Network
-	steps  *routing.Stepper
-	hops   []routing.Hop // the last result of route
-	fabric fabric
-	copies bool   // the fabric can copy packets
-	drops  bool   // a branch that is dropped does not end the run
-	inner  []bool // by channel
-	now    int64
-	err    error
-	result Result
-	tally  tally
+	settling
+	design   *routing.Design
+	net      *routing.Network
+	steps    *routing.Stepper
+	hops     []routing.Hop // the last result of route
+	fabric   fabric
+	copies   bool   // the fabric can copy packets
+	resizing bool   // a message may cause one of another size
+	ranked   bool   // flows are counted by their Class
+	drops    bool   // a branch that is dropped does not end the run
+	inner    []bool // by channel
+	now      int64
+	err      error
+	result   Result
+	tally    tally
 
 	sources    []source
 	multicasts map[routing.Endpoint][]routing.Position
 	senders    int
-	unsent     int // sources with packets of a batch left
+	unsent     int     // sources with packets of a batch left, or packets of a trace that wait
+	player     *player // nil without a trace
 
 	packets  []packet
 	unused   []packetID
@@ -73,21 +84,32 @@ func Run(ctx context.Context, d *routing.Design, c Config) (*Result, error) {
 		if err := s.makeSources(); err != nil {
 			return nil, err
 		}
+		if s.Trace != nil {
+			defer s.openTrace()()
+		}
+		if s.Heat {
+			s.startUsage()
+		}
 		return s.run(ctx)
 	})
 }
 
 // simulate drives a new sim. Only running a routing shows whether it copies
 // packets, so at the first copy it starts again, on the slower fabric that can.
+// That one can also change their size.
 func simulate(d *routing.Design, c Config, drive func(*sim) (*Result, error)) (*Result, error) {
 	s, err := newSim(d, c)
 	if err != nil {
 		return nil, err
 	}
-	if r, err := drive(s); !errors.Is(err, errCopies) {
-		return r, err
+	if s.resizing {
+		err = s.checkResizing()
+	} else if r, failure := drive(s); errors.Is(failure, errCopies) {
+		s, err = newSim(d, c)
+	} else {
+		return r, failure
 	}
-	if s, err = newSim(d, c); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	s.copies = true
@@ -101,6 +123,10 @@ func newSim(d *routing.Design, c Config) (*sim, error) {
 	if err := d.Validate(); err != nil {
 		return nil, err
 	}
+	growth := int64(1)
+	if c.Cycles == 0 && c.endless() {
+		growth = mostGrowth
+	}
 	c, err := c.complete(d)
 	if err != nil {
 		return nil, err
@@ -110,12 +136,16 @@ func newSim(d *routing.Design, c Config) (*sim, error) {
 		Config: c, ranking: newRanking(d.Flow.Priority), design: d, net: net,
 		steps: routing.NewStepper(d), random: rand.New(rand.NewPCG(c.Seed, 0)),
 		result: Result{Config: c, Waiting: make([]int64, net.Channels())},
-		tally:  tally{start: c.Warmup, end: c.Warmup + c.Cycles, sources: make([]account, net.Endpoints())},
+		tally:  newTally(&c, net),
 		leave:  [1]routing.Hop{{Link: routing.NoLink, Host: routing.NoEndpoint}},
 	}
+	s.longest, s.resizing, s.ranked = growth*c.Cycles, s.resizes(), c.Trace != nil && c.Trace.Ranked
 	s.manyHops, s.inner = s.longRoute(), make([]bool, net.Channels())
 	for c := range s.inner {
 		s.inner[c] = net.Inner(s.link(laneID(c)))
+	}
+	if err := s.useArbiter(); err != nil {
+		return nil, err
 	}
 	switch d.Flow.Switching {
 	case routing.Bufferless:
@@ -145,28 +175,56 @@ const lookEvery = 64
 
 func (s *sim) run(ctx context.Context) (*Result, error) {
 	var repeats repeatFinder
-	for s.now < s.tally.end && !s.drained() && s.result.Stuck == nil && s.result.Period == 0 {
+	s.planMark()
+	for s.err == nil && s.goesOn() {
+		if s.player != nil {
+			s.play()
+		}
 		s.fabric.step()
 		s.now++
 		if s.err != nil {
-			return nil, s.err
+			break
+		}
+		if s.Heat {
+			s.sampleBuffers()
+		}
+		for s.now >= s.nextMark {
+			s.mark()
 		}
 		if s.now%lookEvery == 0 || s.now == s.tally.end {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			work.Report(ctx, "simulating", s.now, s.tally.end)
+			s.reportProgress(ctx)
 			s.lookForDeadlock()
 		}
-		if s.Load == 0 && s.result.Stuck == nil {
+		if s.Batched() && s.result.Stuck == nil {
 			repeats.look(s)
 		}
+	}
+	if s.err != nil {
+		return nil, s.err
 	}
 	return s.finish(), nil
 }
 
-// drained reports whether the run is a batch, of which all has been sent to its endpoints.
-func (s *sim) drained() bool { return s.Load == 0 && s.unsent+s.inFlight == 0 }
+func (s *sim) goesOn() bool {
+	ended := s.drained() || s.result.Stuck != nil || s.result.Period != 0 || s.Cycles == unlimited && s.stalled()
+	return s.now < s.tally.end && !ended
+}
+
+func (s *sim) reportProgress(ctx context.Context) {
+	end := s.tally.end
+	if s.Trace != nil && !s.Trace.Endless {
+		end = min(end, max(s.now, s.Trace.Span))
+	}
+	work.Report(ctx, "simulating", s.now, end)
+}
+
+// drained reports whether the run is a batch or a trace, of which all has been sent to its endpoints.
+func (s *sim) drained() bool {
+	return !s.endless() && s.unsent+s.inFlight == 0 && (s.player == nil || !s.player.more)
+}
 
 func (s *sim) lookForDeadlock() {
 	s.result.Stuck = s.fabric.stuck()
@@ -196,6 +254,11 @@ func (s *sim) finish() *Result {
 			a.worstAge = max(a.worstAge, s.now-p.injected)
 		}
 	}
+	s.conclude()
+	r.WorstFlow = s.tally.worstFlow()
+	if r.Usage != nil {
+		r.Usage.over(cycles)
+	}
 	var all account
 	var shares, squares, sending float64
 	r.Sources = make([]Figures, len(s.tally.sources))
@@ -203,31 +266,37 @@ func (s *sim) finish() *Result {
 		s.closeQueue(e)
 		a := &s.tally.sources[e]
 		all.merge(a)
-		r.Sources[e] = a.figures(cycles, s.Packet)
+		r.Sources[e] = a.figures(float64(cycles))
 		if a.offered > 0 {
 			share := min(1, float64(a.delivered)/float64(a.offered))
 			shares, squares, sending = shares+share, squares+share*share, sending+1
 		}
 	}
-	r.Figures, r.Fairness = all.figures(cycles*int64(s.senders), s.Packet), 1
+	r.Figures, r.Fairness = all.figures(float64(cycles)*float64(s.senders)), 1
 	if squares > 0 {
 		r.Fairness = shares * shares / (sending * squares)
 	}
-	// Packets under way at the end are no backlog, nor is what chance explains.
-	backlog := float64(all.offered - all.delivered - int64(s.inFlight))
-	switch {
+	return r
+}
+
+// conclude sets the outcome.
+func (s *sim) conclude() {
+	switch r := &s.result; {
 	case r.Stuck != nil:
 		r.Outcome = Deadlock
 	case r.Circling != nil:
 		r.Outcome = Livelock
 	case r.Starved != nil:
 		r.Outcome = Starvation
-	case s.Load == 0 && !s.drained(), backlog > max(0.02*float64(all.offered), 2*float64(s.senders)):
+	case s.endless():
+		s.judge()
+	case s.drained() && r.HeldBack == 0:
+		r.Outcome = OK
+	case s.Trace == nil || s.stalled() || s.overloaded():
 		r.Outcome = Saturated
 	default:
-		r.Outcome = OK
+		r.Outcome, r.Doubt = Unsettled, TraceCut
 	}
-	return r
 }
 
 // closeQueue counts what e still has waiting, and not what it would have created after the run.
@@ -236,10 +305,13 @@ func (s *sim) closeQueue(e routing.Endpoint) {
 	if s.ready(e) {
 		s.tally.inject(e, s.now-src.front)
 	}
+	if s.Trace != nil {
+		return
+	}
 	for src.due < s.now {
 		s.draw(e)
 	}
-	if max(s.tally.start, s.Warmup) <= src.due && src.due < s.tally.end {
-		s.tally.sources[e].offered--
+	if a := &s.tally.sources[e]; max(s.tally.start, s.Warmup) <= src.due && src.due != never {
+		a.offered, a.offeredFlits = a.offered-1, a.offeredFlits-int64(src.flits)
 	}
 }

@@ -11,7 +11,8 @@ import (
 
 const never = math.MaxInt64
 
-// source makes one endpoint's packets. Its queue is not stored: a packet is drawn
+// source makes one endpoint's packets. Except for a trace, its queue is not stored:
+// a packet is drawn
 // only when the one before it has left, with the time at which it was created. So
 // a backlog takes no memory, and the traffic does not depend on the network.
 type source struct {
@@ -21,11 +22,22 @@ type source struct {
 	count  int                  // the flows or destinations to pick from
 
 	// The packet at the front: due is when it was created, or never if there is none.
-	next      Flow
-	due       int64
-	front     int64 // when it came to the front
-	drawn     int
-	multicast *routing.Position // nil for a unicast
+	next  Flow
+	flits int32
+	due   int64
+	front int64 // when it came to the front
+	drawn int
+	start *routing.Position // nil if injection is to draw it
+	place int64             // in a trace
+
+	queue []waiting // of a trace: the packets behind the front
+	// busySince is when its queue was last empty, and longestBusy the most cycles between two such times.
+	busySince, longestBusy int64
+}
+
+// rest notes that the queue is empty from now until the next packet is due.
+func (src *source) rest(now int64) {
+	src.longestBusy, src.busySince = max(src.longestBusy, now-src.busySince), src.due
 }
 
 // has reports whether the network has such a source and such an address.
@@ -46,13 +58,14 @@ func (s *sim) makeSources() error {
 			return fmt.Errorf("the pattern sends from %s to %s, which the design's traffic does not allow",
 				net.EndpointName(f.Source), net.AddressName(f.Dest))
 		}
+		s.ranked = s.ranked || f.Class != 0
 		s.sources[f.Source].flows = append(s.sources[f.Source].flows, f)
 	}
 	for e := range routing.Endpoint(len(s.sources)) {
 		src := &s.sources[e]
 		first, end := net.AddressesOf(e)
 		switch {
-		case s.Flows != nil:
+		case s.Flows != nil || s.Trace != nil:
 			src.count = len(src.flows)
 		case d.Traffic.To != nil && s.SelfTraffic && (first == end || !d.Sends(e, first)):
 			return errors.New("self-traffic cannot apply: the design says who may send to whom")
@@ -67,11 +80,11 @@ func (s *sim) makeSources() error {
 		src.random, src.due = rand.New(rand.NewPCG(s.Seed, uint64(e)+1)), never
 		if src.count > 0 {
 			s.senders++
-			src.due = -1
+			src.due, src.flits = -1, int32(s.Packet)
 			s.draw(e)
 		}
 	}
-	if s.senders == 0 {
+	if s.senders == 0 && s.Trace == nil {
 		return errors.New("no source has anything to send")
 	}
 	return nil
@@ -79,9 +92,14 @@ func (s *sim) makeSources() error {
 
 // draw puts the next packet of e at the front of its queue.
 func (s *sim) draw(e routing.Endpoint) {
+	if s.Trace != nil {
+		s.dequeue(e)
+		return
+	}
 	src := &s.sources[e]
 	batch := s.Batch * max(1, len(src.flows))
-	switch chance := s.Load / float64(s.Packet); {
+	// The gap goes by the size of the packet before it, so any mix of sizes makes up the load.
+	switch chance := s.Load / float64(src.flits); {
 	case s.Load == 0 && src.drawn == batch:
 		src.due = never
 		return
@@ -95,11 +113,15 @@ func (s *sim) draw(e routing.Endpoint) {
 		src.due += 1 + int64(min(src.random.ExpFloat64()/-math.Log1p(-chance), 1<<50))
 	}
 	src.front = max(src.due, s.now)
+	if src.due > s.now {
+		src.rest(s.now)
+	}
 	pick := src.random.IntN(src.count)
 	if s.Load == 0 && src.flows != nil {
 		pick = src.drawn % src.count
 	}
 	src.drawn++
+	src.start = nil
 	if src.flows != nil {
 		src.next = src.flows[pick]
 	} else {
@@ -108,7 +130,13 @@ func (s *sim) draw(e routing.Endpoint) {
 	if len(s.multicasts) > 0 {
 		s.drawMulticast(e)
 	}
-	s.tally.offer(e, src.due)
+	if src.start == nil && s.ClassFlits != nil {
+		var err error
+		src.start, err = s.drawStart(src.next, "")
+		s.fail(err)
+	}
+	src.flits = s.flitsOf(src.next, src.start)
+	s.tally.offer(e, src.due, src.flits)
 }
 
 // uniform is the i-th address that e may send to.

@@ -14,6 +14,8 @@ type tally struct {
 	start, end int64
 	sources    []account
 	classes    []classAccount
+	numbers    map[string]uint16 // of the classes
+	addresses  int
 }
 
 // classAccount is the share of the packets that started in one class.
@@ -24,11 +26,18 @@ type classAccount struct {
 
 // class numbers a name from 1. Past the last number it gives 0, which is not counted.
 func (t *tally) class(name string) uint16 {
-	k := slices.IndexFunc(t.classes, func(c classAccount) bool { return c.name == name })
-	if k < 0 && len(t.classes) < math.MaxUint16 {
-		k, t.classes = len(t.classes), append(t.classes, classAccount{name: name})
+	if t.numbers[name] == 0 && len(t.classes) < math.MaxUint16 {
+		t.classes = append(t.classes, classAccount{name: name})
+		t.numbers[name] = uint16(len(t.classes))
 	}
-	return uint16(k + 1)
+	return t.numbers[name]
+}
+
+func newTally(c *Config, net *routing.Network) tally {
+	return tally{
+		start: c.Warmup, end: c.Warmup + c.Cycles, sources: make([]account, net.Endpoints()),
+		numbers: map[string]uint16{}, addresses: net.Addresses(),
+	}
 }
 
 // byClass is in order of name.
@@ -45,11 +54,13 @@ type account struct {
 	offered, delivered, flits  int64
 	latency, hops, deflections histogram
 	worstAge, worstWait        int64
+	offeredFlits               int64
+	pairs                      pairs
 }
 
-func (t *tally) offer(e routing.Endpoint, cycle int64) {
-	if t.start <= cycle && cycle < t.end {
-		t.sources[e].offered++
+func (t *tally) offer(e routing.Endpoint, cycle int64, flits int32) {
+	if a := &t.sources[e]; cycle >= t.start {
+		a.offered, a.offeredFlits = a.offered+1, a.offeredFlits+int64(flits)
 	}
 }
 
@@ -66,6 +77,7 @@ func (t *tally) deliver(p *packet, cycle int64) {
 		a.latency.add(cycle - p.created)
 		a.hops.add(int64(p.hops - p.inner))
 		a.deflections.add(int64(p.deflections))
+		t.addPair(&a.pairs, p.Dest, cycle-p.created)
 		if p.class != 0 {
 			c := &t.classes[p.class-1]
 			c.latency.add(cycle - p.created)
@@ -77,16 +89,17 @@ func (t *tally) deliver(p *packet, cycle int64) {
 func (a *account) merge(b *account) {
 	a.offered, a.delivered, a.flits = a.offered+b.offered, a.delivered+b.delivered, a.flits+b.flits
 	a.worstAge, a.worstWait = max(a.worstAge, b.worstAge), max(a.worstWait, b.worstWait)
+	a.offeredFlits += b.offeredFlits
 	a.latency.merge(&b.latency)
 	a.hops.merge(&b.hops)
 	a.deflections.merge(&b.deflections)
 }
 
 // figures sums up a, over so many cycles of one source.
-func (a *account) figures(sourceCycles int64, packetFlits int) Figures {
-	per := float64(max(1, sourceCycles))
+func (a *account) figures(sourceCycles float64) Figures {
+	per := max(1, sourceCycles)
 	return Figures{
-		Offered: float64(a.offered) * float64(packetFlits) / per, Accepted: float64(a.flits) / per,
+		Offered: float64(a.offeredFlits) / per, Accepted: float64(a.flits) / per,
 		Latency: a.latency.spread(), Hops: a.hops.spread(), Deflections: a.deflections.spread(),
 		Delivered: a.delivered, WorstAge: a.worstAge, WorstInjectionWait: a.worstWait,
 	}
@@ -124,14 +137,17 @@ func (h *histogram) merge(g *histogram) {
 }
 
 func (h *histogram) spread() Spread {
-	s := Spread{Mean: h.sum / float64(max(1, h.count)), Worst: h.worst}
-	above := h.count / 100
+	return Spread{h.sum / float64(max(1, h.count)), h.percentile(50), h.percentile(90), h.percentile(99), h.worst}
+}
+
+// percentile is the top of the lowest bucket that so many in a hundred do not exceed.
+func (h *histogram) percentile(percent int64) int64 {
+	above := h.count * (100 - percent) / 100
 	for bucket := len(h.counts) - 1; bucket >= 0; bucket-- {
 		if above -= h.counts[bucket]; above < 0 {
 			shift := max(0, bucket>>(leadingBits-1)-1)
-			s.P99 = min(h.worst, int64(bucket-shift<<(leadingBits-1)+1)<<shift-1)
-			break
+			return min(h.worst, int64(bucket-shift<<(leadingBits-1)+1)<<shift-1)
 		}
 	}
-	return s
+	return 0
 }

@@ -98,6 +98,8 @@ func newTrees(s *sim) (*trees, error) {
 		return nil, errors.New("bubble cannot apply: multicast is simulated without bubbles")
 	case s.Injection != "":
 		return nil, errors.New("injection cannot apply: under multicast, sources compete by the priority policy alone")
+	case s.Arbiter != nil:
+		return nil, errors.New("arbiter cannot apply: under multicast, packets compete by the priority policy alone")
 	case s.Recovery != "":
 		return nil, errors.New("recovery cannot apply: a multicast may have arrived in part, so it is not taken back")
 	}
@@ -191,7 +193,7 @@ func (t *trees) feed(n int) {
 		}
 		var size int32
 		if own {
-			size = int32(t.Packet)
+			size = t.sources[n].flits
 		} else {
 			size = t.packets[f.next].flits
 		}
@@ -280,3 +282,11 @@ func (t *trees) routeFront(q *queue) {
 
 // appendState gives the time alone, so no state repeats, and a circling packet is flagged by its age.
 func (t *trees) appendState(state []byte) []byte { return binary.AppendVarint(state, t.now) }
+
+// flitsIn implements buffers.
+func (t *trees) flitsIn(c routing.Channel) (flits int32) {
+	for _, st := range t.queues[c].stays {
+		flits += st.arrived - st.gone
+	}
+	return flits
+}

@@ -23,7 +23,7 @@ func (t *trees) open(i laneID, flits int32) bool {
 func (t *trees) pick(b *branch) int {
 	picked, free := -1, 0
 	for k, o := range b.options {
-		if t.open(o.lane, b.of.flits) {
+		if t.open(o.lane, t.flitsAfter(b.of, o)) {
 			free++
 			if t.choose(free) == 0 {
 				picked = k
@@ -67,8 +67,9 @@ func (t *trees) grant(b *branch, o laneOption) {
 	}
 	b.to = t.enqueue(&stay{
 		packet: st.packet, lane: o.lane, state: int(o.state), from: b,
-		flits: st.flits, depth: st.depth + 1, links: st.links,
+		flits: t.flitsAfter(st, o), depth: st.depth + 1, links: st.links,
 	})
+	t.carry(routing.Channel(o.lane), b.to.flits)
 	if !t.inner[o.lane] {
 		b.to.links++
 	}
@@ -77,7 +78,7 @@ func (t *trees) grant(b *branch, o laneOption) {
 	links := max(p.hops-p.inner, b.to.links)
 	if b.to.depth > p.hops {
 		p.state = b.to.state
-		t.moved(st.packet, routing.Channel(o.lane))
+		t.advanced(st.packet, routing.Channel(o.lane))
 	}
 	p.inner = p.hops - links
 }
@@ -106,7 +107,7 @@ func (t *trees) allocateSwitch() {
 		t.rankAll(t.sending)
 	}
 	for _, b := range t.sending {
-		if b.next > t.now && b.copied == 0 || b.copied == b.of.arrived || b.to != nil && t.queues[b.out].credits == 0 {
+		if b.next > t.now && b.copied == 0 || b.copied == b.of.arrived || b.sends() && t.queues[b.out].credits == 0 {
 			continue
 		}
 		port := t.wireAhead(b)
@@ -138,10 +139,13 @@ func (t *trees) wireAhead(b *branch) int {
 func (t *trees) copyFlit(b *branch) {
 	st, w := b.of, &t.wires[t.wireAhead(b)]
 	w.onto.pass(t.now)
-	b.copied, b.next, b.passed = b.copied+1, t.now+1, 0
+	b.next, b.passed = t.now+1, 0
 	t.flitsMoved, t.busyUntil = t.flitsMoved+1, max(t.busyUntil, b.next)
-	if b.to != nil {
+	if b.sends() {
 		t.send(b.to, w.flight)
+	}
+	if !b.stretches() {
+		b.copied++
 	}
 	for k := range st.branches {
 		if st.branches[k].copied == st.gone {

@@ -52,7 +52,7 @@ func (t *trees) blockers(list []*branch, b *branch) []*branch {
 			if o.lane >= t.firstExit {
 				return nil
 			}
-			blocker := t.keepsFull(o.lane, t.roomFor(st.flits))
+			blocker := t.keepsFull(o.lane, t.roomFor(t.flitsAfter(st, o)))
 			if holder := t.queues[o.lane].filling(); blocker == nil && holder != nil && holder.from.frozen {
 				blocker = holder.from
 			}
@@ -64,7 +64,7 @@ func (t *trees) blockers(list []*branch, b *branch) []*branch {
 		return list
 	}
 	var blocker *branch
-	if b.to != nil {
+	if b.sends() {
 		blocker = t.keepsFull(b.out, 1)
 	}
 	switch {

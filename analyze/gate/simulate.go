@@ -39,7 +39,9 @@ func simulate(ctx context.Context, d *routing.Design, configs []livelock.Config)
 
 func run(ctx context.Context, d *routing.Design, c livelock.Config) (Test, error) {
 	which := fmt.Sprintf("at load %g with seed %d", c.Load, c.Seed)
-	if c.Load == 0 {
+	if c.Trace != nil {
+		which = fmt.Sprintf("under %s with seed %d", c.Trace.Name, c.Seed)
+	} else if c.Load == 0 {
 		which = fmt.Sprintf("in a batch with seed %d", c.Seed)
 	}
 	r, err := livelock.Run(ctx, d, c)
@@ -50,7 +52,7 @@ func run(ctx context.Context, d *routing.Design, c livelock.Config) (Test, error
 		return Test{}, err
 	case r.Outcome.Fault():
 		return newTest(Simulate, Failed, "%s %s, in a run of %s", r.Outcome, which, text.Count(r.Cycles, "cycle")), nil
-	case r.Delivered == 0 || c.Load == 0 && r.InFlight > 0:
+	case r.Delivered == 0 || c.Batched() && r.InFlight > 0 || r.Doubt == livelock.TraceCut:
 		const message = "the run %s ended with %s delivered and %d on the way; give it more cycles"
 		return newTest(Simulate, Undecided, message, which, text.Count(r.Delivered, "packet"), r.InFlight), nil
 	}

@@ -21,13 +21,17 @@ import (
 )
 
 type simCommand struct {
-	Arg       string      `arg:"" optional:"" name:"design" help:"Any design that check takes."`
-	Replay    string      `placeholder:"EVIDENCE" help:"Drive the deadlock in a file of cdg check --evidence into place, and show that nothing moves."`
-	PerSource bool        `help:"List the figures of every source."`
-	Draw      string      `placeholder:"FILE" help:"Draw where packets waited, and any fault: .svg, .dot, .png or .pdf."`
-	Plot      string      `placeholder:"FILE" help:"Chart latency against load, and service by source: .svg, .png or .pdf."`
-	Output    formatFlags `embed:""`
-	Design    designFlags `embed:"" group:"design"`
+	Arg            string      `arg:"" optional:"" name:"design" help:"Any design that check takes."`
+	Replay         string      `placeholder:"EVIDENCE" help:"Drive the deadlock in a file of cdg check --evidence into place, and show that nothing moves."`
+	FindSaturation bool        `help:"Search for the load at which latency reaches three times that at zero load."`
+	PerSource      bool        `help:"List the figures of every source."`
+	Draw           string      `placeholder:"FILE" help:"Draw where packets waited, and any fault: .svg, .dot, .png or .pdf."`
+	Plot           string      `placeholder:"FILE" help:"Chart latency against load, and service by source: .svg, .png or .pdf."`
+	Heat           string      `placeholder:"FILE" help:"Draw how busy each link was, and how full its buffers: .svg, .dot, .png or .pdf."`
+	Timeline       string      `placeholder:"FILE" help:"Write where some packets were in each cycle, as JSON that Perfetto opens."`
+	Follow         []string    `placeholder:"PACKETS" sep:"none" help:"The packets of the timeline: a number, a range such as 10-20, or a flow such as 'a->*'. May be repeated."`
+	Output         formatFlags `embed:""`
+	Design         designFlags `embed:"" group:"design"`
 }
 
 func (*simCommand) Help() string {
@@ -42,13 +46,19 @@ Examples:
 	cdg sim mesh:8x8 --routing xy --pattern transpose --load 0.05,0.1,0.15 --seeds 5
 	cdg sim mesh:8x8 --routing deflection --load 0.2 --priority oldest-first,golden
 	cdg sim mesh:8x8 --routing xy --load 0.1,0.2,0.3 --plot load.svg --draw waiting.svg
+	cdg sim mesh:8x8 --routing xy --find-saturation
+	cdg sim mesh:8x8 --routing xy --trace packets.csv --heat use.svg --timeline packets.json
 	cdg check ring:4 --evidence proof.json; cdg sim ring:4 --replay proof.json
 
-Exit codes: 0 ok or saturated, 1 deadlock, livelock, starvation or a lost packet, 2 bad input or usage.`
+Exit codes: 0 ok, unsettled or saturated, 1 deadlock, livelock, starvation or a lost packet, 2 bad input or usage.`
 }
 
 func (c *simCommand) Run(ctx context.Context, con *console) error {
 	out, err := c.plan(ctx, con)
+	if err != nil {
+		return err
+	}
+	heat, err := draw.WriterFor(ctx, c.Heat)
 	if err != nil {
 		return err
 	}
@@ -69,12 +79,25 @@ func (c *simCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	if err := c.observe(plan, d); err != nil {
+		return err
+	}
 	start := time.Now()
+	ask := report.SimRequest{Args: s.verdictArgs(), Flags: s.flags, Replay: c.Replay, PerSource: c.PerSource}
 	var runs []experiment.Run
-	if c.Replay == "" {
+	switch {
+	case c.FindSaturation && len(policies) > 1:
+		err = errors.New("--find-saturation is for one policy; give one priority")
+	case c.FindSaturation:
+		if ask.Saturation, err = plan.FindSaturation(ctx, d); err == nil {
+			runs = ask.Saturation.Runs
+		}
+	case c.Replay == "":
 		runs, err = plan.Compare(ctx, d, policies)
-	} else if err = fitsReplay(s.flags, plan, policies); err == nil {
-		runs, err = c.replay(ctx, con, d, plan)
+	default:
+		if err = fitsReplay(s.flags, plan, policies); err == nil {
+			runs, err = c.replay(ctx, con, d, plan)
+		}
 	}
 	if _, astray := errors.AsType[*livelock.AstrayError](err); astray && c.Replay == "" {
 		check := text.Command(append([]string{"cdg", "check"}, s.verdictArgs()...)...)
@@ -85,9 +108,16 @@ func (c *simCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	took := time.Since(start)
-	ask := report.SimRequest{Args: s.verdictArgs(), Flags: s.flags, Replay: c.Replay, PerSource: c.PerSource}
 	found := report.NewSim(plan, runs, ask)
-	out.draw(func() *scene.Scene { return drawWorst(runs, found) })
+	out.draw(func() *scene.Scene { return drawWorst(draw.Sim, runs, found) })
+	if c.Heat != "" {
+		out.products = append(out.products, heat.File(c.Heat, drawWorst(draw.Usage, runs, found)))
+	}
+	if c.Timeline != "" {
+		run := runs[worstOf(runs, found)]
+		found.AddTimeline(run)
+		out.products = append(out.products, report.TimelineFile(c.Timeline, run))
+	}
 	if c.Plot != "" {
 		out.products = append(out.products, report.PlotFile(c.Plot, found))
 	}
@@ -100,6 +130,15 @@ func (c *simCommand) Run(ctx context.Context, con *console) error {
 
 // plan refuses the outputs that cannot be written.
 func (c *simCommand) plan(ctx context.Context, con *console) (*outputs, error) {
+	switch {
+	case c.Replay != "" && (c.FindSaturation || c.Heat+c.Timeline != ""):
+		return nil, errors.New("--find-saturation, --heat and --timeline cannot apply: --replay has no traffic; " +
+			"--draw shows its deadlock")
+	case c.Follow != nil && c.Timeline == "":
+		return nil, errors.New("--follow chooses the packets of a timeline; add --timeline FILE")
+	case c.Heat == "-" || c.Timeline == "-":
+		return nil, errors.New("standard output has the report; name a file for --heat or --timeline")
+	}
 	if c.Plot != "" {
 		if c.Replay != "" {
 			return nil, errors.New("--plot cannot apply: --replay has no load and delivers nothing; " +
@@ -109,19 +148,37 @@ func (c *simCommand) plan(ctx context.Context, con *console) (*outputs, error) {
 			return nil, err
 		}
 	}
-	out, err := c.Output.plan(ctx, con, nil, c.Draw, c.Plot)
+	out, err := c.Output.plan(ctx, con, nil, c.Draw, c.Plot, c.Heat, c.Timeline)
 	return out, cmp.Or(err, con.files.Protect(c.Replay))
 }
 
-// drawWorst draws the worst outcome, at the highest load that had it.
-func drawWorst(runs []experiment.Run, found *report.Sim) *scene.Scene {
+// observe has the runs keep what the heat map and the timeline show.
+func (c *simCommand) observe(plan *experiment.Plan, d *routing.Design) error {
+	if c.Heat != "" {
+		plan.MeasureUsage()
+	}
+	if c.Timeline == "" {
+		return nil
+	}
+	return plan.Follow(d.Network, c.Follow)
+}
+
+// worstOf is the run with the worst outcome, at the highest load that had it.
+func worstOf(runs []experiment.Run, found *report.Sim) int {
 	worst := -1
 	for i, run := range runs {
 		if run.Outcome == found.Outcome && (worst < 0 || run.Config.Load > runs[worst].Config.Load) {
 			worst = i
 		}
 	}
-	s := draw.Sim(runs[worst], found.Pattern, found.Runs[worst].Reason)
+	return worst
+}
+
+func drawWorst(
+	picture func(run experiment.Run, pattern, reason string) *scene.Scene, runs []experiment.Run, found *report.Sim,
+) *scene.Scene {
+	worst := worstOf(runs, found)
+	s := picture(runs[worst], found.Pattern, found.Runs[worst].Reason)
 	if len(runs) > 1 {
 		which := "One of " + text.Count(len(runs), "run") + ": the worst outcome, at the highest load that had it."
 		s.Caption = slices.Insert(s.Caption, 0, which)

@@ -15,13 +15,6 @@ import (
 // pattern names the traffic, and the reason explains the outcome.
 func Sim(run experiment.Run, pattern, reason string) *scene.Scene {
 	d := run.Design
-	setting := "Traffic: " + pattern
-	if run.Config.Load > 0 {
-		setting += fmt.Sprint(", at load ", run.Config.Load)
-	}
-	priority := cmp.Or(d.Flow.Priority, routing.RoundRobin)
-	setting += fmt.Sprintf(". Priority %v, seed %d, %s.", priority, run.Config.Seed, text.Count(run.Cycles, "cycle"))
-
 	heat := waitingOverlay(run)
 	var s *scene.Scene
 	switch fault, found := faultOverlay(run); {
@@ -35,7 +28,18 @@ func Sim(run experiment.Run, pattern, reason string) *scene.Scene {
 		heat.Focus = fault.Focus
 		s = scene.Panels("", Map(d.Network, heat), Map(d.Network, fault))
 	}
-	s.Title = "Simulation of " + title(d)
+	return titled(s, run, pattern, reason)
+}
+
+// titled says in s which run it shows.
+func titled(s *scene.Scene, run experiment.Run, pattern, reason string) *scene.Scene {
+	setting := "Traffic: " + pattern
+	if run.Config.Load > 0 {
+		setting += fmt.Sprint(", at load ", run.Config.Load)
+	}
+	priority := cmp.Or(run.Design.Flow.Priority, routing.RoundRobin)
+	setting += fmt.Sprintf(". Priority %v, seed %d, %s.", priority, run.Config.Seed, text.Count(run.Cycles, "cycle"))
+	s.Title = "Simulation of " + title(run.Design)
 	s.Caption = append([]string{setting, fmt.Sprintf("Outcome: %s; %s.", run.Outcome, reason)}, s.Caption...)
 	return s
 }
@@ -51,10 +55,6 @@ func waitingOverlay(run experiment.Run) Overlay {
 	for c, cycles := range run.Waiting {
 		totals[linkOf(n, routing.Channel(c))] += float64(cycles)
 	}
-	if !slices.ContainsFunc(totals, func(total float64) bool { return total > 0 }) {
-		o.say("None was counted.")
-		return o
-	}
-	o.addHeat(n, totals, unit)
+	o.addAnyHeat(n, totals, unit)
 	return o
 }

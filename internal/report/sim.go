@@ -24,7 +24,10 @@ type Sim struct {
 	Routing string           `json:"routing"`
 	routing.FlowControl
 	Pattern string `json:"pattern"`
-	Runs    []*Run `json:"runs"`
+	// Saturation is the load that --find-saturation found.
+	Saturation *float64          `json:"saturation,omitempty"`
+	Search     *SaturationSearch `json:"saturation_search,omitempty"`
+	Runs       []*Run            `json:"runs"`
 	// Summary has one entry for each policy and load.
 	Summary    []Summary `json:"summary"`
 	Notes      []string  `json:"notes"`
@@ -45,37 +48,45 @@ type SimRequest struct {
 	Flags     designfile.Flags
 	Replay    string
 	PerSource bool
+	// Saturation is the search that made the runs, if one did.
+	Saturation *experiment.Saturation
 }
 
 // Run is one simulation.
 type Run struct {
 	Outcome   livelock.Outcome `json:"outcome"`
 	Reason    string           `json:"reason"`
+	Doubt     livelock.Doubt   `json:"doubt,omitempty"`
 	Priority  routing.Priority `json:"priority"`
 	Guarantee Guarantee        `json:"guarantee"`
-	// Load is 0 for a batch.
-	Load      float64            `json:"load"`
-	Batch     int                `json:"batch,omitempty"`
-	Seed      uint64             `json:"seed"`
-	Packet    int                `json:"packet"`
-	Buffer    int                `json:"buffer"`
-	Delays    *livelock.Timing   `json:"delays"`
-	Injection livelock.Injection `json:"injection,omitempty"`
+	// Load is 0 for a batch or a trace.
+	Load       float64            `json:"load"`
+	Batch      int                `json:"batch,omitempty"`
+	Seed       uint64             `json:"seed"`
+	Packet     int                `json:"packet"`
+	ClassFlits map[string]int     `json:"packet_by_class,omitempty"`
+	Buffer     int                `json:"buffer"`
+	Delays     *livelock.Timing   `json:"delays"`
+	Injection  livelock.Injection `json:"injection,omitempty"`
 	// MulticastShare is nil if the design has no multicast.
 	MulticastShare *float64 `json:"multicast_share,omitempty"`
 	Warmup         int64    `json:"warmup"`
 	// Cycles includes the warm-up.
 	Cycles int64 `json:"cycles"`
 	livelock.Figures
-	Fairness float64                 `json:"fairness"`
-	InFlight int                     `json:"in_flight"`
-	Stuck    []Sighted               `json:"deadlocked,omitempty"`
-	Circling *Sighted                `json:"livelocked,omitempty"`
-	Period   int64                   `json:"period,omitempty"`
-	Starved  *Sighted                `json:"starved,omitempty"`
-	Recovery *Recovery               `json:"recovery,omitempty"`
-	Sources  []Source                `json:"sources"`
-	Classes  []livelock.ClassFigures `json:"classes,omitempty"`
+	Margins   *livelock.Margins       `json:"ci95,omitempty"`
+	WorstFlow *WorstFlow              `json:"worst_flow,omitempty"`
+	HeldBack  int64                   `json:"held_back,omitempty"`
+	Fairness  float64                 `json:"fairness"`
+	InFlight  int                     `json:"in_flight"`
+	Stuck     []Sighted               `json:"deadlocked,omitempty"`
+	Circling  *Sighted                `json:"livelocked,omitempty"`
+	Period    int64                   `json:"period,omitempty"`
+	Starved   *Sighted                `json:"starved,omitempty"`
+	Recovery  *Recovery               `json:"recovery,omitempty"`
+	Sources   []Source                `json:"sources"`
+	Classes   []livelock.ClassFigures `json:"classes,omitempty"`
+	Channels  []ChannelUse            `json:"channels,omitempty"`
 
 	config livelock.Config
 	ring   int // the first so many of Stuck each wait for the next, and the last for the first
@@ -169,6 +180,9 @@ func NewSim(plan *experiment.Plan, runs []experiment.Run, ask SimRequest) *Sim {
 	}
 	s.Outcome, s.Assumes = worstRun(s.Runs).Outcome, append(s.assumptions(), routing.TakenForGranted(d)...)
 	s.NotChecked = d.NotChecked
+	if found := ask.Saturation; found != nil {
+		s.Saturation, s.Search = &found.Load, &SaturationSearch{found.Margin, found.Seeds, found.ZeroLoad}
+	}
 	s.Next = s.nextStep()
 	return s
 }
@@ -176,7 +190,7 @@ func NewSim(plan *experiment.Plan, runs []experiment.Run, ask SimRequest) *Sim {
 // worstRun is the first of those with the gravest outcome.
 func worstRun(runs []*Run) *Run {
 	order := []livelock.Outcome{
-		livelock.OK, livelock.Saturated, livelock.Starvation, livelock.Livelock, livelock.Deadlock,
+		livelock.OK, livelock.Unsettled, livelock.Saturated, livelock.Starvation, livelock.Livelock, livelock.Deadlock,
 	}
 	return slices.MaxFunc(runs, func(a, b *Run) int {
 		return slices.Index(order, a.Outcome) - slices.Index(order, b.Outcome)
@@ -191,6 +205,8 @@ func newRun(run experiment.Run) *Run {
 		Injection: c.Injection, Warmup: c.Warmup, MulticastShare: c.MulticastShare, config: c,
 		Cycles: run.Cycles, Figures: run.Figures, Fairness: run.Fairness, InFlight: run.InFlight, Period: run.Period,
 		Circling: n.sighted(run.Circling), Starved: n.sighted(run.Starved), Sources: []Source{}, Classes: run.Classes,
+		Doubt: run.Doubt, ClassFlits: c.ClassFlits, Margins: run.Margins, HeldBack: run.HeldBack,
+		WorstFlow: n.worstFlow(run.WorstFlow), Channels: n.usage(run.Usage),
 	}
 	r.Guarantee.Holds, r.Guarantee.Reason = r.Priority.Guarantee()
 	var stuck []livelock.Packet
@@ -235,9 +251,11 @@ func (r *Run) explain() string {
 			who = "source " + r.Starved.Source
 		}
 		return who + " was passed over more than " + times + " in a row while its rivals were served"
-	case r.Outcome == livelock.Saturated && r.Load == 0:
+	case r.explainTrace() != "":
+		return r.explainTrace()
+	case r.Outcome == livelock.Saturated && r.config.Batched():
 		return "the batch was still under way after " + cycles
-	case r.Load == 0:
+	case r.config.Batched():
 		return fmt.Sprintf("the batch of %s arrived in %s", text.Count(r.Delivered, "packet"), cycles)
 	}
 	quiet := "no deadlock, livelock or starvation in " + cycles
@@ -247,6 +265,9 @@ func (r *Run) explain() string {
 	if r.Outcome == livelock.Saturated {
 		return fmt.Sprintf("the network carries %s of the %s offered; %s",
 			text.Figure(r.Accepted), text.Figure(r.Offered), quiet)
+	}
+	if r.Outcome == livelock.Unsettled {
+		return string(r.Doubt) + "; " + quiet
 	}
 	return quiet
 }
@@ -268,6 +289,9 @@ func summarise(runs []*Run) Summary {
 		Deflections: over(func(r *Run) float64 { return r.Deflections.Mean }),
 		Fairness:    over(func(r *Run) float64 { return r.Fairness }),
 	}
+	if m := runs[0].Margins; m != nil && len(runs) == 1 {
+		s.Latency.Margin, s.Accepted.Margin = &m.Latency, &m.Accepted
+	}
 	for _, r := range runs {
 		s.WorstAge, s.WorstWait = max(s.WorstAge, r.WorstAge), max(s.WorstWait, r.WorstInjectionWait)
 		s.Times += one(r.Outcome == s.Outcome)
@@ -277,7 +301,7 @@ func summarise(runs []*Run) Summary {
 
 func (s *Sim) assumptions() []string {
 	c := s.Runs[0].config
-	all := []string{"packets of " + text.Count(c.Packet, "flit")}
+	all := sizes(c)
 	if s.ask.Replay != "" {
 		all[0] = "the packets of the witness"
 	}
@@ -300,7 +324,7 @@ func (s *Sim) assumptions() []string {
 	if c.SelfTraffic {
 		all = append(all, "self-traffic")
 	}
-	if c.Load > 0 {
+	if c.Load > 0 || c.Warmup > 0 {
 		all = append(all, "a warm-up of "+text.Count(c.Warmup, "cycle"))
 	}
 	if s.Summary[0].Seeds == 1 {
@@ -357,7 +381,7 @@ func (s *Sim) nextStep() string {
 		return s.again(r, routing.RoundRobin.String(), "", "")
 	case r.Outcome.Fault() && !r.Guarantee.Holds && (starved || s.Switching == routing.Bufferless):
 		return s.again(r, routing.OldestFirst.String(), "", "")
-	case r.Outcome == livelock.Saturated && r.Load == 0:
+	case r.Outcome == livelock.Saturated && r.config.Batched(), r.Outcome == livelock.Unsettled && s.Search == nil:
 		return s.again(r, "", "cycles", strconv.FormatInt(10*r.Cycles, 10))
 	case r.Outcome.Fault():
 		return other("check")

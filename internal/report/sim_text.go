@@ -22,6 +22,9 @@ func (s *Sim) Document() *Document {
 	out := &section{status: statusOf(!s.Outcome.Fault()), assumes: s.Assumes, notChecked: s.NotChecked}
 	out.head.heading(s.title(), s.Notes...)
 	out.head.gap()
+	if s.Search != nil {
+		s.describeSaturation(&out.body)
+	}
 	if len(s.Runs) == 1 {
 		s.describeRun(&out.body, s.Runs[0])
 	} else {
@@ -35,7 +38,7 @@ func (s *Sim) title() string {
 	design := Design{Name: s.Name, Routing: s.Routing, FlowControl: s.FlowControl, FewestVCs: s.fewestVCs, VCs: s.vcs}
 	traffic, r := s.Pattern, s.Runs[0]
 	switch {
-	case s.ask.Replay != "":
+	case s.ask.Replay != "", r.config.Trace != nil:
 	case r.Load == 0:
 		traffic += ", one batch"
 	case r.Load == s.Runs[len(s.Runs)-1].Load:
@@ -48,7 +51,7 @@ func outcomeCell(o livelock.Outcome) cell {
 	switch {
 	case o.Fault():
 		return cell{strings.ToUpper(string(o)), bad}
-	case o == livelock.Saturated:
+	case o != livelock.OK:
 		return cell{string(o), doubt}
 	}
 	return cell{string(o), good}
@@ -84,9 +87,15 @@ func (r *Run) describeClasses(b *blocks) {
 	if len(r.Classes) < 2 || r.Delivered == 0 {
 		return
 	}
-	t := b.table(3, "sent as", "delivered", "latency", "worst latency", "hops")
+	t := b.table(3, "sent as", "delivered", "latency", "median", "90%", "99%", "worst", "hops")
 	for _, c := range r.Classes {
-		t.row(cmp.Or(c.Class, "unicast"), text.Number(c.Delivered)).rest(journeys(c.Delivered, c.Latency, c.Hops)...)
+		t.row(cmp.Or(c.Class, "unicast"), text.Number(c.Delivered))
+		if l := c.Latency; c.Delivered == 0 {
+			t.rest("-", "-", "-", "-", "-", "-")
+		} else {
+			t.rest(text.Figure(l.Mean), text.Number(l.P50), text.Number(l.P90), text.Number(l.P99))
+			t.rest(text.Number(l.Worst), text.Figure(c.Hops.Mean))
+		}
 	}
 	b.gap()
 }
@@ -135,23 +144,27 @@ func (c Recovery) String() string {
 }
 
 func (s *Sim) describeFigures(b *blocks, r *Run) {
-	spread := func(x livelock.Spread) string {
-		return "mean " + text.Figure(x.Mean) + ", 99th percentile " + text.Number(x.P99) +
-			", worst " + text.Number(x.Worst)
+	spread := func(x livelock.Spread, margin *float64) string {
+		return fmt.Sprintf("mean %s, median %s, 99th percentile %s, worst %s",
+			estimate(experiment.Estimate{Mean: x.Mean, Margin: margin}),
+			text.Number(x.P50), text.Number(x.P99), text.Number(x.Worst))
 	}
 	t := b.table(2)
 	t.row("delivered", text.Count(r.Delivered, "packet")+", with "+text.Number(r.InFlight)+" still in the network")
-	if r.Load > 0 {
+	if !r.config.Batched() {
 		t.row("accepted",
 			text.Figure(r.Accepted)+" of "+text.Figure(r.Offered)+" offered, in flits per source per cycle")
 	}
 	if r.Delivered > 0 {
-		t.row("latency", spread(r.Latency)+" cycles")
-		t.row("hops", spread(r.Hops))
+		t.row("latency", spread(r.Latency, s.Summary[0].Latency.Margin)+" cycles")
+		t.row("hops", spread(r.Hops, nil))
 		if s.Switching == routing.Bufferless {
-			t.row("deflections", spread(r.Deflections))
+			t.row("deflections", spread(r.Deflections, nil))
 		}
 		t.row("fairness", fmt.Sprintf("%.3f (Jain's index; 1 if all sources fare alike)", r.Fairness))
+	}
+	if r.WorstFlow != nil {
+		t.row("worst flow", r.WorstFlow.String())
 	}
 	t.row("worst age", text.Count(r.WorstAge, "cycle")+" in the network")
 	t.row("worst wait", text.Count(r.WorstInjectionWait, "cycle")+" to inject")
@@ -229,6 +242,8 @@ func (s *Sim) describeComparison(b *blocks) {
 	b.styled(faint, "  The guarantee is against livelock. Loads are flits per source per cycle, and times are cycles.")
 	if seeds := s.Summary[0].Seeds; seeds > 1 {
 		b.styled(faint, "  Means are over %d seeds, with 95%% confidence intervals.", seeds)
+	} else if slices.ContainsFunc(s.Runs, func(r *Run) bool { return r.Margins != nil }) {
+		b.styled(faint, "  A ± gives the 95%% confidence interval.")
 	}
 	worst := worstRun(s.Runs)
 	for _, r := range s.Runs {

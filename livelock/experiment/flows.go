@@ -63,7 +63,7 @@ func UnreadFields(runs []Run) (notes []string) {
 		policy routing.Priority
 		given  func(livelock.Flow) bool
 	}{
-		{routing.ByClass, func(f livelock.Flow) bool { return f.Class != 0 }},
+		{routing.ByClass, func(f livelock.Flow) bool { return f.Class != 0 && runs[0].Config.ClassFlits == nil }},
 		{routing.Deadline, func(f livelock.Flow) bool { return f.Deadline != 0 }},
 	} {
 		reads := func(r Run) bool { return r.Design.Flow.Priority == field.policy }

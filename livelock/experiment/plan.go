@@ -45,8 +45,7 @@ func New(ctx context.Context, f *designfile.File, d *routing.Design) (*Plan, err
 	r, s := reader{file: f}, f.Sim
 	injections := []livelock.Injection{livelock.ThroughFirst, livelock.FairQueue, livelock.Throttled}
 	c := livelock.Config{
-		Batch: int(r.whole("batch", s.Batch, 1, 1<<20)), Packet: int(r.whole("packet", s.Packet, 1, 1<<12)),
-		Buffer: int(r.whole("buffer", s.Buffer, 1, 1<<13)),
+		Batch: int(r.whole("batch", s.Batch, 1, 1<<20)), Buffer: int(r.whole("buffer", s.Buffer, 1, 1<<13)),
 		Cycles: r.whole("cycles", s.Cycles, 1, maxCycles), Warmup: r.whole("warmup", s.Warmup, 0, maxCycles),
 		MaxAge: r.whole("max-age", s.MaxAge, 1, maxCycles), Patience: r.whole("patience", s.Patience, 1, maxCycles),
 		SelfTraffic: s.SelfTraffic != nil && *s.SelfTraffic, Timing: r.timing(), MulticastShare: r.share(),
@@ -56,11 +55,14 @@ func New(ctx context.Context, f *designfile.File, d *routing.Design) (*Plan, err
 		Recovery: choice(&r, "recovery", s.Recovery, []livelock.Recovery{livelock.Discard, livelock.Reroute, "none"},
 			map[string]string{"drop": "discard", "resend": "discard"}),
 	}
+	c.Packet, c.ClassFlits = r.sizes()
 	if c.Recovery == "none" {
 		c.Recovery = ""
 	}
 	loads, seeds := r.loads(), r.seeds()
 	switch {
+	case s.Trace.Value != "":
+		r.fitTrace(loads)
 	case loads != nil && c.Batch != 0:
 		r.fail(s.Batch, errors.New("give a load or a batch, not both"))
 	case loads == nil && (c.Batch != 0 || s.Pattern.Value != "" || s.Pattern.Flows != nil):
@@ -75,6 +77,9 @@ func New(ctx context.Context, f *designfile.File, d *routing.Design) (*Plan, err
 		return nil, r.err
 	}
 	p := &Plan{file: f, Notes: append(simplifications(f), linkNotes(f, d)...)}
+	if s.Trace.Value != "" {
+		return p, f.At(s.Trace.Line, p.addTrace(ctx, d, c, loads, seeds))
+	}
 	var err error
 	if c.Flows, err = p.flows(ctx, d, c.SelfTraffic); err != nil {
 		return nil, f.At(s.Pattern.Line, err)
@@ -167,6 +172,31 @@ func (r *reader) loads() []float64 {
 		x, err := strconv.ParseFloat(word, 64)
 		return x, err == nil && x > 0 && x <= 1
 	}, "flits per source per cycle, above 0 and at most 1, such as 0.3")
+}
+
+// sizes reads the key packet: the usual size, which is 0 if it is not given, and those of some classes.
+func (r *reader) sizes() (usual int, byClass map[string]int) {
+	t := r.file.Sim.Packet
+	if !strings.Contains(t.Value, "=") {
+		return int(r.whole("packet", t, 1, 1<<12)), nil
+	}
+	byClass = map[string]int{}
+	for entry := range strings.SplitSeq(t.Value, ",") {
+		class, value, named := strings.Cut(entry, "=")
+		class, what := strings.TrimSpace(class), "packet"
+		if named {
+			what = "the packet of class " + class
+		} else {
+			class, value = "", entry
+		}
+		if byClass[class] != 0 || value == "" || named && class == "" {
+			r.fail(t, fmt.Errorf("packet takes one size, and one for each class, as in 4,reply=8; not %q", t.Value))
+		}
+		byClass[class] = int(r.whole(what, designfile.Text{Value: value, Line: t.Line}, 1, 1<<12))
+	}
+	usual = byClass[""]
+	delete(byClass, "")
+	return usual, byClass
 }
 
 // share is nil if it is not given.

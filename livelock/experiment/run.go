@@ -36,7 +36,7 @@ func (p *Plan) Compare(ctx context.Context, d *routing.Design, policies []routin
 // A design that switches otherwise than the first gets buffers that fit its flow control.
 func (p *Plan) Throughput(ctx context.Context, designs []*routing.Design) ([]Run, error) {
 	c := p.Configs[0]
-	if p.file.Sim.Load.Value == "" {
+	if p.file.Sim.Load.Value == "" && c.Trace == nil {
 		c = p.at(c, 1)
 	}
 	return runEach(ctx, len(designs), func(i int) (*routing.Design, livelock.Config) {

@@ -210,6 +210,12 @@ func override(f *designfile.File, flags designfile.Flags) {
 	if flags.Get("batch") != "" {
 		f.Sim.Load, f.Sim.Warmup = designfile.Text{}, designfile.Text{}
 	}
+	if flags.Get("trace") != "" {
+		f.Sim.Pattern, f.Sim.Batch, f.Sim.MulticastShare = designfile.Traffic{}, designfile.Text{}, designfile.Text{}
+	}
+	if flags.Get("pattern")+flags.Get("batch") != "" {
+		f.Sim.Trace = designfile.Ref{}
+	}
 	if strings.Contains(flags.Get("seed"), ",") {
 		f.Sim.Seeds = designfile.Text{}
 	}
@@ -232,7 +238,7 @@ func resolveAll(f *designfile.File) error {
 	places := []place{
 		{&f.Topology.Ref, topologies}, {&f.Routing, routings}, {&f.Traffic.Ref, senders},
 		{&f.Sim.Pattern.Ref, patterns}, {&f.Reroute, routings}, {&f.Multicast.Routing, routings},
-		{&f.Roots, nil},
+		{&f.Roots, nil}, {&f.Sim.Trace, nil},
 	}
 	for i := range f.Topology.Parts {
 		part := &f.Topology.Parts[i]

@@ -153,3 +153,8 @@ func (d directory) addresses(name string) ([]routing.Address, error) {
 	}
 	return slices.Collect(d.net.Members(owned)), nil
 }
+
+// Addresses returns a function that gives the address of a name, or else those of the endpoint or router of that name.
+func Addresses(net *routing.Network) func(name string) ([]routing.Address, error) {
+	return newDirectory(net).addresses
+}

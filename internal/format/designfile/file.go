@@ -80,7 +80,7 @@ func (f *File) Modules() (modules []*Module) {
 func (f *File) keyRefs() []*Ref {
 	refs := []*Ref{
 		&f.Topology.Ref, &f.Roots, &f.Routing, &f.Reroute, &f.TransitionFrom, &f.Multicast.Routing,
-		&f.Traffic.Ref, &f.Traffic.Placement, &f.Sim.Pattern.Ref,
+		&f.Traffic.Ref, &f.Traffic.Placement, &f.Sim.Pattern.Ref, &f.Sim.Trace,
 	}
 	for i := range f.Topology.Parts {
 		refs = append(refs, &f.Topology.Parts[i].Topology, &f.Topology.Parts[i].Routing)
@@ -118,6 +118,7 @@ func (f *File) Dir(line int) string {
 // may be lists, which are kept with commas between their entries.
 type Simulation struct {
 	Pattern                       Traffic
+	Trace                         Ref
 	Load, Batch, Packet, Buffer   Text
 	MulticastShare                Text
 	Injection, Recovery           Text

@@ -43,6 +43,8 @@ func (c *config) simulation() (s designfile.Simulation, lacks []string) {
 	}
 	if pattern := c.pattern(strings.ToUpper(c.text(patternKey))); pattern != "" {
 		s.Pattern.Text = designfile.Text{Value: pattern, Line: c.lineOf(patternKey)}
+	} else if strings.EqualFold(c.text(patternKey), "TRAFFIC_TABLE_BASED") {
+		lacks = append(lacks, c.text(patternKey)+" (it takes uniform, unless --trace names the table)")
 	} else if c.values[patternKey] != nil {
 		lacks = append(lacks, c.text(patternKey)+" (it takes uniform)")
 	}

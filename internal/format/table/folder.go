@@ -69,10 +69,10 @@ func readFolder(ctx context.Context, in *format.Input) (*format.Parts, error) {
 			return nil, files.Errorf(path, 0,
 				"the table has no header; start it with a row such as dest,next, or move it")
 		}
-		r := &cellReader{rest: files.ComposedBytes(content), router: router, before: lines, passed: lines}
+		r := &cellReader{files.Records{Rest: files.ComposedBytes(content), Passed: lines}, router, lines}
 		s.folder = append(s.folder, routing.Line{File: path, Number: lines})
 		s.parse(r)
-		seen[router], lines, left = path, r.passed+1, left-int64(len(content))
+		seen[router], lines, left = path, r.Passed+1, left-int64(len(content))
 	}
 	parts, err := s.parts(in)
 	if fault, ok := errors.AsType[*files.Error](err); ok {

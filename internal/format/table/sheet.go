@@ -98,20 +98,20 @@ func newSheet(ctx context.Context, name string) *sheet {
 
 // parse adds the rows that r reads.
 func (s *sheet) parse(r *cellReader) {
-	r.comments = s.comments
+	r.Comments = s.comments
 	fields := r.header(&s.Faults)
-	s.rows = slices.Grow(s.rows, min(bytes.Count(r.rest, []byte("\n")), len(r.rest)/12))
+	s.rows = slices.Grow(s.rows, min(bytes.Count(r.Rest, []byte("\n")), len(r.Rest)/12))
 	for found := true; found && !s.Failed(); {
 		var err error
-		if found, err = r.next(); found {
+		if found, err = r.Next(); found {
 			err = s.add(fields, r)
 		}
-		s.Check(r.line, err)
+		s.Check(r.Line, err)
 		if len(s.words.values) > maxWords {
-			s.Fail(r.line, "the table has more than the limit of %d different names", maxWords)
+			s.Fail(r.Line, "the table has more than the limit of %d different names", maxWords)
 		}
 	}
-	s.comments = r.comments
+	s.comments = r.Comments
 }
 
 // place sorts the cells of a record by meaning.
@@ -149,7 +149,7 @@ func damaged(cell []byte) error {
 }
 
 func (s *sheet) add(fields []field, r *cellReader) error {
-	cells, line := r.cells, r.line
+	cells, line := r.Cells, r.Line
 	var c [fieldUnnamed + 1][]byte
 	if err := place(fields, cells, &c); err != nil {
 		return err

@@ -55,7 +55,7 @@ func read(ctx context.Context, in *format.Input) (*format.Parts, error) {
 		return nil, err
 	}
 	s := newSheet(ctx, in.Name())
-	s.parse(&cellReader{rest: files.ComposedBytes(content)})
+	s.parse(&cellReader{Records: files.Records{Rest: files.ComposedBytes(content)}})
 	return s.parts(in)
 }
 
