@@ -63,7 +63,7 @@ func TestCompletedValuesAreKnown(t *testing.T) {
 			kind, _, _ := strings.Cut(flag.PlaceHolder, "|")
 			free := []string{
 				"", "N", "K", "CYCLES", "FLITS", "SHARE", "STEPS", "I/N", "TURN", "PART", "JOB,...", "ENDPOINT", "LIST",
-				"PAIRS", "KEY=VALUE",
+				"PAIRS", "KEY=VALUE", "N,CLASS=N,...", "PACKETS",
 			}
 			if slices.Contains(free, kind) || tried[flag.Help] {
 				continue
