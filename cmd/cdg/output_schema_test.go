@@ -89,7 +89,8 @@ func (o jsonOutput) schema() ([]byte, error) {
 	addEnum(enums, settings[measure.RoutesBy]()...)
 	addEnum(enums, analyze.NoStart, analyze.NoRoute, analyze.WrongEndpoint, analyze.Trapped)
 	addEnum(enums, repair.Turns, repair.VCs, repair.Escape, repair.Networks, repair.Settings, subnet.Tables, subnet.SLs)
-	addEnum(enums, livelock.OK, livelock.Saturated, livelock.Starvation, livelock.Livelock, livelock.Deadlock)
+	addEnum(enums, livelock.OK, livelock.Unsettled, livelock.Saturated, livelock.Starvation, livelock.Livelock,
+		livelock.Deadlock)
 	addEnum(enums, livelock.ThroughFirst, livelock.FairQueue, livelock.Throttled)
 	addEnum(enums, livelock.Discard, livelock.Reroute)
 	addEnum(enums, settings[routing.Switching]()...)
