@@ -9,9 +9,6 @@ type Usage struct {
 	Carried, Held []float64
 }
 
-// sampleEvery is the cycles between looks at the buffers. It is prime, so as not to keep step with packets.
-const sampleEvery = 7
-
 func (s *sim) startUsage() {
 	u := &Usage{Carried: make([]float64, s.net.Channels())}
 	if _, ok := s.fabric.(buffers); ok {
@@ -27,10 +24,11 @@ func (s *sim) carry(c routing.Channel, flits int32) {
 	}
 }
 
+// sampleBuffers looks in every cycle, since a trace could keep step with any longer period.
 func (s *sim) sampleBuffers() {
-	if f, ok := s.fabric.(buffers); ok && s.now%sampleEvery == 0 && s.now > s.Warmup {
+	if f, ok := s.fabric.(buffers); ok && s.now > s.Warmup {
 		for c := range s.result.Usage.Held {
-			s.result.Usage.Held[c] += sampleEvery * float64(f.flitsIn(routing.Channel(c)))
+			s.result.Usage.Held[c] += float64(f.flitsIn(routing.Channel(c)))
 		}
 	}
 }

@@ -56,7 +56,8 @@ type Result struct {
 	Journeys   []Journey
 	Unfollowed int64
 	// HeldBack counts the packets of a trace that were read late, because MaxWaiting others were waiting.
-	HeldBack int64
+	// Lag is the most cycles that one of them was queued behind others at its source.
+	HeldBack, Lag int64
 	// Waiting is, for each channel, the cycles that heads spent waiting in it or, without buffers, the
 	// deflections onto it.
 	Waiting []int64
@@ -73,6 +74,8 @@ type Result struct {
 	Recoveries, WastedHops int64
 	// InFlight is the packets still in the network at the end.
 	InFlight int
+	// Unfinished says that some of a batch, or of a trace that ends, had yet to arrive.
+	Unfinished bool
 }
 
 // Figures describe the measured cycles, for one source or all.

@@ -281,7 +281,9 @@ func (s *sim) finish() *Result {
 
 // conclude sets the outcome.
 func (s *sim) conclude() {
-	switch r := &s.result; {
+	r := &s.result
+	r.Unfinished = !s.endless() && !s.drained()
+	switch {
 	case r.Stuck != nil:
 		r.Outcome = Deadlock
 	case r.Circling != nil:
@@ -290,9 +292,9 @@ func (s *sim) conclude() {
 		r.Outcome = Starvation
 	case s.endless():
 		s.judge()
-	case s.drained() && r.HeldBack == 0:
+	case s.drained() && !s.fellBehind():
 		r.Outcome = OK
-	case s.Trace == nil || s.stalled() || s.overloaded():
+	case s.Trace == nil || s.fellBehind() || s.stalled() || s.overloaded():
 		r.Outcome = Saturated
 	default:
 		r.Outcome, r.Doubt = Unsettled, TraceCut

@@ -20,6 +20,8 @@ const (
 
 	// chanceBound is the standard deviations past which a backlog or a trend is not put down to chance.
 	chanceBound = 4
+	// backlogShare is the least share of its traffic by which a saturated network is behind.
+	backlogShare = 0.02
 	// busyShare is the most of a settled run for which a source's queue may go without emptying. A queue
 	// that is served only as fast as it fills stays under that once in a hundred runs, however long they are.
 	busyShare = 0.2
@@ -73,14 +75,13 @@ func (s *sim) answered() bool {
 // judge sets the outcome of a run with endless traffic and no fault.
 func (s *sim) judge() {
 	r := &s.result
-	switch doubt := s.doubt(widestMargin); {
-	case doubt == "" && r.HeldBack == 0:
-		r.Outcome = OK
-	case s.overloaded():
+	if s.overloaded() {
 		r.Outcome = Saturated
 		return
-	default:
-		r.Outcome, r.Doubt = Unsettled, doubt
+	}
+	r.Outcome, r.Doubt = OK, s.doubt(widestMargin)
+	if r.Doubt != "" {
+		r.Outcome = Unsettled
 	}
 	if whole := s.marks[windows-1]; whole.packets >= fewestPackets {
 		sourceCycles := float64(s.senders) * float64(s.now-s.tally.start) / windows
@@ -164,9 +165,8 @@ func (s *sim) longestBusy() (longest int64) {
 
 // overloaded reports whether one source, or all together, has more packets waiting than chance explains.
 func (s *sim) overloaded() bool {
-	const leastShare = 0.02
 	beyondChance := func(waiting, created float64) bool {
-		return waiting > max(chanceBound*math.Sqrt(created), leastShare*created)
+		return waiting > max(chanceBound*math.Sqrt(created), backlogShare*created)
 	}
 	var allWaiting, allCreated float64
 	for e := range routing.Endpoint(len(s.sources)) {

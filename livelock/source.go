@@ -12,8 +12,7 @@ import (
 const never = math.MaxInt64
 
 // source makes one endpoint's packets. Except for a trace, its queue is not stored:
-// a packet is drawn
-// only when the one before it has left, with the time at which it was created. So
+// a packet is drawn only when the one before it has left, with the time at which it was created. So
 // a backlog takes no memory, and the traffic does not depend on the network.
 type source struct {
 	random *rand.Rand

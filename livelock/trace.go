@@ -1,6 +1,7 @@
 package livelock
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -56,6 +57,8 @@ type player struct {
 	// open has each packet that has been read and has not arrived, with those that wait for it.
 	open     map[int64][]queued
 	arriving []arrival
+	// lull is the cycles after the last arrival by which every credit is back.
+	lull int64
 }
 
 // arrival is when the tail of a packet of a trace gets to its endpoint.
@@ -63,7 +66,7 @@ type arrival struct{ place, cycle int64 }
 
 // openTrace starts the reading, which the caller must stop.
 func (s *sim) openTrace() (stop func()) {
-	s.player = &player{open: map[int64][]queued{}}
+	s.player = &player{open: map[int64][]queued{}, lull: s.lull()}
 	s.player.pull, stop = iter.Pull2(s.Trace.Packets(s.Seed))
 	s.readAhead()
 	return stop
@@ -113,8 +116,9 @@ func (s *sim) play() {
 		delete(p.open, a.place)
 		return true
 	})
-	if p.more && !s.Trace.Endless && s.atRest() {
-		s.now = max(s.now, min(p.ahead.Cycle, s.tally.end-1))
+	if p.more && !s.Trace.Endless && s.unsent+s.inFlight == 0 && s.now > s.lastArrival+p.lull {
+		// A pause is skipped up to the last look before its end, so that the run still sees its context.
+		s.now = max(s.now, min(p.ahead.Cycle, s.tally.end-1)/lookEvery*lookEvery-1)
 	}
 	for ; p.more && p.ahead.Cycle <= s.now && s.unsent < MaxWaiting; s.readAhead() {
 		if p.ahead.Source != routing.NoEndpoint {
@@ -123,10 +127,15 @@ func (s *sim) play() {
 	}
 }
 
-// atRest reports whether no packet is anywhere, and the last credit has long been back.
-func (s *sim) atRest() bool {
+// lull is more cycles than a flit and its credit take on the slowest link.
+func (s *sim) lull() int64 {
 	t := s.Timing
-	return s.unsent+s.inFlight == 0 && s.now > s.lastArrival+4*int64(t.Switch+t.Crossbar+t.Link+t.Credit+t.Host)
+	slowest := max(t.Link, t.Host)
+	for l := range routing.Link(s.net.Links()) {
+		w := s.net.Wire(l)
+		slowest = max(slowest, max(min(w.Latency, maxDelay), t.Link)+int(1/cmp.Or(w.Width, 1)))
+	}
+	return 4 * int64(t.Switch+t.Crossbar+t.Credit+slowest)
 }
 
 // accept creates a packet, or leaves it with the one that it waits for.
@@ -198,6 +207,13 @@ func (s *sim) dequeue(e routing.Endpoint) {
 	src.queue = src.queue[1:]
 	src.next, src.due, src.place, src.start, src.flits = w.Flow, w.created, w.place, w.start, w.flits
 	src.front = s.now
+	s.result.Lag = max(s.result.Lag, s.now-w.created)
+}
+
+// fellBehind reports whether the network took a trace much later than it was offered. A short burst does not count.
+func (s *sim) fellBehind() bool {
+	const leastLag = 1000
+	return s.result.HeldBack > 0 || float64(s.result.Lag) > max(leastLag, backlogShare*float64(s.now))
 }
 
 // stalled reports whether a trace that has no limit of cycles is not going to end.

@@ -52,7 +52,7 @@ func run(ctx context.Context, d *routing.Design, c livelock.Config) (Test, error
 		return Test{}, err
 	case r.Outcome.Fault():
 		return newTest(Simulate, Failed, "%s %s, in a run of %s", r.Outcome, which, text.Count(r.Cycles, "cycle")), nil
-	case r.Delivered == 0 || c.Batched() && r.InFlight > 0 || r.Doubt == livelock.TraceCut:
+	case r.Delivered == 0 || r.Unfinished:
 		const message = "the run %s ended with %s delivered and %d on the way; give it more cycles"
 		return newTest(Simulate, Undecided, message, which, text.Count(r.Delivered, "packet"), r.InFlight), nil
 	}

@@ -20,13 +20,13 @@ func Usage(run experiment.Run, pattern, reason string) *scene.Scene {
 		}
 	}
 	links := Overlay{Title: "Links"}
-	links.say("Each link shows the flits that crossed it in a cycle, of at most 1.")
+	links.say("Each link shows the flits that crossed it in a cycle, on average.")
 	links.addAnyHeat(n, carried, "flit")
 	if used.Held == nil {
 		return titled(Map(n, links), run, pattern, reason)
 	}
 	buffers := Overlay{Title: "Buffers"}
-	buffers.say("Each link shows the mean flits in the fullest of its buffers, of at most %d.", run.Config.Buffer)
+	buffers.say("Each link shows the mean flits in its fullest buffer, of %d.", run.Config.Buffer)
 	buffers.addAnyHeat(n, held, "flit")
 	return titled(scene.Panels("", Map(n, links), Map(n, buffers)), run, pattern, reason)
 }

@@ -77,6 +77,7 @@ type Run struct {
 	Margins   *livelock.Margins       `json:"ci95,omitempty"`
 	WorstFlow *WorstFlow              `json:"worst_flow,omitempty"`
 	HeldBack  int64                   `json:"held_back,omitempty"`
+	Lag       int64                   `json:"lag,omitempty"`
 	Fairness  float64                 `json:"fairness"`
 	InFlight  int                     `json:"in_flight"`
 	Stuck     []Sighted               `json:"deadlocked,omitempty"`
@@ -88,8 +89,9 @@ type Run struct {
 	Classes   []livelock.ClassFigures `json:"classes,omitempty"`
 	Channels  []ChannelUse            `json:"channels,omitempty"`
 
-	config livelock.Config
-	ring   int // the first so many of Stuck each wait for the next, and the last for the first
+	config     livelock.Config
+	unfinished bool
+	ring       int // the first so many of Stuck each wait for the next, and the last for the first
 }
 
 // Guarantee says whether a policy rules livelock out, and why.
@@ -206,7 +208,7 @@ func newRun(run experiment.Run) *Run {
 		Cycles: run.Cycles, Figures: run.Figures, Fairness: run.Fairness, InFlight: run.InFlight, Period: run.Period,
 		Circling: n.sighted(run.Circling), Starved: n.sighted(run.Starved), Sources: []Source{}, Classes: run.Classes,
 		Doubt: run.Doubt, ClassFlits: c.ClassFlits, Margins: run.Margins, HeldBack: run.HeldBack,
-		WorstFlow: n.worstFlow(run.WorstFlow), Channels: n.usage(run.Usage),
+		WorstFlow: n.worstFlow(run.WorstFlow), Channels: n.usage(run.Usage), Lag: run.Lag, unfinished: run.Unfinished,
 	}
 	r.Guarantee.Holds, r.Guarantee.Reason = r.Priority.Guarantee()
 	var stuck []livelock.Packet

@@ -113,6 +113,9 @@ func (r *Run) explainTrace() string {
 		return ""
 	case r.Outcome == livelock.OK:
 		return "the whole trace arrived in " + cycles
+	case !r.unfinished:
+		return fmt.Sprintf("the whole trace arrived in %s, but a source fell %s behind it",
+			cycles, text.Count(r.Lag, "cycle"))
 	case r.Outcome == livelock.Saturated:
 		return "the network had fallen behind the trace after " + cycles
 	}

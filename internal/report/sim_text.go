@@ -151,7 +151,9 @@ func (s *Sim) describeFigures(b *blocks, r *Run) {
 	}
 	t := b.table(2)
 	t.row("delivered", text.Count(r.Delivered, "packet")+", with "+text.Number(r.InFlight)+" still in the network")
-	if !r.config.Batched() {
+	if trace := r.config.Trace; trace != nil && !trace.Endless {
+		t.row("accepted", text.Figure(r.Accepted)+" flits per source per cycle")
+	} else if !r.config.Batched() {
 		t.row("accepted",
 			text.Figure(r.Accepted)+" of "+text.Figure(r.Offered)+" offered, in flits per source per cycle")
 	}

@@ -3,6 +3,7 @@ package trace
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/cdg/cdg/internal/files"
 	"github.com/cdg/cdg/livelock"
@@ -68,10 +69,10 @@ func remembered[T routing.Endpoint | routing.Address](
 	return found, err
 }
 
-// spelled puts the name of an endpoint for its number.
+// spelled puts the name of an endpoint for its number, which a data frame may have written as 1.0.
 func (n *names) spelled(name string) (string, error) {
 	net := n.design.Network
-	place, err := strconv.ParseUint(name, 10, 63)
+	place, err := strconv.ParseUint(strings.TrimSuffix(name, ".0"), 10, 63)
 	switch {
 	case err != nil || !n.numbered:
 		return name, nil

@@ -125,8 +125,9 @@ func (t *Table) Trace(rate float64) (*livelock.Trace, error) {
 		if r.por < 0 {
 			r.por = r.pir
 		}
-		span = max(span, 2*(r.on-ResetTime))
-		sends = sends || r.pir > 0 && r.on+1 < min(r.off, r.period) && (r.period != forEver || r.off > ResetTime)
+		if start := r.start(); start != forEver {
+			span, sends = max(span, 2*start), true
+		}
 	}
 	if !sends {
 		return nil, files.Errorf(t.name, 0, "no line ever sends; each has a pir of 0, or is off from cycle %d, "+
@@ -134,6 +135,20 @@ func (t *Table) Trace(rate float64) (*livelock.Trace, error) {
 	}
 	draw := func(seed uint64) iter.Seq2[livelock.Timed, error] { return drawPackets(rows, seed) }
 	return &livelock.Trace{Name: t.name, Packets: draw, Endless: true, Span: span}, nil
+}
+
+// start is the first cycle of a run in which r may send, or forEver.
+func (r *row) start() int64 {
+	phase := ResetTime % r.period
+	switch {
+	case r.pir == 0 || r.on+1 >= min(r.off, r.period):
+		return forEver
+	case phase < r.off:
+		return max(0, r.on+1-phase)
+	case r.period == forEver:
+		return forEver
+	}
+	return r.period - phase + r.on + 1
 }
 
 // Rated reports whether every line has a rate of its own.
