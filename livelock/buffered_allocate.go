@@ -59,14 +59,14 @@ func (b *buffered) entersRing(from, to laneID) bool {
 // -1, and a number that changes whenever one of its options is granted.
 func (b *buffered) pick(i laneID) (best int, grants int32) {
 	f, need, bubbles := &b.fronts[i], b.roomFor(b.lanes[i].left), b.design.Flow.Bubble
-	best, nearest, equals := -1, ^uint32(0), 0
+	best, nearest, equals := -1, ^uint64(0), 0
 	for k, o := range f.options {
 		l := &b.lanes[o.lane]
 		grants += int32(l.grants)
 		if l.owed > 0 || l.credits < need || bubbles && l.credits < 2*need && b.entersRing(i, o.lane) {
 			continue
 		}
-		if distance := uint32(o.lane - f.took - 1); distance < nearest || best < 0 {
+		if distance := bit(b.shuns(o.lane))<<32 | uint64(uint32(o.lane-f.took-1)); distance < nearest {
 			best, nearest, equals = k, distance, 1
 		} else if distance == nearest {
 			equals++ // one lane, in several header states

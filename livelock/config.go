@@ -40,6 +40,8 @@ type Config struct {
 	Packet, Buffer int
 	// ClassFlits gives some classes a size other than Packet: messages by their names, and flows by their Class.
 	ClassFlits map[string]int
+	// LastResort has the VCs that a head takes only if no other that it is offered is free.
+	LastResort []int
 	// Timing is the delays; nil means DefaultTiming.
 	Timing *Timing
 	// Recovery says what is done about a deadlock; by default the run ends.
@@ -194,7 +196,20 @@ func (c Config) complete(d *routing.Design) (Config, error) {
 	if c.Batched() {
 		c.Batch = max(1, c.Batch)
 	}
-	return c, c.checkClassFlits(d)
+	return c, cmp.Or(c.checkClassFlits(d), c.checkLastResort(d))
+}
+
+func (c *Config) checkLastResort(d *routing.Design) error {
+	_, vcs := d.Network.VCRange()
+	for _, vc := range c.LastResort {
+		switch switching := d.Flow.Switching; {
+		case switching != routing.Wormhole && !switching.WholePackets():
+			return fmt.Errorf("last-resort cannot apply: under %v switching no head waits for a VC", switching)
+		case vc < 0 || vc >= vcs:
+			return fmt.Errorf("last-resort names VC %d, and the VCs run from 0 to %d", vc, vcs-1)
+		}
+	}
+	return nil
 }
 
 // Batched reports whether all the packets are there at the start.

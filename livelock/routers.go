@@ -83,6 +83,15 @@ func (r *routers) roomFor(flits int32) int32 {
 	return r.grantAt
 }
 
+// shuns reports whether lane i is a last resort.
+func (r *routers) shuns(i laneID) bool {
+	if r.LastResort == nil || i >= r.firstEntry {
+		return false
+	}
+	_, vc := r.net.LinkOf(routing.Channel(i))
+	return slices.Contains(r.LastResort, vc)
+}
+
 // channel is NoChannel for the lane of a host, and for an exit.
 func (r *routers) channel(i laneID) routing.Channel {
 	if i >= r.firstEntry {

@@ -23,11 +23,18 @@ func (t *trees) open(i laneID, flits int32) bool {
 func (t *trees) pick(b *branch) int {
 	picked, free := -1, 0
 	for k, o := range b.options {
-		if t.open(o.lane, t.flitsAfter(b.of, o)) {
-			free++
-			if t.choose(free) == 0 {
-				picked = k
+		if !t.open(o.lane, t.flitsAfter(b.of, o)) {
+			continue
+		}
+		if picked >= 0 && t.shuns(o.lane) != t.shuns(b.options[picked].lane) {
+			if t.shuns(o.lane) {
+				continue
 			}
+			free = 0
+		}
+		free++
+		if t.choose(free) == 0 {
+			picked = k
 		}
 	}
 	return picked

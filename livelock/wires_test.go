@@ -93,3 +93,13 @@ func TestPlanesDoNotShareBandwidth(t *testing.T) {
 		alone = alone[1:]
 	})
 }
+
+func TestALastResortIsTakenOnlyWhenNoOtherVCIsFree(t *testing.T) {
+	d := designOf(t, "topology: mesh:2\nrouting: xy\nvcs: 3")
+	for load, taken := range map[float64]bool{0.002: false, 1: true} {
+		c := Config{Flows: []Flow{{Dest: 1}}, Load: load, Cycles: 5000, LastResort: []int{0}, Packet: 1, Heat: true}
+		if used := sure(Run(t.Context(), d, c)).Usage.Carried[0] > 0; used != taken {
+			t.Errorf("at load %v, VC 0 is taken: %v", load, used)
+		}
+	}
+}

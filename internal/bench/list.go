@@ -33,6 +33,7 @@ func benchmarks() []benchmark {
 		besideBookSim(8, 0.3, 10_000),
 		besideBookSim(32, 0.05, 1000),
 		{"memory of `" + saturated + "`, over ten times the cycles", saturatedMemory},
+		{"memory of `" + traced + "`, with 1 and 10 million packets, gzipped, a third dependent", traceMemory},
 		{"what `--draw` adds to `check mesh:64x64`", drawingCost},
 
 		besideIbdmchk("fattree3-5488"),

@@ -323,6 +323,9 @@ func (s *Sim) assumptions() []string {
 	if c.Injection != "" {
 		all = append(all, "injection "+string(c.Injection))
 	}
+	if c.LastResort != nil {
+		all = append(all, "VC "+text.Join(text.Each(c.LastResort, strconv.Itoa), "or")+" as a last resort")
+	}
 	if c.SelfTraffic {
 		all = append(all, "self-traffic")
 	}

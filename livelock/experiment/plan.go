@@ -56,6 +56,10 @@ func New(ctx context.Context, f *designfile.File, d *routing.Design) (*Plan, err
 			map[string]string{"drop": "discard", "resend": "discard"}),
 	}
 	c.Packet, c.ClassFlits = r.sizes()
+	c.LastResort = list(&r, "last-resort", s.LastResort, func(word string) (int, bool) {
+		vc, err := strconv.Atoi(word)
+		return vc, err == nil
+	}, "the number of a VC")
 	if c.Recovery == "none" {
 		c.Recovery = ""
 	}

@@ -89,6 +89,9 @@ func (m *Model) defaults(flags *designfile.File) *designfile.File {
 	case !switching.WholePackets():
 		f.Sim.Buffer = designfile.Text{}
 	}
+	if f.Sim.Buffer.Value == "" {
+		f.Sim.LastResort = designfile.Text{}
+	}
 	if flags.Traffic.Given() {
 		f.Sim.Pattern, f.Sim.SelfTraffic = designfile.Traffic{}, nil
 	}

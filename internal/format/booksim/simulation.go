@@ -38,7 +38,7 @@ func (m *Model) Simulation() (s designfile.Simulation, lacks []string) {
 		}
 	}
 	if t.is("routing_function", "min_adapt") {
-		t.lacks = append(t.lacks, "the preference of min_adapt for adaptive VCs")
+		t.escape()
 	}
 	if name := t.Get("routing_function").Text; strings.HasPrefix(name, "ugal") || name == "anca" ||
 		name == "adaptive_xyyx" {
@@ -54,6 +54,18 @@ func (m *Model) Simulation() (s designfile.Simulation, lacks []string) {
 	t.pattern(m.Wiring)
 	t.run()
 	return t.Simulation, t.lacks
+}
+
+// escape gives min_adapt its preference for adaptive VCs.
+func (t *translation) escape() {
+	switch {
+	case t.is("use_read_write", "1"):
+		t.lacks = append(t.lacks, "the preference of min_adapt for adaptive VCs")
+	case t.is("topology", "torus"):
+		t.LastResort = t.text("routing_function", "0,1")
+	default:
+		t.LastResort = t.text("routing_function", "0")
+	}
 }
 
 func (t *translation) unevenLinks() bool {

@@ -120,7 +120,7 @@ type Simulation struct {
 	Pattern                       Traffic
 	Trace                         Ref
 	Load, Batch, Packet, Buffer   Text
-	MulticastShare                Text
+	MulticastShare, LastResort    Text
 	Injection, Recovery           Text
 	Cycles, Warmup, Seed, Seeds   Text
 	MaxAge, Patience              Text

@@ -147,6 +147,8 @@ func (f *File) Keys() []Key {
 				"0 with a pattern other than uniform)."},
 		{Name: "injection", Group: Run, field: commas(&sim.Injection), Shown: "KIND",
 			Help: "How a source fares against through traffic: through-first, fair or throttle."},
+		{Name: "last-resort", Group: Run, field: commas(&sim.LastResort), Shown: "LIST",
+			Help: "The VCs, such as those of an escape, that a head takes only if no other is free."},
 		{Name: "recovery", Group: Run, field: commas(&sim.Recovery), Shown: "discard|reroute",
 			Help: "Break each deadlock, go on, and report the cost. By default the run ends."},
 		{Name: "cycles", Group: Run, field: commas(&sim.Cycles), Shown: "N",
