@@ -13,6 +13,7 @@ import (
 // stage of a cycle visits only the buffers that have work for it.
 type buffered struct {
 	routers
+	outlets
 	menus     menus
 	standings []standing
 
@@ -39,6 +40,13 @@ type buffered struct {
 	graph      waitGraph
 	// guide, in the replay of a starvation, narrows the options of each head as it begins to ask.
 	guide func(laneID, []laneOption) []laneOption
+}
+
+// outlets ties the lanes to the routers.
+type outlets struct {
+	routerOf []routing.Node // by lane: where it ends
+	outputs  [][]laneID     // by router: the lanes that leave it, in ascending order
+	placeOf  []laneID       // by lane: its index among those
 }
 
 // phase is how far the packet at the front of a lane has come.
@@ -68,8 +76,9 @@ type lane struct {
 // front is the rest of a VC, needed once for each packet.
 type front struct {
 	options     []laneOption
-	since       int64 // when the head began to ask
-	first, last int32 // the queue of visits
+	offered     []laneOption // of which options is all or a part
+	since       int64        // when the head began to ask
+	first, last int32        // the queue of visits
 	packet      packetID
 	at          routing.Node
 	state       int32 // the header state of the hop that it asks for, or was granted
@@ -159,7 +168,22 @@ func (b *buffered) wire(hosts []routing.Node) {
 	b.exits = append(b.exits, laneID(len(b.lanes)))
 	b.wake, b.sending = make([]int64, len(hosts)), make([]uint64, (b.firstExit+63)/64)
 	b.standings, b.eligible = make([]standing, b.firstExit), make([]laneID, b.firstExit)
-	b.menus = menus{of: make([][]laneOption, net.Nodes()), own: make([][]laneOption, b.firstExit)}
+	b.menus = newMenus(place{net.Nodes(), int(b.firstExit)}, cacheBytes)
+	b.findOutlets()
+}
+
+func (b *buffered) findOutlets() {
+	b.outlets = outlets{outputs: make([][]laneID, b.net.Nodes()), placeOf: make([]laneID, len(b.lanes))}
+	for i := range laneID(len(b.lanes)) {
+		from := b.fronts[i].at
+		b.routerOf = append(b.routerOf, from)
+		if i < b.firstEntry {
+			from = b.net.From(b.link(i))
+		} else if i < b.firstExit {
+			continue
+		}
+		b.placeOf[i], b.outputs[from] = laneID(len(b.outputs[from])), append(b.outputs[from], i)
+	}
 }
 
 // after is the events of the cycle so many from now.
@@ -232,8 +256,7 @@ func (b *buffered) sendTail(i laneID) {
 	if l.out >= b.firstExit {
 		b.deliver(f.packet, b.now+b.host.flight)
 	}
-	v := f.first
-	f.first, b.visits[v].next, b.spareVisit = b.visits[v].next, b.spareVisit, v
+	b.dequeueVisit(f)
 	l.phase = idle
 	if l.flits > 0 {
 		b.begin(i, 1)
@@ -253,6 +276,12 @@ func (b *buffered) enqueue(i laneID, id packetID) {
 		b.visits[f.last].next = v
 	}
 	f.last = v
+}
+
+func (b *buffered) dequeueVisit(f *front) packetID {
+	v := f.first
+	f.first, b.visits[v].next, b.spareVisit = b.visits[v].next, b.spareVisit, v
+	return b.visits[v].packet
 }
 
 // countWait adds the measured cycles that the head in lane i has waited.

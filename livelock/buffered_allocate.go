@@ -2,6 +2,7 @@ package livelock
 
 import (
 	"math/bits"
+	"math/rand/v2"
 
 	"github.com/cdg/cdg/routing"
 )
@@ -16,34 +17,43 @@ const longWait = 16
 // ask has the head in lane i, now routed, ask for a lane.
 func (b *buffered) ask(i laneID) {
 	f := &b.fronts[i]
-	b.lanes[i].phase, f.options, f.since, f.passed, f.seen = asking, b.options(i), b.now, 0, -1
+	f.offered = b.options(f.offered[:0], &b.pilot, &b.menus, &b.packets[f.packet], i, place{int(f.at), int(i)})
+	b.lanes[i].phase, f.options, f.since, f.passed, f.seen = asking, f.offered, b.now, 0, -1
 	b.waiting = append(b.waiting, i)
 	if b.guide != nil {
 		f.options = b.guide(i, f.options)
 	}
-	if b.design.Flow.Wait > routing.WaitAny && !b.scripted {
-		b.commit(i)
+	if b.commits && !b.scripted && len(f.options) > 0 {
+		k, _ := b.pick(i)
+		if k < 0 && len(f.options) > 1 {
+			b.lastEvent = b.now
+		}
+		f.options = b.commitTo(f.options, k, i, f.since)
 	}
 }
 
-// commit narrows the options of lane i to one, or to its port: a free one if there is any.
+// commitTo narrows the options of lane i to one, or to its port: the free one k, or if that is -1 one drawn by lot.
 // The lanes of an exit count as one.
-func (b *buffered) commit(i laneID) {
-	f := &b.fronts[i]
-	if len(f.options) == 0 {
-		return
-	}
-	k, _ := b.pick(i)
+func (r *routers) commitTo(options []laneOption, k int, i laneID, since int64) []laneOption {
 	if k < 0 {
-		k = b.choose(len(f.options))
+		k = r.lot(len(options), i, since)
 	}
-	if f.options[k].lane < b.firstExit {
-		f.options = b.committed(f.options, k)
-		return
+	if options[k].lane < r.firstExit {
+		return r.committed(options, k)
 	}
-	for f.options[0].lane < b.firstExit {
-		f.options = f.options[1:]
+	for options[0].lane < r.firstExit {
+		options = options[1:]
 	}
+	return options
+}
+
+// lot draws a number below n for the head that began to ask in lane i at some cycle.
+// It depends on nothing else, so routers can draw in any order.
+func (r *routers) lot(n int, i laneID, since int64) int {
+	if n == 1 {
+		return 0
+	}
+	return int(rand.NewPCG(r.Seed^uint64(i)<<32, uint64(since)<<16+uint64(n)).Uint64() % uint64(n))
 }
 
 // entersRing reports whether a hop between two lanes must leave a bubble.
@@ -73,7 +83,7 @@ func (b *buffered) pick(i laneID) (best int, grants int32) {
 		}
 	}
 	if equals > 1 {
-		best += b.choose(equals)
+		best, b.lastEvent = best+b.lot(equals, i, f.since), b.now
 	}
 	return best, grants & (1<<16 - 1)
 }

@@ -222,7 +222,7 @@ func (f *bufferless) leaves(c contender, v routing.Node) bool {
 	p := &f.packets[c.id]
 	if !p.local {
 		if hops := f.hops(c, v); len(hops) == 0 || hops[0].Link != routing.NoLink {
-			f.astray(p, "is not let out at "+f.net.NodeName(v))
+			f.fail(f.astray(p, "is not let out at "+f.net.NodeName(v)))
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package livelock
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -131,7 +132,7 @@ func (s *sim) start(p *packet) {
 	case err != nil:
 		s.fail(err)
 	case len(starts) == 0:
-		s.astray(p, "has no route from its source")
+		s.fail(s.astray(p, "has no route from its source"))
 	default:
 		starts = s.unicasts(starts)
 		at := starts[s.choose(len(starts))]
@@ -157,39 +158,58 @@ func (s *sim) admit(p packet) packetID {
 	return id
 }
 
+// reserve sees to it that so many packets can be admitted without moving the others.
+func (s *sim) reserve(n int) {
+	for len(s.unused) < n {
+		s.unused, s.packets = append(s.unused, packetID(len(s.packets))), append(s.packets, packet{number: -1})
+	}
+}
+
+// pilot is what a goroutine needs to ask the design for routes.
+type pilot struct {
+	steps *routing.Stepper
+	hops  []routing.Hop // the last result of route
+	err   error
+}
+
+func (by *pilot) fail(err error) { by.err = cmp.Or(by.err, err) }
+
 // route asks the design what packet id may do at a router. The result lasts until
 // the next call. If it is empty the run has failed, and ends with this cycle.
 func (s *sim) route(id packetID, at routing.Node, in routing.Channel) []routing.Hop {
-	p := &s.packets[id]
+	return s.routeBy(&s.pilot, &s.packets[id], at, in)
+}
+
+func (s *sim) routeBy(by *pilot, p *packet, at routing.Node, in routing.Channel) []routing.Hop {
 	if p.local {
 		return s.leave[:]
 	}
-	offers, err := s.steps.Step(p.position(at, in, p.state))
+	offers, err := by.steps.Step(p.position(at, in, p.state))
 	switch {
 	case err != nil:
-		s.fail(err)
+		by.fail(err)
 	case len(offers) == 0:
-		s.astray(p, "has no route at "+s.net.NodeName(at))
+		by.fail(s.astray(p, "has no route at "+s.net.NodeName(at)))
 	}
-	s.hops = s.hops[:0]
+	by.hops = by.hops[:0]
 	for _, o := range offers {
 		h := o.Hop
 		if h.Branch != 0 && !s.copies {
-			s.fail(errCopies)
+			by.fail(errCopies)
 			return nil
 		}
 		if h.Link == routing.NoLink && h.Host == routing.Dropped && s.drops {
 			h.Host = routing.NoEndpoint
 		} else if h.Link == routing.NoLink && !s.net.Delivers(h, at, p.Dest) {
-			s.astray(p, "leaves for the wrong endpoint at "+s.net.NodeName(at))
+			by.fail(s.astray(p, "leaves for the wrong endpoint at "+s.net.NodeName(at)))
 			return nil
 		}
 		if h.Link != routing.NoLink {
 			h.State = s.number(p, carried{h.State, o.Header})
 		}
-		s.hops = append(s.hops, h)
+		by.hops = append(by.hops, h)
 	}
-	return s.hops
+	return by.hops
 }
 
 // taker is the endpoint that gets p when it leaves a router by h.
@@ -218,9 +238,9 @@ type AstrayError struct{ what string }
 
 func (e *AstrayError) Error() string { return e.what }
 
-func (s *sim) astray(p *packet, what string) {
+func (s *sim) astray(p *packet, what string) error {
 	from, to := s.net.EndpointName(p.Source), s.net.AddressName(p.Dest)
-	s.fail(&AstrayError{fmt.Sprintf("in cycle %d a packet from %s to %s %s", s.now, from, to, what)})
+	return &AstrayError{fmt.Sprintf("in cycle %d a packet from %s to %s %s", s.now, from, to, what)}
 }
 
 // moved notes that packet id goes into c, all in its present size.
@@ -252,8 +272,10 @@ func (s *sim) watch(p *packet, c routing.Channel) {
 	// Each inner link may begin a new leg, as when a request turns into its reply.
 	legs := 1 + int64(min(p.inner, mostLegs))
 	tooFar := s.now-p.injected > s.MaxAge && int64(p.hops) > legs*s.longRoute()
-	if tooFar && len(p.trail) == trailLength && s.result.Circling == nil {
-		s.result.Circling = s.circling(p)
+	// Of those that are flagged in one cycle the oldest is shown, in whatever order the routers run.
+	first := s.result.Circling == nil || s.flaggedAt == s.now && p.number < s.result.Circling.Number
+	if tooFar && len(p.trail) == trailLength && first {
+		s.result.Circling, s.flaggedAt = s.circling(p), s.now
 	}
 }
 

@@ -23,6 +23,7 @@ type routers struct {
 	paced   bool    // some wire takes more or less than one
 
 	whole, stored bool  // packets are granted room whole; and are routed only once whole
+	commits       bool  // a head waits for one lane, or one port
 	grantAt       int32 // the credits that a lane needs before a worm is granted it
 	flitsMoved    int64
 	scripted      bool // a replay holds the heads back
@@ -44,6 +45,7 @@ func newRouters(s *sim) (routers, error) {
 	r := routers{
 		sim: s, firstEntry: laneID(s.net.Channels()),
 		whole: flow.Switching.WholePackets(), stored: flow.Switching == routing.StoreAndForward,
+		commits: flow.Wait > routing.WaitAny,
 	}
 	if flow.Reuse != routing.ReuseTail {
 		r.grantAt = int32(s.Buffer)

@@ -1,7 +1,6 @@
 package livelock
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -34,11 +33,10 @@ type buffers interface{ flitsIn(routing.Channel) int32 }
 type sim struct {
 	Config
 	ranking
+	pilot
 	settling
 	design   *routing.Design
 	net      *routing.Network
-	steps    *routing.Stepper
-	hops     []routing.Hop // the last result of route
 	fabric   fabric
 	copies   bool   // the fabric can copy packets
 	resizing bool   // a message may cause one of another size
@@ -46,7 +44,6 @@ type sim struct {
 	drops    bool   // a branch that is dropped does not end the run
 	inner    []bool // by channel
 	now      int64
-	err      error
 	result   Result
 	tally    tally
 
@@ -62,7 +59,8 @@ type sim struct {
 	inFlight int
 	leave    [1]routing.Hop
 	// manyHops is the hops past which a packet's trail is kept.
-	manyHops int64
+	manyHops  int64
+	flaggedAt int64 // when result.Circling was
 
 	random *rand.Rand
 	// lastEvent is the last cycle with an injection, a delivery or a random choice.
@@ -87,6 +85,7 @@ func Run(ctx context.Context, d *routing.Design, c Config) (*Result, error) {
 		if s.Trace != nil {
 			defer s.openTrace()()
 		}
+		defer s.useTiles(ctx)()
 		if s.Heat {
 			s.startUsage()
 		}
@@ -134,7 +133,7 @@ func newSim(d *routing.Design, c Config) (*sim, error) {
 	net := d.Network
 	s := &sim{
 		Config: c, ranking: newRanking(d.Flow.Priority), design: d, net: net,
-		steps: routing.NewStepper(d), random: rand.New(rand.NewPCG(c.Seed, 0)),
+		pilot: pilot{steps: routing.NewStepper(d)}, random: rand.New(rand.NewPCG(c.Seed, 0)),
 		result: Result{Config: c, Waiting: make([]int64, net.Channels())},
 		tally:  newTally(&c, net),
 		leave:  [1]routing.Hop{{Link: routing.NoLink, Host: routing.NoEndpoint}},
@@ -157,8 +156,6 @@ func newSim(d *routing.Design, c Config) (*sim, error) {
 	}
 	return s, err
 }
-
-func (s *sim) fail(err error) { s.err = cmp.Or(s.err, err) }
 
 // choose draws a number below n. Every random choice of a fabric comes from here,
 // so that the run knows when it has been deterministic.

@@ -25,6 +25,7 @@ type Stepper struct {
 	exitOf  map[Node]int32
 	waitsOf map[Channel][]int32
 	reads   Reads
+	routed  Reads // of the routing function alone
 	lost    Link
 	offers  []Offer
 }
@@ -84,6 +85,9 @@ func (n *Network) After(at Position, o Offer) Position {
 
 // Reads tells which optional facts the last step used. Packets that differ only in the others have the same offers.
 func (s *Stepper) Reads() Reads { return s.reads }
+
+// RoutingReads is Reads for the routing function of the packet's message, if the last step ran it.
+func (s *Stepper) RoutingReads() Reads { return s.routed }
 
 // Lost is a failed link that the routing offered in the last step, or NoLink.
 func (s *Stepper) Lost() Link { return s.lost }
@@ -158,7 +162,7 @@ func (s *Stepper) Step(at Position) ([]Offer, error) {
 		for _, h := range hops {
 			s.offers = append(s.offers, Offer{Hop: h})
 		}
-		s.reads, s.lost = s.plain.Reads(), s.plain.Lost()
+		s.reads, s.routed, s.lost = s.plain.Reads(), s.plain.Reads(), s.plain.Lost()
 		return s.offers, err
 	}
 	s.reads, s.lost = Reads{In: true}, NoLink
@@ -318,7 +322,7 @@ func (s *Stepper) travel(at Position) (moves []Offer, err error) {
 		err = fmt.Errorf("class %s: %w", m.Name, err)
 	}
 	s.reads.Source = s.reads.Source || eval.Reads().Source && !h.Caused
-	s.lost = eval.Lost()
+	s.routed, s.lost = eval.Reads(), eval.Lost()
 	for _, hop := range hops {
 		if hop.Link == NoLink {
 			moves = append(moves, s.arrive(at, hop)...)

@@ -16,10 +16,7 @@ func Workers() int { return runtime.NumCPU() }
 // worker, a number below Workers, never overlap. It returns the error of the
 // lowest i that fails, so that the outcome does not depend on the cores.
 func For(ctx context.Context, n int, body func(worker, i int) error) error {
-	workers := min(Workers(), runtime.GOMAXPROCS(0), n)
-	if ctx.Value(nested{}) != nil {
-		workers = 1
-	}
+	workers := min(Cores(ctx), n)
 	return spread(ctx, workers, max(1, min(64, n/(8*max(1, workers)))), n, body)
 }
 
