@@ -76,21 +76,25 @@ func Run(ctx context.Context, d *routing.Design, c Config) (*Result, error) {
 		return nil, err
 	}
 	return simulate(d, c, func(s *sim) (*Result, error) {
-		if err := s.findMulticasts(ctx); err != nil {
-			return nil, err
-		}
-		if err := s.makeSources(); err != nil {
-			return nil, err
-		}
-		if s.Trace != nil {
-			defer s.openTrace()()
-		}
 		defer s.useTiles(ctx)()
-		if s.Heat {
-			s.startUsage()
-		}
-		return s.run(ctx)
+		return s.runTraffic(ctx)
 	})
+}
+
+func (s *sim) runTraffic(ctx context.Context) (*Result, error) {
+	if err := s.findMulticasts(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.makeSources(); err != nil {
+		return nil, err
+	}
+	if s.Trace != nil {
+		defer s.openTrace()()
+	}
+	if s.Heat {
+		s.startUsage()
+	}
+	return s.run(ctx)
 }
 
 // simulate drives a new sim. Only running a routing shows whether it copies

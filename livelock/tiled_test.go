@@ -70,7 +70,7 @@ func record(t *testing.T, d *routing.Design, c Config, regions int) (r *Result, 
 		defer tiles.hire(min(3, len(tiles.regions)))()
 		s.fabric = recorded{tiles, tiles.plain, &cycles}
 	}
-	r, err = s.start(t.Context())
+	r, err = s.runTraffic(t.Context())
 	return r, cycles, err
 }
 

@@ -105,6 +105,8 @@ func (s *sim) checkTimed(t Timed) error {
 // play creates the packets of the cycle that is about to run.
 func (s *sim) play() {
 	p := s.player
+	// The order in which routers deliver must not show.
+	slices.SortFunc(p.arriving, func(a, b arrival) int { return cmp.Compare(a.place, b.place) })
 	p.arriving = slices.DeleteFunc(p.arriving, func(a arrival) bool {
 		if a.cycle > s.now {
 			return false
