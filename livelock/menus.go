@@ -72,29 +72,26 @@ func (r *routers) messageKey(p *packet, i laneID) menuKey {
 	return key
 }
 
-// find is nil if nothing is remembered.
-func (m *menus) find(key menuKey, at place) *menu {
+// find gives the number of a menu, or 0 if none is remembered.
+func (m *menus) find(key menuKey, at place) (n uint8) {
 	if uint(key.kind) >= uint(len(m.tables)) {
-		return nil
+		return 0
 	}
-	t, n := &m.tables[key.kind], uint8(0)
+	t := &m.tables[key.kind]
 	if t.byRouter != nil {
 		n = t.byRouter[key.dest*m.places.router+at.router]
 	}
-	if n == 0 && t.byLane != nil {
+	if t.byLane != nil && n == 0 {
 		n = t.byLane[key.dest*m.places.lane+at.lane]
 	}
-	if n == 0 {
-		return nil
-	}
-	return &m.all[n]
+	return n
 }
 
 // options appends to list, in ascending order, what p may take from the front of lane i.
 func (b *buffered) options(list []laneOption, by *pilot, m *menus, p *packet, i laneID, at place) []laneOption {
 	key, v := b.keyOf(p, i), b.routerOf[i]
-	if known := m.find(key, at); known != nil {
-		for _, o := range known.options {
+	if n := m.find(key, at); n != 0 {
+		for _, o := range m.all[n].options {
 			list = append(list, laneOption{b.outputs[v][o.lane], b.shifted(p, o.state)})
 		}
 		return list
@@ -119,7 +116,8 @@ func (b *buffered) options(list []laneOption, by *pilot, m *menus, p *packet, i 
 	reads := by.steps.RoutingReads()
 	// Whether a packet must take a resource depends on the link that it came by.
 	reads.In = reads.In || b.design.Guards != nil
-	if key.kind >= 0 && !reads.Source && len(list) > 0 && b.draftMenu(m, p, v, list) {
+	elsewhere := e != routing.NoEndpoint && b.net.Router(e) != v
+	if key.kind >= 0 && !reads.Source && !elsewhere && len(list) > 0 && b.draftMenu(m, p, list) {
 		m.remember(key, at, reads.In, b.net.Addresses())
 	}
 	return list
@@ -135,25 +133,18 @@ func (s *sim) shifted(p *packet, by int32) int32 {
 	return int32(s.number(p, c))
 }
 
-// draftMenu restates the options of p at router v in m.draft, and reports whether they hold for all with its key.
-func (b *buffered) draftMenu(m *menus, p *packet, v routing.Node, list []laneOption) bool {
+// draftMenu restates the options of p in m.draft, and reports whether they hold for all with its key.
+func (b *buffered) draftMenu(m *menus, p *packet, list []laneOption) bool {
 	now := p.carries(p.state)
 	m.draft = m.draft[:0]
 	for _, o := range list {
 		then := p.carries(int(o.state))
-		arrives := o.lane >= b.firstExit || b.inner[o.lane]
-		if then.header != now.header || p.carried != nil && arrives || !b.leaves(o.lane, v) {
+		if p.carried != nil && (then.header != now.header || o.lane >= b.firstExit || b.inner[o.lane]) {
 			return false
 		}
 		m.draft = append(m.draft, laneOption{b.placeOf[o.lane], int32(then.state) - int32(now.state)})
 	}
 	return true
-}
-
-// leaves reports whether lane i is an output of router v.
-func (b *buffered) leaves(i laneID, v routing.Node) bool {
-	k := b.placeOf[i]
-	return int(k) < len(b.outputs[v]) && b.outputs[v][k] == i
 }
 
 // remember enters the draft under a key, if there is room.

@@ -34,7 +34,6 @@ type tiled struct {
 	lines  []packetID
 	depth  int
 	pushed []uint16 // by lane of a host
-	waited []int64  // by lane of a host: the longest that a head waited there
 	copy   *buffered
 }
 
@@ -60,8 +59,12 @@ type region struct {
 	outbox  int
 	targets []int
 
+	awake   []int // scratch: tiles
+	heads   []slot
+	asks    []ask
+	list    []laneOption
 	arrived []packetID
-	watched []hop // heads that have come far
+	watched []hop // heads that have come far, or are followed
 	_       [64]byte
 }
 
@@ -166,13 +169,19 @@ func (t *tiled) inLine(i laneID, n uint16) *packetID {
 	return &t.lines[int(i)<<t.depth+int(n)&(1<<t.depth-1)]
 }
 
+// runRegion is buffered.step. What a head needs lies all over memory, so the heads of many
+// tiles are listed first and handled in short loops, where the processor fetches for several at once.
 func (t *tiled) runRegion(r *region) {
-	now := t.rowAfter(0)
-	for n := r.first; n < r.end; n++ {
-		tl, due := &t.tiles[n], (*[tileWords]uint64)(t.board[now+n*tileWords:])
-		if due[flitWord]|due[creditWord]|tl.busy|tl.filled != 0 {
-			t.runTile(r, tl, due, n*tileWords)
+	const batch = 32
+	for first := r.first; first < r.end; first += batch {
+		r.awake, r.heads = r.awake[:0], r.heads[:0]
+		t.receive(r, first, min(first+batch, r.end))
+		t.askAll(r)
+		r.heads = r.heads[:0]
+		for _, n := range r.awake {
+			t.allocate(r, n)
 		}
+		t.sendHeads(r)
 	}
 	// All that reaches the next cycle was sent before this one, so only handovers write to those words now.
 	next := t.board[t.rowAfter(1):]

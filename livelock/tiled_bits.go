@@ -1,6 +1,9 @@
 package livelock
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // counters is 64 numbers, stored digit by digit: bit k of each word belongs to number k. So a few
 // operations count any set of them up or down. Only so many digits are used as the largest needs.
@@ -54,4 +57,18 @@ func lowest(set uint64) uint8 { return uint8(bits.TrailingZeros64(set)) & 63 }
 // inTurn is the first bit of a set from turn on, going round.
 func inTurn(set uint64, turn uint8) uint8 {
 	return (lowest(bits.RotateLeft64(set, -int(turn))) + turn) & 63
+}
+
+// appendSlots lists a set of tile n. It writes four places whether or not they are needed, since a loop
+// that stops at the last bit is guessed wrong nearly every time.
+func appendSlots(list []slot, n int, set uint64) []slot {
+	first, end := len(list), len(list)+bits.OnesCount64(set)
+	list = slices.Grow(list, 64)[:first+64]
+	for k := first; k < end || k == first; k += 4 {
+		for j := range 4 {
+			list[k+j] = slot(n<<6) + slot(lowest(set))
+			set &= set - 1
+		}
+	}
+	return list[:end]
 }

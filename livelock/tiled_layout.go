@@ -19,7 +19,7 @@ func newTiled(b *buffered, regions, least int) (*tiled, error) {
 	t := &tiled{
 		buffered: b, inputOf: make([]slot, b.firstExit), shareAt: sharedFrom,
 		depth: bits.Len(uint(b.Buffer - 1)), digits: bits.Len(uint(b.Buffer)),
-		pushed: make([]uint16, b.firstExit-b.firstEntry), waited: make([]int64, b.firstExit-b.firstEntry),
+		pushed: make([]uint16, b.firstExit-b.firstEntry),
 	}
 	outputOf, err := t.placeRouters()
 	if err != nil {
@@ -106,6 +106,7 @@ func (t *tiled) addOutput(tl *tile, i laneID) {
 	k := tl.outputs
 	tl.outputs++
 	tl.outs[k] = tileOutput{lane: i, port: k}
+	tl.exits |= bit(i >= t.firstExit) << k
 	if k > 0 && t.lanes[tl.outs[k-1].lane].port == t.lanes[i].port {
 		tl.outs[k].port = tl.outs[k-1].port
 	}

@@ -115,8 +115,13 @@ func (t *tiled) copyLine(i laneID, pushed uint16) {
 
 func (t *tiled) closeWaits() {
 	t.plain().closeWaits()
+	waited := func(i laneID) int64 { return t.tiles[t.inputOf[i]>>6].fronts[t.inputOf[i]&63].waited }
+	for i := range t.firstEntry {
+		t.result.Waiting[i] += waited(i)
+	}
 	for n, h := range t.hosts {
-		waited := t.waited[h.first-t.firstEntry : h.end-t.firstEntry]
-		t.tally.inject(routing.Endpoint(n%len(t.sources)), slices.Max(waited))
+		for i := h.first; i < h.end; i++ {
+			t.tally.inject(routing.Endpoint(n%len(t.sources)), waited(i))
+		}
 	}
 }

@@ -94,8 +94,10 @@ func compareRouters(t *testing.T, name string, d *routing.Design, c Config, regi
 		}
 	}
 	got.Config, want.Config = Config{}, Config{}
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("%s, %+v: tiles give\n%+v, and plain routers\n%+v", name, c, got, want)
+	for field, value := range reflect.ValueOf(*got).Fields() {
+		if other := reflect.ValueOf(*want).FieldByName(field.Name); !reflect.DeepEqual(value.Interface(), other.Interface()) {
+			t.Fatalf("%s, %+v: %s is\n%+v on tiles, but\n%+v", name, c, field.Name, value, other)
+		}
 	}
 	return want.Outcome
 }
@@ -173,6 +175,20 @@ func TestTilesEqualPlainRoutersOnLargerDesigns(t *testing.T) {
 			if outcome == "" && d.Flow.Switching != routing.StoreAndForward {
 				t.Errorf("%s does not run on tiles", yaml)
 			}
+		}
+	}
+}
+
+// With many inputs and one way out, heads are passed over long enough to be moved to the front.
+func TestTilesEqualPlainRoutersAtAHotSpot(t *testing.T) {
+	d := designOf(t, "{topology: 'hyperx:8x8', routing: dor, vcs: 3}")
+	for seed := range uint64(3) {
+		c := Config{Seed: seed, Load: 0.5, Packet: 1, Cycles: 400}
+		for e := range routing.Endpoint(63) {
+			c.Flows = append(c.Flows, Flow{Source: e + 1})
+		}
+		if outcome := compareRouters(t, "hot spot", d, c, 2); outcome != Saturated {
+			t.Errorf("the outcome is %q", outcome)
 		}
 	}
 }

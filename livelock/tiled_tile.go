@@ -1,10 +1,6 @@
 package livelock
 
-import (
-	"slices"
-
-	"github.com/cdg/cdg/routing"
-)
+import "github.com/cdg/cdg/routing"
 
 // tile is some routers with at most 64 input lanes and 64 output lanes. A set of either is a word.
 // A port is known by its first lane, and a turn is the lane after the last winner.
@@ -15,7 +11,7 @@ type tile struct {
 	// shared has at least the inputs whose output port another input holds a lane of.
 	shared                uint64
 	portFirsts, portLasts uint64
-	held                  uint64 // outputs
+	held, credited, exits uint64 // outputs
 	inputs, outputs       uint8
 	firstRouter           routing.Node
 	firstPlace            int // of its inputs, among those of its region
@@ -44,6 +40,7 @@ type tileInput struct {
 type tileFront struct {
 	options uint64
 	since   int64 // when the head began to ask
+	waited  int64 // by all heads in the measured cycles or, in the lane of a host, by the one that waited longest
 	lane    laneID
 	router  routing.Node
 	packet  packetID
@@ -62,86 +59,43 @@ type tileOutput struct {
 	port, holder, turn uint8
 }
 
-// runTile is buffered.step for the tile whose words start at word in each row, and are due now.
-func (t *tiled) runTile(r *region, tl *tile, due *[tileWords]uint64, word int) {
-	tl.filled = tl.flits.add(due[flitWord], t.digits)
-	credited := tl.credits.add(due[creditWord], t.digits)
-	t.board[t.rowAfter(t.Timing.Route)+word+routedWord] |= tl.filled &^ tl.busy
-	tl.busy |= tl.filled
-	for set := due[routedWord]; set != 0; set &= set - 1 {
-		t.askAt(r, tl, lowest(set))
+// receive takes in the flits and credits that are due at some tiles, and lists the heads that have been routed.
+func (t *tiled) receive(r *region, first, end int) {
+	now, routed := t.board[t.rowAfter(0):], t.board[t.rowAfter(t.Timing.Route):]
+	for n := first; n < end; n++ {
+		tl, due := &t.tiles[n], (*[tileWords]uint64)(now[n*tileWords:])
+		if due[flitWord]|due[creditWord]|tl.busy|tl.filled == 0 {
+			continue
+		}
+		tl.filled, tl.credited = tl.flits.add(due[flitWord], t.digits), tl.credits.add(due[creditWord], t.digits)
+		routed[n*tileWords+routedWord] |= tl.filled &^ tl.busy
+		tl.busy, tl.asking, tl.heads = tl.busy|tl.filled, tl.asking|due[routedWord], tl.heads|due[routedWord]
+		r.awake, r.heads = append(r.awake, n), appendSlots(r.heads, n, due[routedWord])
 	}
-	if tl.asking |= due[routedWord]; tl.asking != 0 {
-		t.board[t.rowAfter(t.Timing.VC)+word+grantedWord] |= t.grantLanes(tl)
+}
+
+// allocate runs the allocators of tile n, and sends its flits.
+func (t *tiled) allocate(r *region, n int) {
+	tl, due := &t.tiles[n], (*[tileWords]uint64)(t.board[t.rowAfter(0)+n*tileWords:])
+	if tl.asking != 0 {
+		t.board[t.rowAfter(t.Timing.VC)+n*tileWords+grantedWord] |= t.grantLanes(tl)
 	}
 	tl.active |= due[grantedWord]
 	*due = [tileWords]uint64{}
 	ready := tl.active & tl.filled
-	for dry := tl.held &^ credited; dry != 0; dry &= dry - 1 {
+	for dry := tl.held &^ tl.credited; dry != 0; dry &= dry - 1 {
 		ready &^= 1 << (tl.outs[lowest(dry)].holder & 63)
 	}
 	if ready != 0 {
-		t.sendFlits(r, tl, tl.grantOutputs(tl.grantInputs(ready)))
+		winners := tl.grantOutputs(tl.grantInputs(ready))
+		r.heads, tl.heads = appendSlots(r.heads, n, winners&tl.heads), tl.heads&^winners
+		t.sendFlits(r, tl, winners)
 	}
-}
-
-// askAt has the head at input k, now routed, ask for a lane.
-func (t *tiled) askAt(r *region, tl *tile, k uint8) {
-	f := &tl.fronts[k&63]
-	f.packet = *t.inLine(f.lane, f.popped)
-	p := &t.packets[f.packet]
-	f.popped++
-	f.since, f.passed, f.hop, tl.ins[k&63].left = t.now, 0, p.hops, p.flits
-	tl.heads |= 1 << (k & 63)
-	at := place{int(f.router - r.firstRouter), tl.firstPlace + int(k)}
-	if m := r.menus.find(t.keyOf(p, f.lane), at); m != nil && m.steady && !t.commits {
-		f.options = m.mask << (f.firstOut & 63)
-		return
-	}
-	if tl.lists == nil {
-		tl.lists = new([64][]laneOption)
-	}
-	list := t.options(tl.lists[k][:0], &r.pilot, &r.menus, p, f.lane, at)
-	f.options = t.setOf(f, list)
-	if t.commits && len(list) > 0 {
-		list = append(list[:0], t.commitTo(list, t.pickAt(tl, k, list), f.lane, f.since)...)
-		f.options = t.setOf(f, list)
-	}
-	tl.lists[k] = list
-	tl.listed |= 1 << k
-}
-
-// setOf is the outputs among the options of an input.
-func (t *tiled) setOf(f *tileFront, list []laneOption) (set uint64) {
-	for _, o := range list {
-		set |= 1 << (f.firstOut + uint8(t.placeOf[o.lane]))
-	}
-	return set
 }
 
 // freeFor is the outputs that can be granted to a packet.
 func (t *tiled) freeFor(tl *tile, flits int32) uint64 {
 	return tl.credits.atLeast(t.roomFor(flits), t.digits) &^ tl.held
-}
-
-// pickAt is buffered.pick for input k, whose options are in list.
-func (t *tiled) pickAt(tl *tile, k uint8, list []laneOption) int {
-	f := &tl.fronts[k]
-	free := f.options & t.freeFor(tl, tl.ins[k].left)
-	if free == 0 {
-		return -1
-	}
-	return t.optionFor(tl.outs[inTurn(free, f.turn)].lane, list, f)
-}
-
-// optionFor is the index of the option by which f takes a lane. One that is offered in several states goes by lot.
-func (t *tiled) optionFor(i laneID, list []laneOption, f *tileFront) int {
-	first := slices.IndexFunc(list, func(o laneOption) bool { return o.lane == i })
-	end := first + 1
-	for end < len(list) && list[end].lane == i {
-		end++
-	}
-	return first + t.lot(end-first, f.lane, f.since)
 }
 
 // grantLanes is the VC allocator, and gives the inputs that have won.
@@ -234,41 +188,14 @@ func (t *tiled) sendFlits(r *region, tl *tile, winners uint64) {
 	}
 	tl.filled = tl.flits.take(winners, t.digits)
 	tl.credits.take(spent, t.digits)
-	for set := winners & tl.heads; set != 0; set &= set - 1 {
-		t.sendHeadAt(r, tl, lowest(set))
-	}
-	tl.heads, tl.listed = tl.heads&^winners, tl.listed&^winners
 	tl.busy, tl.active, tl.shared = tl.busy&^tails, tl.active&^tails, tl.shared&^tails
 	for set := tails; set != 0; set &= set - 1 {
 		k := lowest(set)
 		in := &tl.ins[k]
 		tl.held &^= 1 << (in.out & 63)
 		tl.users[in.outPort&63] &^= 1 << k
-		if tl.outs[in.out&63].lane >= t.firstExit {
+		if tl.exits>>(in.out&63)&1 == 1 {
 			r.arrived = append(r.arrived, tl.fronts[k].packet)
 		}
-	}
-}
-
-// sendHeadAt does what is left to do when the flit that leaves input k is a head.
-func (t *tiled) sendHeadAt(r *region, tl *tile, k uint8) {
-	f, out := &tl.fronts[k&63], &tl.outs[tl.ins[k&63].out&63]
-	if until := t.now - int64(t.Timing.VC); f.lane >= t.firstEntry {
-		t.waited[f.lane-t.firstEntry] = max(t.waited[f.lane-t.firstEntry], until-f.since)
-	} else if waited := until - max(f.since, t.Warmup); waited > 0 {
-		t.result.Waiting[f.lane] += waited
-	}
-	if out.lane >= t.firstExit {
-		return
-	}
-	if tl.listed>>(k&63)&1 == 1 {
-		list := tl.lists[k]
-		t.packets[f.packet].state = int(list[t.optionFor(out.lane, list, f)].state)
-	}
-	t.push(out.lane, &out.pushed, f.packet)
-	if int64(f.hop) < t.manyHops {
-		t.moved(f.packet, routing.Channel(out.lane))
-	} else {
-		r.watched = append(r.watched, hop{f.packet, routing.Channel(out.lane)})
 	}
 }
