@@ -1,7 +1,6 @@
 package work
 
 import (
-	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -23,14 +22,6 @@ type Crew struct {
 type padded struct {
 	atomic.Int64
 	_ [120]byte
-}
-
-// Cores is the goroutines that a loop under ctx may keep busy.
-func Cores(ctx context.Context) int {
-	if ctx.Value(nested{}) != nil {
-		return 1
-	}
-	return min(Workers(), runtime.GOMAXPROCS(0))
 }
 
 // NewCrew makes a crew of so many workers, the caller among them, for the tasks below n. It must be stopped.

@@ -57,7 +57,7 @@ func runAll(ctx context.Context, designs []*routing.Design, configs []livelock.C
 func runEach(ctx context.Context, n int, at func(i int) (*routing.Design, livelock.Config)) ([]Run, error) {
 	runs, each := make([]Run, n), ctx
 	if len(runs) > 1 {
-		each = work.WithListener(ctx, nil)
+		each = work.Alone(work.WithListener(ctx, nil))
 	}
 	var done atomic.Int64
 	err := work.For(ctx, len(runs), func(_, i int) (err error) {
