@@ -36,8 +36,8 @@ type contender struct {
 func newBufferless(s *sim) (fabric, error) {
 	switch {
 	case s.largest() != 1:
-		return nil, fmt.Errorf("packet is %d, but without buffers each flit is routed by itself; "+
-			"leave it at 1", s.largest())
+		return nil, fmt.Errorf("a packet has %d flits, but without buffers each flit is routed by itself; "+
+			"leave every size at 1", s.largest())
 	case *s.Timing != DefaultTiming():
 		return nil, errors.New("delays cannot apply: without buffers every hop takes one cycle")
 	case s.Recovery != "":

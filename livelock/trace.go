@@ -143,9 +143,6 @@ func (s *sim) lull() int64 {
 // accept creates a packet, or leaves it with the one that it waits for.
 func (s *sim) accept(t Timed) {
 	p := s.player
-	if t.Cycle < s.now {
-		s.result.HeldBack++
-	}
 	if s.unsent+s.inFlight == 0 {
 		s.lastArrival = max(s.lastArrival, s.now) // a pause in the trace is no stall
 	}
@@ -153,10 +150,16 @@ func (s *sim) accept(t Timed) {
 	p.read++
 	q, awaited := queued{t, p.read}, p.read-int64(t.After)
 	if others, waits := p.open[awaited]; waits {
-		p.open[awaited] = append(others, q)
-	} else {
-		s.create(q)
+		p.open[awaited], p.open[q.place] = append(others, q), nil
+		return
 	}
+	if t.Cycle < s.now {
+		s.result.HeldBack++
+	}
+	if t.After > 0 {
+		q.Cycle = s.now // if it is late, the time for which it was not due is no latency
+	}
+	s.create(q)
 	p.open[q.place] = nil
 }
 

@@ -104,6 +104,17 @@ func TestATraceThatTheNetworkCannotKeepUpWithIsNotOK(t *testing.T) {
 	}
 }
 
+func TestPacketsThatWaitForEachOtherAreNoBacklog(t *testing.T) {
+	trace := generated(MaxWaiting+100, func(i int) Timed {
+		return Timed{Flow: Flow{Source: routing.Endpoint(i % 2), Dest: routing.Address(1 - i%2)}, After: min(i, 1)}
+	})
+	d := designOf(t, "topology: mesh:2\nrouting: deflection")
+	trace.Largest = 0
+	if r := sure(Run(t.Context(), d, Config{Trace: trace})); r.Outcome != OK || r.Latency.Worst > 2 {
+		t.Errorf("%s, with %d held back and latency %+v", r.Outcome, r.HeldBack, r.Latency)
+	}
+}
+
 func TestATraceIsNotKept(t *testing.T) {
 	const count = 100_000
 	var heap []uint64

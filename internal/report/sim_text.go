@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cdg/cdg/internal/text"
@@ -207,7 +209,8 @@ func estimate(e experiment.Estimate) string {
 	if *e.Margin >= 10 {
 		return text.Figure(e.Mean) + " ±" + text.Number(int64(*e.Margin+0.5))
 	}
-	return fmt.Sprintf("%s ±%.2g", text.Figure(e.Mean), float64(int64(*e.Margin*1e4+0.5))/1e4)
+	twoDigits, _ := strconv.ParseFloat(fmt.Sprintf("%.2g", math.Round(*e.Margin*1e7)/1e7), 64)
+	return text.Figure(e.Mean) + " ±" + strconv.FormatFloat(twoDigits, 'f', -1, 64)
 }
 
 func (s *Sim) describeComparison(b *blocks) {

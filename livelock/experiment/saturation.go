@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/work"
 	"github.com/cdg/cdg/livelock"
 	"github.com/cdg/cdg/routing"
@@ -17,9 +18,10 @@ import (
 const KneeFactor = 3
 
 const (
-	searchSeeds  = 4
-	searchCycles = 20_000
-	searchWarmup = 5000
+	searchSeeds = 4
+	// By default a run measures searchCycles, or a multiple of those that is at least searchTrips times the
+	// latency at zero load. Its warm-up is a quarter as long.
+	searchCycles, searchTrips = 20_000, 300
 	// lightLoad stands for zero load, if the network saturates at lightShare times that or more.
 	lightLoad, lightShare = 0.01, 4
 	leastLoad             = 1e-4
@@ -47,7 +49,7 @@ func (p *Plan) FindSaturation(ctx context.Context, d *routing.Design) (*Saturati
 	searches := make([]search, len(configs))
 	var done atomic.Int64
 	err = work.For(ctx, len(configs), func(_, i int) error {
-		searches[i] = search{design: d, config: configs[i]}
+		searches[i] = search{design: d, config: configs[i], ownWarmup: byFlag(p.file.Sim.Warmup)}
 		err := searches[i].run(work.WithListener(ctx, nil))
 		work.Report(ctx, "finding the saturation", done.Add(1), int64(len(configs)))
 		return err
@@ -72,34 +74,33 @@ func (p *Plan) FindSaturation(ctx context.Context, d *routing.Design) (*Saturati
 	return found, nil
 }
 
-// searchConfigs has a config for each seed, with runs of a fixed length.
+func byFlag(t designfile.Text) bool { return t.Value != "" && t.Line == 0 }
+
+// searchConfigs has a config for each seed.
 func (p *Plan) searchConfigs() (configs []livelock.Config, err error) {
 	s, first := p.file.Sim, p.Configs[0]
 	switch {
 	case first.Trace != nil:
 		return nil, errors.New("--find-saturation cannot apply: a trace sets its own load")
-	case s.Load.Value != "" && s.Load.Line == 0, s.Batch.Value != "" && s.Batch.Line == 0:
+	case byFlag(s.Load), byFlag(s.Batch):
 		return nil, errors.New("--find-saturation picks the loads itself; give no --load or --batch with it")
 	}
 	for _, c := range p.Configs {
+		// The length that a file gives is for its own load, and a run that is too short puts the saturation too high.
+		if !byFlag(s.Cycles) {
+			c.Cycles = 0
+		}
 		if c.Load == first.Load {
 			configs = append(configs, c)
 		}
 	}
-	if len(configs) == 1 && s.Seeds.Value != "" && s.Seeds.Line == 0 {
+	if len(configs) == 1 && byFlag(s.Seeds) {
 		return nil, errors.New("--find-saturation needs two seeds or more, to tell its uncertainty")
 	}
 	if len(configs) == 1 {
 		configs = slices.Repeat(configs, searchSeeds)
 		for i := range configs {
 			configs[i].Seed += uint64(i)
-		}
-	}
-	for i := range configs {
-		c := &configs[i]
-		c.Batch, c.Cycles = 0, cmp.Or(c.Cycles, searchCycles)
-		if s.Warmup.Value == "" {
-			c.Warmup = searchWarmup
 		}
 	}
 	return configs, nil
@@ -109,13 +110,18 @@ func (p *Plan) searchConfigs() (configs []livelock.Config, err error) {
 type search struct {
 	design       *routing.Design
 	config       livelock.Config
+	ownWarmup    bool  // a flag gave one
+	cycles       int64 // of a run, unless a flag gave them
 	zeroLoad     float64
 	below, above float64
 	runs         []Run
 }
 
 func (s *search) run(ctx context.Context) error {
-	s.above = 1
+	s.above, s.cycles = 1, searchCycles
+	if err := s.lengthen(ctx); err != nil {
+		return err
+	}
 	for light := lightLoad; light >= leastLoad; light /= lightShare {
 		r, err := s.try(ctx, light)
 		if err != nil {
@@ -133,6 +139,25 @@ func (s *search) run(ctx context.Context) error {
 		if err := s.bisect(ctx); err != nil || s.below >= lightShare*light {
 			return err
 		}
+	}
+	return nil
+}
+
+// lengthen gives the queues of a slow network the time to fill.
+func (s *search) lengthen(ctx context.Context) error {
+	r, err := s.try(ctx, lightLoad)
+	if err != nil || s.config.Cycles != 0 {
+		return err
+	}
+	// The light load may be too much already, so the best-served source stands for it.
+	trip := math.Inf(1)
+	for _, source := range r.Sources {
+		if source.Delivered > 0 {
+			trip = min(trip, source.Latency.Mean)
+		}
+	}
+	if times := math.Ceil(searchTrips * trip / searchCycles); times > 1 && r.Delivered > 0 {
+		s.cycles, s.runs = int64(times)*searchCycles, nil
 	}
 	return nil
 }
@@ -165,7 +190,10 @@ func (s *search) try(ctx context.Context, load float64) (*livelock.Result, error
 		return s.runs[i].Result, nil
 	}
 	c := s.config
-	c.Load = load
+	c.Load, c.Batch, c.Cycles = load, 0, cmp.Or(c.Cycles, s.cycles)
+	if !s.ownWarmup {
+		c.Warmup = c.Cycles / 4
+	}
 	r, err := livelock.Run(ctx, s.design, c)
 	if err == nil {
 		s.runs = append(s.runs, Run{s.design, r})
