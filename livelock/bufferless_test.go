@@ -133,7 +133,7 @@ func TestBufferlessRefusesWhatCannotWork(t *testing.T) {
 	}{
 		{"dor", "offers every output", Config{}},
 		{"duato", "a VC is a buffer", Config{}},
-		{"deflection", "packet is 4", Config{Packet: 4}},
+		{"deflection", "a packet has 4 flits", Config{Packet: 4}},
 		{"deflection", "recovery", Config{Recovery: Discard}},
 		{"deflection", "delays", Config{Timing: &Timing{Switch: 1, Link: 3}}},
 	} {

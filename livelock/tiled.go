@@ -96,7 +96,7 @@ func (s *sim) useTiles(ctx context.Context) (stop func()) {
 }
 
 func (b *buffered) suitsTiles() bool {
-	plainFlow := b.evenHanded && !b.stored && !b.design.Flow.Bubble && b.Recovery == ""
+	plainFlow := b.evenHanded && !b.stored && !b.design.Flow.Bubble && b.Recovery == "" && b.LastResort == nil
 	// A declared wait leads to any exit, and a batch is searched for a state that repeats.
 	return plainFlow && b.design.Waits == nil && !b.Batched()
 }

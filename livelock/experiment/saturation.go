@@ -50,7 +50,7 @@ func (p *Plan) FindSaturation(ctx context.Context, d *routing.Design) (*Saturati
 	var done atomic.Int64
 	err = work.For(ctx, len(configs), func(_, i int) error {
 		searches[i] = search{design: d, config: configs[i], ownWarmup: byFlag(p.file.Sim.Warmup)}
-		err := searches[i].run(work.WithListener(ctx, nil))
+		err := searches[i].run(work.Alone(work.WithListener(ctx, nil)))
 		work.Report(ctx, "finding the saturation", done.Add(1), int64(len(configs)))
 		return err
 	})
