@@ -32,6 +32,7 @@ func benchmarks() []benchmark {
 
 		besideBookSim(8, 0.3, 10_000),
 		besideBookSim(32, 0.05, 1000),
+		{"`" + largeRun + "` on two cores, beside one", simOnTwoCores},
 		{"memory of `" + saturated + "`, over ten times the cycles", saturatedMemory},
 		{"memory of `" + traced + "`, with 1 and 10 million packets, gzipped, a third dependent", traceMemory},
 		{"what `--draw` adds to `check mesh:64x64`", drawingCost},

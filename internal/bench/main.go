@@ -31,8 +31,9 @@ var errSkipped = errors.New("skipped")
 type bench struct {
 	cdg, dir  string // the binary, and a scratch folder
 	runs      int
-	peer      string  // a yardstick to use in place of the built-in one
-	yardstick float64 // its seconds, once they are known
+	env       []string // added for each program
+	peer      string   // a yardstick to use in place of the built-in one
+	yardstick float64  // its seconds, once they are known
 }
 
 func main() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -41,7 +42,7 @@ func (b *bench) measure(ctx context.Context, want, program string, args ...strin
 	var runs []usage
 	for len(runs) == 0 || len(runs) < b.runs && runs[0].seconds < longRun {
 		cmd := exec.CommandContext(ctx, program, args...)
-		cmd.Dir = b.dir
+		cmd.Dir, cmd.Env = b.dir, append(os.Environ(), b.env...)
 		start := time.Now()
 		out, err := cmd.CombinedOutput()
 		took := time.Since(start).Seconds()
@@ -60,4 +61,11 @@ func (b *bench) measure(ctx context.Context, want, program string, args ...strin
 // run is measure for a command line of cdg.
 func (b *bench) run(ctx context.Context, want, line string) (usage, error) {
 	return b.measure(ctx, want, b.cdg, strings.Fields(line)...)
+}
+
+// onCores is b with its Go programs held to so many cores.
+func (b *bench) onCores(n int) *bench {
+	held := *b
+	held.env = []string{fmt.Sprint("GOMAXPROCS=", n)}
+	return &held
 }

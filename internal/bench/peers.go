@@ -58,7 +58,7 @@ traffic = uniform; packet_size = 4; injection_rate_uses_flits = 1; injection_rat
 sim_type = throughput; warmup_periods = 0; max_samples = 1; sample_period = %d; seed = 1;
 `
 
-// besideBookSim compares cycles a second on a mesh with the BookSim 2 binary that CDG_BOOKSIM names.
+// besideBookSim compares cycles a second on a mesh, on one core, with the BookSim 2 binary that CDG_BOOKSIM names.
 func besideBookSim(side int, load float64, cycles int) benchmark {
 	const longer = 20 // cdg runs so many times the cycles, to be long enough to time
 	line := fmt.Sprintf("sim mesh:%dx%d --routing xy --vcs 2 --reuse tail --self-traffic --load %v", side, side, load)
@@ -79,7 +79,7 @@ func besideBookSim(side int, load float64, cycles int) benchmark {
 		if err != nil {
 			return "", err
 		}
-		own, err := b.run(ctx, `"outcome": *"ok"`,
+		own, err := b.onCores(1).run(ctx, `"outcome": *"ok"`,
 			fmt.Sprint(line, " --warmup 0 --format json --cycles ", longer*cycles))
 		speed := longer * peer.seconds / own.seconds
 		return fmt.Sprintf("%.0f times its cycles a second, %d MB", speed, own.memory), err

@@ -39,3 +39,14 @@ func sweepOnTwoWorkers(ctx context.Context, b *bench) (string, error) {
 	one, two, err := b.twice(ctx, `\b512 `, "sweep torus:16x16 --routing up-down --fail-links 1 --workers", "1", "2")
 	return fmt.Sprintf("%.2f times as fast", one.seconds/two.seconds), err
 }
+
+const largeRun = "sim mesh:64x64 --routing xy --vcs 2 --reuse tail --load 0.025 --cycles 10000"
+
+func simOnTwoCores(ctx context.Context, b *bench) (string, error) {
+	one, err := b.onCores(1).run(ctx, `outcome +ok`, largeRun)
+	if err != nil {
+		return "", err
+	}
+	two, err := b.onCores(2).run(ctx, `outcome +ok`, largeRun)
+	return fmt.Sprintf("%.2f times as fast", one.seconds/two.seconds), err
+}
