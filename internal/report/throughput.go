@@ -1,6 +1,8 @@
 package report
 
 import (
+	"fmt"
+
 	"strconv"
 
 	"github.com/cdg/cdg/internal/text"
@@ -34,7 +36,11 @@ func (r *Repairs) describeThroughput(b *blocks) {
 		return
 	}
 	b.gap()
-	b.line("Simulated throughput, in flits per source per cycle: %s at load %v.", r.Simulated.Pattern, r.Simulated.Load)
+	traffic := r.Simulated.Pattern
+	if r.Simulated.Load > 0 {
+		traffic += fmt.Sprint(" at load ", r.Simulated.Load)
+	}
+	b.line("Simulated throughput, in flits per source per cycle: %s.", traffic)
 	b.gap()
 	rows := b.table(3, "", "accepted", "outcome")
 	add := func(name string, t *Throughput) {
