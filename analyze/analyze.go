@@ -1,5 +1,5 @@
 // Package analyze gives the verdicts on a design: can it deadlock, can a packet
-// move for ever, and does every packet arrive?
+// move for ever, does every packet arrive, and can one starve?
 //
 // A verdict is Safe only with a proof and Unsafe only with an example; anything
 // else is Undecided, as is one that depends on a fact that the design leaves open.
@@ -72,6 +72,8 @@ type Options struct {
 	// Strict passes a design only if it is also free of deadlock when packets
 	// commit to one output, and when VCs are reused as soon as a tail has entered.
 	Strict bool
+	// NoStarvation leaves starvation unjudged, as in a design that declares no priority.
+	NoStarvation bool
 
 	// These spare a reading the work that cannot bear on the verdicts.
 	noVariants, noDelivery bool
@@ -87,6 +89,8 @@ type Result struct {
 	Deadlock Deadlock
 	Livelock Livelock
 	Delivery Delivery
+	// Starvation is set if the design says who wins a conflict.
+	Starvation *Starvation
 	// Partitions is set if the design is divided among jobs. Its Boxes count in Verdict.
 	Partitions *Partitions
 	// Members are the other designs whose routes the verdicts cover.
@@ -117,6 +121,9 @@ func checkReadings(ctx context.Context, d *routing.Design, o Options) (*Result, 
 		return nil, err
 	}
 	if err := r.weighOpen(ctx, o); err != nil {
+		return nil, err
+	}
+	if err := r.checkStarvation(ctx, o); err != nil {
 		return nil, err
 	}
 	r.sum()
@@ -172,14 +179,18 @@ func checkOne(ctx context.Context, d *routing.Design, o Options) (*Result, error
 func (r *Result) sum() {
 	r.Verdict = Worst(r.Deadlock.Verdict, r.Livelock.Verdict, r.Delivery.Verdict)
 	needs := routing.ProofNeeds{Forks: r.Graph.States.Forks, AlikeBuffers: r.Deadlock.alikeBuffers}
+	if r.Starvation != nil {
+		r.Verdict, needs.Fair = Worst(r.Verdict, r.Starvation.Verdict), r.Starvation.Verdict == Safe
+	}
 	r.Assumes = routing.Assumes(r.Design, needs)
-	r.NotChecked = routing.NotChecked(r.Design)
+	r.NotChecked = routing.NotChecked(r.Design, r.Starvation != nil)
 }
 
 // Shown is r with the design and examples of the mildest values under which it fails, which with
 // names, if it is undecided because of an open fact. Otherwise it is r itself.
 func (r *Result) Shown() (shown *Result, with string) {
-	for _, open := range []*Open{r.Deadlock.Open, r.Livelock.Open, r.Delivery.Open} {
+	for _, f := range r.Findings() {
+		open := r.Answer(f.Property).Open
 		if open == nil || r.Verdict != Undecided {
 			continue
 		}
@@ -188,6 +199,12 @@ func (r *Result) Shown() (shown *Result, with string) {
 		s.Verdict, s.Partitions, s.Assumes, s.NotChecked = r.Verdict, r.Partitions, r.Assumes, r.NotChecked
 		for p := range properties {
 			*s.finding(p) = *r.finding(p)
+		}
+		if r.Starvation != nil {
+			s.Starvation = &Starvation{Finding: r.Starvation.Finding}
+		}
+		if f.Property == OnStarvation {
+			s.Starvation.Siege = example.Starvation.Siege
 		}
 		return &s, open.FailsWith
 	}

@@ -15,7 +15,7 @@ import (
 func deflecting(t *testing.T, topology string, policy routing.Priority) *routing.Design {
 	t.Helper()
 	d := exactDesign(t, topology, design.Settings{Routing: "deflection"})
-	d.Flow = routing.FlowControl{Switching: routing.Bufferless, Priority: policy}
+	d.Flow = routing.FlowControl{Switching: routing.Bufferless, Priority: policy, Injection: routing.Throttled}
 	return d
 }
 

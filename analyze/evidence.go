@@ -30,6 +30,21 @@ func (r *Result) Evidence() *verify.Evidence {
 	if r.Delivery.Open != nil {
 		e.Delivery = verify.Delivery{Verdict: verify.Undecided}
 	}
+	e.Starvation = r.starvationEvidence()
+	return e
+}
+
+func (r *Result) starvationEvidence() *verify.Starvation {
+	if r.Starvation == nil {
+		return nil
+	}
+	e, net := &verify.Starvation{Verdict: r.Starvation.claim()}, r.Design.Network
+	if siege := r.Starvation.Siege; siege != nil {
+		e.Victim, e.Waits = verify.NewTrip(net, siege.Victim), text.Each(siege.Waits, net.ChannelName)
+		for _, rival := range siege.Rivals {
+			e.Rivals = append(e.Rivals, *verify.NewTrip(net, rival))
+		}
+	}
 	return e
 }
 

@@ -12,10 +12,11 @@ type Property string
 
 // The properties.
 const (
-	OnDeadlock Property = "deadlock"
-	OnLivelock Property = "livelock"
-	OnDelivery Property = "delivery"
-	OnBoxes    Property = "boxes"
+	OnDeadlock   Property = "deadlock"
+	OnLivelock   Property = "livelock"
+	OnDelivery   Property = "delivery"
+	OnStarvation Property = "starvation"
+	OnBoxes      Property = "boxes"
 )
 
 // Finding is a verdict, and why in a line.
@@ -64,6 +65,8 @@ func Analyses() []Analysis {
 		{Name: OnDelivery, Doc: "Does every packet arrive?", Run: func(r *Result) *Answer {
 			return &Answer{r.Delivery.Finding, r.Delivery.Open, r.jobs().Delivery, r.deliveryLines}
 		}},
+		{Name: OnStarvation, Doc: "Can a packet wait for ever while others are served?", Optional: true,
+			Run: (*Result).starvation},
 		{Name: OnBoxes, Doc: "Does every route stay in the box of its job?", Optional: true, Run: (*Result).boxes},
 	}
 }
@@ -119,6 +122,8 @@ func (r *Result) Trips(p Property) (trips [][]routing.Position) {
 		}
 	case p == OnLivelock && r.Livelock.Trip != nil:
 		trips = append(trips, r.Livelock.Trip)
+	case p == OnStarvation && r.Starvation != nil && r.Starvation.Siege != nil:
+		trips = append(append(trips, r.Starvation.Siege.Victim), r.Starvation.Siege.Rivals...)
 	case p == OnDelivery:
 		for i, f := range r.Delivery.Faults {
 			if i == 0 || f.Cause != r.Delivery.Faults[i-1].Cause {

@@ -189,7 +189,7 @@ func (t *trial) try(ctx context.Context, choice []int, o Options) (*Result, erro
 	if err != nil {
 		return nil, err
 	}
-	member.Flow, o.noVariants = flow, !o.Strict
+	member.Flow, o.noVariants, o.NoStarvation = flow, !o.Strict, true
 	o.noDelivery = !slices.ContainsFunc(t.Facts, func(f routing.Fact) bool { return !f.DeadlockOnly })
 	return Check(ctx, member, o)
 }

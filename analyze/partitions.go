@@ -19,9 +19,9 @@ type Partitions struct {
 	Alone map[string]Verdict
 	// Sets are the sets of several jobs that were checked together.
 	Sets []JobSet
-	// Deadlock, Livelock and Delivery, if boxes overlap, are the first sets with the worst verdict on each.
+	// Deadlock, Livelock, Delivery and Starvation, if boxes overlap, are the first sets with the worst verdict on each.
 	// The result's design and graph are those of Deadlock.
-	Deadlock, Livelock, Delivery *Shown
+	Deadlock, Livelock, Delivery, Starvation *Shown
 	// Survey has the jobs, and the hops by which they leave their boxes.
 	Survey *partition.Survey
 }
@@ -145,6 +145,10 @@ func checkSets(ctx context.Context, d *routing.Design, m *partition.Machine, o O
 				worst[p] = &Shown{jobs, r}
 			}
 		}
+		s := found.Starvation
+		if r.Starvation != nil && (s == nil || worse(r.Starvation.Verdict, s.Result.Starvation.Verdict)) {
+			found.Starvation = &Shown{jobs, r}
+		}
 		members = append(members, Member{partition.Phrase(jobs), r.Design})
 		variants = worstVariants(variants, partition.Phrase(jobs), r)
 	}))
@@ -157,15 +161,23 @@ func checkSets(ctx context.Context, d *routing.Design, m *partition.Machine, o O
 	r.Livelock, r.Delivery = found.Livelock.Result.Livelock, found.Delivery.Result.Delivery
 	r.Deadlock.Variants, r.Members = variants, members
 	for p := range properties {
-		f := r.finding(p)
-		f.Reason = partition.Phrase(worst[p].Jobs) + ": " + f.Reason
-		if f.Verdict == Safe {
-			f.Reason = "in every set of jobs that can run together"
-		}
+		worst[p].restate(r.finding(p))
+	}
+	if s := found.Starvation; s != nil {
+		r.Starvation = new(*s.Result.Starvation)
+		s.restate(&r.Starvation.Finding)
 	}
 	r.sum()
 	found.judgeBoxes(&r, survey)
 	return &r, nil
+}
+
+// restate makes a finding on s, the worst set, one on all sets.
+func (s *Shown) restate(f *Finding) {
+	f.Reason = partition.Phrase(s.Jobs) + ": " + f.Reason
+	if f.Verdict == Safe {
+		f.Reason = "in every set of jobs that can run together"
+	}
 }
 
 func worse(a, b Verdict) bool { return Worst(a, b) != b }

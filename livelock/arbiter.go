@@ -2,33 +2,11 @@ package livelock
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/cdg/cdg/routing"
 )
-
-// Arbiter settles conflicts in place of a priority policy, in routers with buffers.
-type Arbiter struct {
-	// Name is what reports call it.
-	Name string
-	// Start gives the function that serves one run, and may keep state. That returns the index of the winner.
-	Start func() func(*routing.Contest) (int, error)
-}
-
-// fits refuses what an arbiter cannot run with.
-func (a *Arbiter) fits(s *sim) error {
-	switch switching := s.design.Flow.Switching; {
-	case a.Start == nil:
-		return errors.New("the arbiter has no Start function")
-	case switching != routing.Wormhole && !switching.WholePackets():
-		return fmt.Errorf("arbiter cannot apply: %v switching has no VC and switch allocators", switching)
-	case s.design.Flow.Priority != routing.NoPriority || s.Injection != "":
-		return errors.New("an arbiter takes the place of priority and injection; keep one or the other")
-	}
-	return nil
-}
 
 // entrant is a lane that asks an arbiter for another.
 type entrant struct{ from, to laneID }
@@ -98,7 +76,7 @@ func (b *buffered) hold(stage routing.Stage, arbiter int32, entrants []entrant) 
 	b.lastEvent = b.now // its state is not ours to compare, so no repeat of the network proves anything
 	k, err := b.referee.grant(c)
 	if err == nil && (k < 0 || k >= len(entrants)) {
-		err = fmt.Errorf("the arbiter %s chose request %d of %d", b.Arbiter.Name, k, len(entrants))
+		err = fmt.Errorf("the arbiter %s chose request %d of %d", b.design.Flow.Arbiter.Name, k, len(entrants))
 	}
 	if err != nil {
 		b.fail(err)
@@ -111,7 +89,7 @@ func (b *buffered) describeRequest(e entrant) routing.Request {
 	f := &b.fronts[e.from]
 	p := &b.packets[f.packet]
 	r := routing.Request{
-		In: b.channel(e.from), Out: b.channel(e.to), VC: b.vcOf(e.from),
+		In: b.channel(e.from), Out: b.channel(e.to), VC: b.vcOf(e.from), Lane: int(e.from),
 		Source: p.Source, Dest: p.Dest, Class: p.Class, Age: b.now - p.injected, Head: b.lanes[e.from].head,
 	}
 	if r.In == routing.NoChannel {

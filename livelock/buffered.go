@@ -33,6 +33,7 @@ type buffered struct {
 	claimed  []int32  // scratch: what the arbiters have requests for
 
 	evenHanded bool     // all inputs take turns
+	shortest   int32    // the fewest flits of any packet that has been routed
 	holdUntil  int64    // sources start no packet up to this cycle
 	resending  int      // packets in the hosts' queues
 	heads      []laneID // of a replay: where the head of each packet is
@@ -119,7 +120,7 @@ func newBuffered(s *sim) (*buffered, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &buffered{routers: r, spareVisit: noVisit, holdUntil: -1, steered: noLane}
+	b := &buffered{routers: r, spareVisit: noVisit, holdUntil: -1, steered: noLane, shortest: maxFlits}
 	// A lane's turn may always come while its narrow output is taken, so there its wait is counted too.
 	b.evenHanded = s.takesTurns && s.Injection == "" && !b.paced
 	longest := max(b.longest, int64(s.Timing.Route), int64(s.Timing.VC))
@@ -144,7 +145,7 @@ func (b *buffered) wire(hosts []routing.Node) {
 		b.fronts = append(b.fronts, front{at: at, first: noVisit, took: noLane, claim: noLane, turn: noLane})
 	}
 	addHostPort := func(at routing.Node) {
-		for range b.hostVCs(at) {
+		for range b.net.HostVCs(at) {
 			addLane(at, int32(len(b.ports)))
 		}
 		addPort(b.host)
@@ -234,6 +235,7 @@ func (b *buffered) begin(i laneID, delay int64) {
 		return
 	}
 	f.packet, l.left, l.head, l.phase = id, size, true, routed
+	b.shortest = min(b.shortest, size)
 	then := b.after(delay + int64(b.Timing.Route))
 	then.routed = append(then.routed, i)
 }

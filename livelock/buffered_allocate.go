@@ -3,6 +3,7 @@ package livelock
 import (
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/cdg/cdg/routing"
 )
@@ -271,26 +272,30 @@ func (b *buffered) rankOf(i laneID) int64 {
 	return s.rank
 }
 
-// passOver notes that a rival was served before lane i. Where inputs take turns the
-// wait is bounded, however many they are, unless the lane needs a bubble.
+// passOver notes that a rival was served before lane i. Where the policy bounds the wait that is
+// no starvation, however many the rivals are, unless the lane needs more room than they do.
 func (b *buffered) passOver(i laneID, patience int64) {
 	f := &b.fronts[i]
 	f.passed = min(f.passed, 1<<31-2) + 1
 	if int64(f.passed) <= patience || b.result.Starved != nil {
 		return
 	}
-	exposed := !b.takesTurns
+	exposed := !b.bounded
 	if i >= b.firstEntry && b.Injection != "" {
 		exposed = b.Injection != FairQueue
 	}
-	for _, o := range f.options {
-		exposed = exposed || b.lanes[i].phase == asking && b.entersRing(i, o.lane)
-	}
-	if exposed {
+	if exposed || b.lanes[i].phase == asking && b.needsMoreRoom(i) {
 		p := b.describeAll([]packetID{f.packet})[0]
 		p.Since = f.since
 		b.starve(p)
 	}
+}
+
+// needsMoreRoom reports whether lane i may be refused a lane for want of room that would do for a rival.
+func (b *buffered) needsMoreRoom(i laneID) bool {
+	return slices.ContainsFunc(b.fronts[i].options, func(o laneOption) bool {
+		return b.entersRing(i, o.lane) || b.whole && b.lanes[i].left > b.shortest
+	})
 }
 
 // throttle holds the sources back for another cycle if lane i is a source's that has waited long.

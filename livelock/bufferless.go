@@ -126,8 +126,11 @@ func (f *bufferless) firstInLine(v routing.Node) routing.Endpoint {
 	return first
 }
 
+// passOver counts a cycle that e waits. That is no starvation if the others hold back, and the network is sure to empty.
 func (f *bufferless) passOver(e routing.Endpoint) {
-	if f.passed[e]++; f.passed[e] > f.Patience {
+	drains, _ := f.policy.Guarantee()
+	bounded := drains && (f.Injection == FairQueue || f.Injection == Throttled)
+	if f.passed[e]++; f.passed[e] > f.Patience && !bounded {
 		f.starve(Packet{Number: -1, Source: e, Dest: f.sources[e].next.Dest, Since: f.sources[e].front})
 	}
 }

@@ -31,10 +31,8 @@ type Config struct {
 	// MulticastShare is the chance that a packet is one of its source's multicasts, if that has
 	// any. Nil means 0.1 under uniform traffic and 0 under Flows; it stays nil if the design has none.
 	MulticastShare *float64
-	// Injection says how a source fares against through traffic.
+	// Injection says how a source fares against through traffic, in place of what the design says.
 	Injection Injection
-	// Arbiter, if set, takes the place of the priority policy.
-	Arbiter *Arbiter
 
 	// Packet and Buffer are the sizes, in flits, of a packet and of a VC's buffer.
 	Packet, Buffer int
@@ -93,14 +91,13 @@ type Timing struct {
 func DefaultTiming() Timing { return Timing{Route: 1, VC: 1, Switch: 1, Crossbar: 1, Link: 1} }
 
 // Injection is how a source competes with the traffic that passes through its router.
-type Injection string
+type Injection = routing.Injection
 
-// The ways to inject. The zero value leaves it to the priority policy, or for
-// bufferless switching means ThroughFirst.
+// The ways to inject.
 const (
-	ThroughFirst Injection = "through-first" // only what through traffic leaves; a source can starve
-	FairQueue    Injection = "fair"          // a source takes turns with through traffic
-	Throttled    Injection = "throttle"      // through-first, but other sources hold back for one that has waited long
+	ThroughFirst = routing.ThroughFirst
+	FairQueue    = routing.FairQueue
+	Throttled    = routing.Throttled
 )
 
 // Recovery is a way out of a deadlock. The zero value is none.
@@ -132,7 +129,7 @@ func DefaultPacket(d *routing.Design) int {
 // complete fills in the defaults for d, and refuses what cannot work.
 func (c Config) complete(d *routing.Design) (Config, error) {
 	switching := d.Flow.Switching
-	c.Packet = cmp.Or(c.Packet, DefaultPacket(d))
+	c.Packet, c.Injection = cmp.Or(c.Packet, DefaultPacket(d)), cmp.Or(c.Injection, d.Flow.Injection)
 	least := 1
 	if switching.WholePackets() {
 		least = c.largest()
@@ -187,9 +184,8 @@ func (c Config) complete(d *routing.Design) (Config, error) {
 	case min(t.Route, t.VC, t.Crossbar, t.Credit, t.Host) < 0, min(t.Switch, t.Link) < 1,
 		max(t.Route, t.VC, t.Switch, t.Crossbar, t.Link, t.Credit, t.Host) > maxDelay:
 		return c, fmt.Errorf("delays go up to %d cycles, and the switch and a link take at least 1", maxDelay)
-	case c.Injection != "" && c.Injection != ThroughFirst && c.Injection != FairQueue && c.Injection != Throttled:
-		return c, fmt.Errorf("unknown injection %q (choose from %s, %s, %s)",
-			c.Injection, ThroughFirst, FairQueue, Throttled)
+	case c.Injection.Validate() != nil:
+		return c, c.Injection.Validate()
 	case c.Recovery != "" && c.Recovery != Discard && c.Recovery != Reroute:
 		return c, fmt.Errorf("unknown recovery %q (choose from %s, %s)", c.Recovery, Discard, Reroute)
 	}

@@ -1,6 +1,7 @@
 package livelock
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -12,12 +13,14 @@ type ranking struct {
 	policy routing.Priority
 	// A policy looks at packets, or has inputs take turns, or else is fixed by port.
 	byPacket, takesTurns bool
+	// bounded says that it passes over a packet only finitely often, so that a long wait is no starvation.
+	bounded bool
 	// toRouter holds, for the destination routers seen so far, every router's distance.
 	toRouter [][]uint16
 	// golden is the entry of the golden packet, and goldenWas its number.
 	golden    packetID
 	goldenWas int64
-	// referee is set if an Arbiter takes the place of the policy.
+	// referee is set if an arbiter takes the place of the policy.
 	referee *referee
 }
 
@@ -26,15 +29,17 @@ func newRanking(policy routing.Priority) ranking {
 	return ranking{policy: policy, byPacket: !turns && policy != routing.ByPort, takesTurns: turns, golden: noPacket}
 }
 
-// useArbiter puts the arbiter of the run, if it has one, in the place of the policy.
-func (s *sim) useArbiter() error {
-	if s.Arbiter == nil {
+// arbitrate puts the arbiter of the design, if it has one, in the place of the policy.
+func (s *sim) arbitrate() error {
+	arbiter := s.design.Flow.Arbiter
+	if arbiter == nil {
+		s.bounded = s.takesTurns || s.policy.BoundsWaits(s.net)
 		return nil
 	}
-	if err := s.Arbiter.fits(s); err != nil {
-		return err
+	if s.Injection != "" {
+		return errors.New("injection cannot apply: the arbiter of the design takes its place")
 	}
-	s.takesTurns, s.referee = false, &referee{grant: s.Arbiter.Start()}
+	s.takesTurns, s.referee = false, &referee{grant: arbiter.Start(s.net)}
 	return nil
 }
 

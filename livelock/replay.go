@@ -40,6 +40,8 @@ func Replay(ctx context.Context, d *routing.Design, schedule *routing.Schedule, 
 		}
 	}
 	c.Cycles, c.evenLinks = cmp.Or(c.Cycles, 1000), true
+	d = d.Copy()
+	d.Flow.Injection, d.Flow.Arbiter = "", nil // the schedule says who wins
 	return simulate(d, c, func(s *sim) (*Result, error) {
 		s.drops = true // other branches of the packet may be stuck
 		if err := s.checkSchedule(schedule); err != nil {

@@ -65,18 +65,6 @@ func (r *routers) endpointRouters() (all []routing.Node) {
 // entryFlight is the cycles from a host to its router.
 func (r *routers) entryFlight() int64 { return 1 + int64(cmp.Or(r.Timing.Host, r.Timing.Link)) }
 
-// hostVCs is the VCs between router v and a host: the most that a plane of a link out of v has.
-func (r *routers) hostVCs(v routing.Node) int {
-	widest := 1
-	for _, l := range r.net.Wired(v) {
-		for plane := range r.planes() {
-			first, end := r.net.PlaneVCs(l, plane)
-			widest = max(widest, end-first)
-		}
-	}
-	return widest
-}
-
 // roomFor is the credits that a lane needs before it is granted to a packet, bubbles aside.
 func (r *routers) roomFor(flits int32) int32 {
 	if r.whole {

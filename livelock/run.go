@@ -147,7 +147,7 @@ func newSim(d *routing.Design, c Config) (*sim, error) {
 	for c := range s.inner {
 		s.inner[c] = net.Inner(s.link(laneID(c)))
 	}
-	if err := s.useArbiter(); err != nil {
+	if err := s.arbitrate(); err != nil {
 		return nil, err
 	}
 	switch d.Flow.Switching {

@@ -98,7 +98,7 @@ func newTrees(s *sim) (*trees, error) {
 		return nil, errors.New("bubble cannot apply: multicast is simulated without bubbles")
 	case s.Injection != "":
 		return nil, errors.New("injection cannot apply: under multicast, sources compete by the priority policy alone")
-	case s.Arbiter != nil:
+	case s.referee != nil:
 		return nil, errors.New("arbiter cannot apply: under multicast, packets compete by the priority policy alone")
 	case s.Recovery != "":
 		return nil, errors.New("recovery cannot apply: a multicast may have arrived in part, so it is not taken back")
@@ -130,7 +130,7 @@ func (t *trees) wire(hosts []routing.Node) {
 	}
 	for _, v := range hosts {
 		first := laneID(len(t.queues))
-		t.feeders = append(t.feeders, feeder{first: first, end: add(v, t.hostVCs(v)), next: noPacket})
+		t.feeders = append(t.feeders, feeder{first: first, end: add(v, t.net.HostVCs(v)), next: noPacket})
 	}
 	t.firstExit = laneID(len(t.queues))
 }

@@ -191,9 +191,9 @@ func (t *trees) compare(a, b *branch) int {
 	return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(x.number, y.number))
 }
 
-// passOver notes that a rival is served before b. Where branches take turns the wait is bounded.
+// passOver notes that a rival is served before b. That is no starvation where the policy bounds the wait.
 func (t *trees) passOver(b *branch, patience int64) {
-	if b.passed++; b.passed > patience && t.result.Starved == nil && !t.takesTurns {
+	if b.passed++; b.passed > patience && t.result.Starved == nil && !t.bounded {
 		p := t.describeAll([]packetID{b.of.packet})[0]
 		p.Since = b.since
 		t.starve(p)

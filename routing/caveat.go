@@ -12,6 +12,7 @@ import (
 type ProofNeeds struct {
 	Forks        bool // some packet goes on along two branches
 	AlikeBuffers bool // the proof needs them all of one size
+	Fair         bool // starvation has been ruled out
 }
 
 // Assumes lists what the verdicts on d rest on.
@@ -32,19 +33,40 @@ func Assumes(d *Design, p ProofNeeds) []string {
 	if p.AlikeBuffers {
 		all = append(all, "all buffers have the same size")
 	}
+	if p.Fair {
+		all = append(all, fairness(d.Flow)...)
+	}
 	return slices.Concat(all, []string{"destinations always consume"}, d.Assumes)
 }
 
-// StarvationCaveat is the first entry of NotChecked.
+// fairness lists what [Fair] takes for granted.
+func fairness(f FlowControl) (all []string) {
+	switch {
+	case f.Switching == Bufferless:
+		return nil
+	case f.Priority == RoundRobin:
+		all = append(all, "every arbiter serves first a packet that it has long passed over")
+	default:
+		all = append(all, "every arbiter ranks a packet from when it enters its first router")
+	}
+	if f.Switching.WholePackets() {
+		all = append(all, "all packets need the same room in a buffer")
+	}
+	return all
+}
+
+// StarvationCaveat is the first entry of NotChecked, where starvation has no verdict.
 const StarvationCaveat = "starvation"
 
-// NotChecked lists what the verdicts on d leave out.
-func NotChecked(d *Design) []string {
-	all := []string{StarvationCaveat}
+// NotChecked lists what the verdicts on d leave out, given whether one of them is on starvation.
+func NotChecked(d *Design, starvation bool) (all []string) {
+	if !starvation {
+		all = append(all, StarvationCaveat)
+	}
 	if d.Flow.Switching != Bufferless {
 		all = append(all, "lost credits", "shared buffers and waits that the design does not declare")
 	}
-	return slices.Concat(all, d.NotChecked, d.Doubts)
+	return append([]string{}, slices.Concat(all, d.NotChecked, d.Doubts)...)
 }
 
 func traffic(t Traffic) string {
@@ -80,9 +102,6 @@ func flow(f FlowControl) (all []string) {
 	}
 	if f.Bubble {
 		all = append(all, "every packet takes a slot of the largest size", "buffers of two slots or more")
-	}
-	if f.Priority != NoPriority {
-		all = append(all, "priority "+f.Priority.String()+" has no effect on these verdicts")
 	}
 	return all
 }

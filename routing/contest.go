@@ -1,5 +1,31 @@
 package routing
 
+import (
+	"errors"
+	"fmt"
+)
+
+// Arbiter settles conflicts in place of a priority policy, in routers with buffers. Only the simulator can run one.
+type Arbiter struct {
+	// Name is what reports call it.
+	Name string
+	// Start gives the function that serves one run, and may keep state. That returns the index of the winner.
+	Start func(*Network) func(*Contest) (int, error)
+}
+
+func (f FlowControl) validateArbiter() error {
+	switch {
+	case f.Arbiter == nil:
+	case f.Arbiter.Start == nil:
+		return errors.New("the arbiter has no Start function")
+	case f.Switching != Wormhole && !f.Switching.WholePackets():
+		return fmt.Errorf("arbiter cannot apply: %v switching has no VC and switch allocators", f.Switching)
+	case f.Priority != NoPriority || f.Injection != "":
+		return errors.New("an arbiter takes the place of priority and injection; keep one or the other")
+	}
+	return nil
+}
+
 // Contest is the requests that meet at one arbiter of a router, in one cycle of a simulation.
 type Contest struct {
 	Stage Stage
@@ -26,7 +52,9 @@ type Request struct {
 	// In is where it is, or NoChannel at its source. Out is what it asks for, or NoChannel to leave the network.
 	In, Out Channel
 	// VC is the one that it is on, which at its source is one of the host's link.
-	VC     int
+	VC int
+	// Lane numbers its buffer, in the whole network and in the order of Requests.
+	Lane   int
 	Source Endpoint
 	Dest   Address
 	// Class is that of its flow, and Age the cycles since its injection.

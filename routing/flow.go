@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,8 +19,15 @@ type FlowControl struct {
 	// Bubble lets a packet enter a ring of a torus, by injection, a turn or a
 	// change of VC, only if the buffer has room for two.
 	Bubble bool `json:"bubble"`
-	// Priority says which packet wins a conflict. It bears on a verdict only without buffers.
+	// Priority says which packet wins a conflict. It bears on starvation and, without buffers, on livelock.
 	Priority Priority `json:"priority,omitempty"`
+	// The rest bears only on starvation. Arbiter, if set, takes the place of Priority and Injection.
+	Injection Injection `json:"injection,omitempty"`
+	Arbiter   *Arbiter  `json:"-"`
+	// MixedSizes says that packets are known to differ in size.
+	// HostDelay says that the links of hosts have a delay of their own.
+	MixedSizes bool `json:"-"`
+	HostDelay  bool `json:"-"`
 }
 
 // Switching says what a packet holds while it waits.
@@ -140,6 +148,9 @@ func (f FlowControl) Commits() bool {
 }
 
 func (f FlowControl) validate(n *Network) error {
+	if err := cmp.Or(f.Injection.Validate(), f.validateArbiter()); err != nil {
+		return err
+	}
 	switch {
 	case !defined(f.Switching) || !defined(f.Wait) || !defined(f.Reuse) || !defined(f.Priority):
 		return fmt.Errorf("unknown flow control: switching %v, wait %v, reuse %v, priority %v", f.Switching, f.Wait,

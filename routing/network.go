@@ -230,3 +230,40 @@ func (n *Network) FailedRouter(v Node) bool {
 
 // Wired is Out with the failed links too.
 func (n *Network) Wired(v Node) []Link { return n.wired.of(v) }
+
+// Distances gives the fewest links from each router to the router to, or the number of routers if there is no way.
+func (n *Network) Distances(to Node) []int {
+	hops := slices.Repeat([]int{n.Nodes()}, n.Nodes())
+	hops[to] = 0
+	for queue := []Node{to}; len(queue) > 0; queue = queue[1:] {
+		for _, l := range n.In(queue[0]) {
+			if v := n.From(l); hops[v] == n.Nodes() {
+				hops[v], queue = hops[queue[0]]+1, append(queue, v)
+			}
+		}
+	}
+	return hops
+}
+
+// HostVCs is the VCs between router v and a host: the most that a plane of a link out of v has.
+func (n *Network) HostVCs(v Node) int {
+	widest := 1
+	for _, l := range n.Wired(v) {
+		for plane := range max(1, len(n.Planes())) {
+			first, end := n.PlaneVCs(l, plane)
+			widest = max(widest, end-first)
+		}
+	}
+	return widest
+}
+
+// Taker is the endpoint that a packet is delivered to by exit, a hop that crosses no link, or else NoEndpoint.
+func (n *Network) Taker(at Position, exit Hop) Endpoint {
+	switch {
+	case !n.Delivers(exit, at.At, at.Dest):
+		return NoEndpoint
+	case exit.Due:
+		return exit.Host
+	}
+	return n.Owner(at.Dest)
+}

@@ -70,6 +70,7 @@ func (s *Subject) Check(ctx context.Context, o analyze.Options, rules Rules) (*a
 		rules.ExpectBoxes = cmp.Or(rules.ExpectBoxes, stated(expect.Boxes))
 		for name, key := range map[Name]designfile.Text{
 			Deadlock: expect.Deadlock, Livelock: expect.Livelock, Delivery: expect.Delivery,
+			Starvation: expect.Starvation,
 		} {
 			if v := stated(key); v != nil {
 				rules.Expect[name] = *v

@@ -22,15 +22,16 @@ import (
 // Name is what a [Test] is about.
 type Name string
 
-// The three properties, the two limits, the simulation, and that routes stay in the boxes of their jobs.
+// The properties, the two limits, the simulation, and that routes stay in the boxes of their jobs.
 const (
-	Deadlock      = Name(analyze.OnDeadlock)
-	Livelock      = Name(analyze.OnLivelock)
-	Delivery      = Name(analyze.OnDelivery)
-	VCs      Name = "vcs"
-	Hops     Name = "hops"
-	Simulate Name = "simulate"
-	Boxes         = Name(analyze.OnBoxes)
+	Deadlock        = Name(analyze.OnDeadlock)
+	Livelock        = Name(analyze.OnLivelock)
+	Delivery        = Name(analyze.OnDelivery)
+	Starvation      = Name(analyze.OnStarvation)
+	VCs        Name = "vcs"
+	Hops       Name = "hops"
+	Simulate   Name = "simulate"
+	Boxes           = Name(analyze.OnBoxes)
 )
 
 // Status is how a [Test] went.
@@ -129,6 +130,10 @@ func Apply(ctx context.Context, r *analyze.Result, rules Rules) ([]Test, error) 
 	}
 	if measures := rules.MaxVCs > 0 || rules.MaxHops > 0; r == nil || measures && (r.Graph == nil || r.Design == nil) {
 		return nil, errors.New("a gate needs a result of analyze.Check")
+	}
+	_, expected := rules.Expect[Starvation]
+	if r.Starvation == nil && (expected || slices.Contains(rules.Only, Starvation)) {
+		return nil, errors.New("starvation is judged only where a priority is declared; add one, such as round-robin")
 	}
 	tests := rules.properties(r)
 	if rules.MaxVCs > 0 {

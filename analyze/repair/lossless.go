@@ -46,6 +46,7 @@ func findLossless(ctx context.Context, d *routing.Design, o Options) (*Result, e
 	case o.MaxVCs < 0 || o.MaxHops < 0:
 		return nil, errors.New("a limit cannot be negative")
 	}
+	o.Check.NoStarvation = true // these repairs leave the arbiters as they are
 	before, err := analyze.Check(ctx, d, o.Check)
 	if err != nil {
 		return nil, err

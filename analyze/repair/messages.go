@@ -49,7 +49,11 @@ func unchanged(ctx context.Context, p fix.Problem) (*designfile.File, error) {
 		return nil, err
 	}
 	again.Design.Name = p.Before.Design.Name
-	if again.Design.Flow != p.Before.Design.Flow || again.Evidence().Design != p.Before.Evidence().Design {
+	flow := again.Design.Flow
+	if flow.Arbiter != nil {
+		flow.Arbiter = p.Before.Design.Flow.Arbiter // each build loads its own
+	}
+	if flow != p.Before.Design.Flow || again.Evidence().Design != p.Before.Evidence().Design {
 		return nil, nil
 	}
 	return p.File, nil

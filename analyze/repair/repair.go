@@ -1,6 +1,6 @@
 // Package repair finds the ways out for a design that can deadlock: prohibited
 // turns, more VCs, an escape, or virtual networks for its message classes. Each is checked
-// from scratch, for all three properties and under the design's own flow control, and comes with its cost.
+// from scratch, for every property and under the design's own flow control, and comes with its cost.
 package repair
 
 import (
@@ -159,6 +159,13 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	if p.File, err = o.unchangedFile(ctx, p); err != nil {
 		return nil, err
 	}
+	p.Check.NoStarvation = true
+	if onlyArbitration(before) {
+		if err := r.addFair(ctx, p, under, o); err != nil {
+			return nil, err
+		}
+		return r, r.KeepWithinHops(ctx, o.MaxHops)
+	}
 	hops, listed := &required{file: p.File}, design.ListingKind(p.File)
 	for _, by := range kinds {
 		propose := hops.keptBy(o.held(by, listed, proposers[by]))
@@ -178,6 +185,14 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	}
 	all := slices.Clone(r.Fixes)
 	r.Fixes = slices.DeleteFunc(r.Fixes, func(f Fix) bool { return slices.ContainsFunc(all, f.wastesVCs) })
+	for i := 0; i < len(r.Fixes) && before.Starvation != nil; i++ {
+		if o.As != "" {
+			p.File = nil // such a file holds no policy
+		}
+		if err := r.Fixes[i].makeFair(ctx, p); err != nil {
+			return nil, err
+		}
+	}
 	slices.SortStableFunc(r.Fixes, func(a, b Fix) int {
 		return cmp.Or(cmp.Compare(a.standing, b.standing), a.Cost.compare(b.Cost))
 	})
@@ -232,6 +247,9 @@ func newFix(by Kind, p fix.Problem, proposal fix.Proposal, as string) (f *Fix, e
 func (r *Result) add(ctx context.Context, by Kind, propose proposer, p fix.Problem, under *underneath, as string) error {
 	var proposals []fix.Proposal
 	err := beyondRepair(r.Before)
+	if onlyArbitration(r.Before) {
+		err = nil
+	}
 	// The search for networks names a cycle of classes itself.
 	if err == nil || by == Settings && mayBeSet(p) || by == Networks && r.Before.Delivery.Verdict == analyze.Undecided {
 		proposals, err = propose(ctx, p)

@@ -13,7 +13,7 @@ const (
 	byOwnRouting                     // the tool's file states it, with another routing
 	ordinary
 	demanding // it needs a flow control or a key that the design does not state
-	doubtful  // it cuts short a listed route
+	doubtful  // it cuts short a listed route, or may leave starvation
 )
 
 // standingOf also says why a fix that is safe may still not do.

@@ -57,6 +57,7 @@ func Synthesize(ctx context.Context, d *routing.Design, goal Goal) (*Synthesis, 
 			"write a .yaml, .csv or .v file")
 	}
 	s := new(Synthesis)
+	goal.Check.NoStarvation = true // it makes routes, and leaves the arbiters as they are
 	// The old routing is checked only to see that the file still builds d.
 	p := fix.Problem{Check: analyze.Options{Budget: -1}, MaxVCs: goal.MaxVCs, File: design.Remembered(d)}
 	var err error

@@ -117,7 +117,8 @@ func confirm(ctx context.Context, d *routing.Design, e *Evidence) (*checker, err
 			return nil, about(name, err)
 		}
 	}
-	return k, cmp.Or(about("livelock", k.livelock(e.Livelock)), about("delivery", k.delivery(e.Delivery)))
+	return k, cmp.Or(about("livelock", k.livelock(e.Livelock)), about("delivery", k.delivery(e.Delivery)),
+		about("starvation", k.starvation(e.Starvation)))
 }
 
 func otherDesign[T int | int64](what string, claimed, found T) error {

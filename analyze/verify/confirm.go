@@ -11,17 +11,21 @@ import (
 // Outcome is what evidence that holds shows of a design, under every value of what that leaves open.
 type Outcome struct {
 	Deadlock, Livelock, Delivery Verdict
+	// Starvation is empty if the evidence says nothing of it.
+	Starvation Verdict
 	// Leaving names a packet that can leave the box of its job, if there is one.
 	Leaving string
 	// Unsettled gives the flags or keys that would state what the design leaves open.
 	Unsettled []string
 	// Assumes lists what the verdicts rest on, and NotChecked what they leave out.
 	Assumes, NotChecked []string
+
+	copies bool // a packet has branches, under some reading
 }
 
 // Verdict is the worst of the verdicts.
 func (o *Outcome) Verdict() Verdict {
-	all := []Verdict{o.Deadlock, o.Livelock, o.Delivery}
+	all := []Verdict{o.Deadlock, o.Livelock, o.Delivery, o.Starvation}
 	switch {
 	case o.Leaving != "" || slices.Contains(all, Unsafe):
 		return Unsafe
@@ -75,9 +79,16 @@ func confirmFor(ctx context.Context, d *routing.Design, e *Evidence, flow routin
 		Livelock: conclude(d.Open, shown, false, func(o *Outcome) Verdict { return o.Livelock }),
 		Delivery: conclude(d.Open, shown, false, func(o *Outcome) Verdict { return o.Delivery }),
 		Leaving:  k.leaving, Unsettled: unsettled(d),
-		Assumes:    routing.Assumes(d, routing.ProofNeeds{Forks: k.forks, AlikeBuffers: searchesWorms(e)}),
-		NotChecked: routing.NotChecked(d),
+		copies: k.branches || slices.ContainsFunc(shown, func(s shownFor) bool { return s.outcome.copies }),
 	}
+	if e.Starvation != nil {
+		o.Starvation = e.Starvation.Verdict
+	}
+	if err := fair(d, o); err != nil && o.Starvation == Safe {
+		return nil, about("starvation", err)
+	}
+	needs := routing.ProofNeeds{Forks: k.forks, AlikeBuffers: searchesWorms(e), Fair: o.Starvation == Safe}
+	o.Assumes, o.NotChecked = routing.Assumes(d, needs), routing.NotChecked(d, e.Starvation != nil)
 	if d.Jobs != nil {
 		o.NotChecked = append(o.NotChecked, "hops past the edge of the machine, which cdg check tests")
 	}

@@ -26,10 +26,11 @@ func (k *checker) outranksLoops() bool {
 	return k.design.Flow.Switching == routing.Bufferless && holds && k.withheld == "" && k.broken == 0
 }
 
-// bearing is f without a policy that no verdict depends on, and with nothing left open.
+// bearing is f without what only starvation depends on, and with nothing left open.
 func bearing(f routing.FlowControl) routing.FlowControl {
-	if f.Switching != routing.Bufferless {
-		f.Priority = routing.NoPriority
+	policy := f.Priority
+	if f = f.WithoutArbitration(); f.Switching == routing.Bufferless {
+		f.Priority = policy
 	}
 	return f.Mildest()
 }

@@ -25,6 +25,8 @@ type Evidence struct {
 	Variants []Deadlock `json:"variants,omitempty"`
 	Livelock Livelock   `json:"livelock"`
 	Delivery Delivery   `json:"delivery"`
+	// Starvation is there if the design says who wins a conflict.
+	Starvation *Starvation `json:"starvation,omitempty"`
 	// Readings back the verdicts under other values of what the design leaves open. All else is about its first values.
 	Readings []Reading `json:"readings,omitempty"`
 }
@@ -159,4 +161,13 @@ type Delivery struct {
 	Verdict  Verdict `json:"verdict"`
 	Broken   int64   `json:"broken"`
 	Stranded *Trip   `json:"stranded,omitempty"`
+}
+
+// Starvation is the evidence on starvation. If unsafe, it is a [routing.Siege] by name.
+// If safe, it rests on the policy of the design and on the other verdicts.
+type Starvation struct {
+	Verdict Verdict  `json:"verdict"`
+	Victim  *Trip    `json:"victim,omitempty"`
+	Rivals  []Trip   `json:"rivals,omitempty"`
+	Waits   []string `json:"waits,omitempty"`
 }

@@ -60,6 +60,9 @@ func (e *Evidence) verdicts() []Verdict {
 	for _, variant := range e.Variants {
 		all = append(all, variant.Verdict)
 	}
+	if e.Starvation != nil {
+		all = append(all, e.Starvation.Verdict)
+	}
 	return all
 }
 

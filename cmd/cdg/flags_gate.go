@@ -11,7 +11,7 @@ import (
 
 // passFlags say which verdicts decide the exit code.
 type passFlags struct {
-	Only           []string `placeholder:"PROPERTY" help:"Let only these of deadlock, livelock and delivery decide the exit code. All are still reported."`
+	Only           []string `placeholder:"PROPERTY" help:"Let only these of deadlock, livelock, delivery and starvation decide the exit code. All are still reported."`
 	AllowUndecided bool     `help:"Pass what could not be decided."`
 }
 

@@ -53,6 +53,8 @@ func stated(name string) []string {
 	switch name {
 	case "escape", "escape-added", "search", "bubble", "exported":
 		return []string{"--wait", "any", "--reuse", "empty"}
+	case "deflection":
+		return []string{"--injection", "throttle"}
 	case "infiniband-lfts", "infiniband-fdbs", "infiniband-sls", "infiniband-keys":
 		return []string{"--no-switch-paths", "--reply-sl", "own"}
 	}

@@ -11,4 +11,4 @@ pattern:
   - {from: 0, to: [1, 2]}
   - {from: 2, to: [3, 4]}
   - {from: 4, to: [5, 0]}
-expect: {livelock: undecided}
+expect: {livelock: undecided, starvation: undecided}

@@ -13,4 +13,4 @@ pattern:
   - 0 -> 2
   - 1 -> 2
 load: 1
-expect: {livelock: undecided}
+expect: {livelock: undecided, starvation: undecided}

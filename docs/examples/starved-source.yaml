@@ -10,4 +10,4 @@ pattern:
   - 1 -> 2
 load: 1
 injection: through-first
-expect: safe # check does not cover starvation
+expect: safe # check judges starvation only where a priority is declared

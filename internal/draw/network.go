@@ -18,7 +18,7 @@ const mostPacketKeys = 16
 const sourceFill, destFill = "#9dc9e8", "#a6dcc4"
 
 // Network draws the topology with one finding on it: a deadlock, or else a livelock, a
-// route that fails, the channels under suspicion, or the escape channels of a safe design.
+// route that fails, starvation, the channels under suspicion, or the escape channels of a safe design.
 func Network(r *analyze.Result) *scene.Scene {
 	o, shown := findingOverlay(r)
 	if r.Partitions != nil {
@@ -58,6 +58,9 @@ func findingOverlay(whole *analyze.Result) (Overlay, *analyze.Result) {
 	case len(r.Delivery.Faults) > 0:
 		o.Title = "A route that fails in " + name
 		o.addFault(r.Design, r.Delivery.Faults[0])
+	case r.Starvation != nil && r.Starvation.Siege != nil:
+		o.Title = "Starvation in " + name
+		o.addSiege(r.Design, r.Starvation.Siege)
 	case len(r.Deadlock.Suspects) > 0:
 		o.addChannels(r.Deadlock.Suspects, Pen{Colour: scene.Colour(4), Width: 1.8}, "suspect channel")
 	case len(r.Deadlock.Escape) > 0:

@@ -31,6 +31,8 @@ type Design struct {
 	Deadlock Deadlock `json:"deadlock"`
 	Livelock Livelock `json:"livelock"`
 	Delivery Delivery `json:"delivery"`
+	// Starvation is there if the design says who wins a conflict.
+	Starvation *Starvation `json:"starvation,omitempty"`
 	// Open has an entry for each verdict that depends on what the input leaves open.
 	Open       []Open   `json:"open,omitempty"`
 	Notes      []string `json:"notes"`
@@ -204,6 +206,7 @@ func (d *Design) addFindings(ctx context.Context, r *analyze.Result) (err error)
 		d.Livelock.Packet = new(n.flow(l.Round()...))
 		d.Livelock.WayIn, d.Livelock.Loop = n.path(l.Trip[1:l.Loop]), n.path(l.Round())
 	}
+	d.Starvation = newStarvation(r)
 	d.Delivery, err = newDelivery(ctx, r.Example(analyze.OnDelivery))
 	d.Delivery.Finding = Finding(r.Delivery.Finding)
 	return err
@@ -232,6 +235,10 @@ func (d *Design) leavesBox() bool {
 	return d.Partitions != nil && d.Partitions.Boxes.Verdict == analyze.Unsafe
 }
 
+func (d *Design) routesAreSafe() bool {
+	return analyze.Worst(d.Deadlock.Verdict, d.Livelock.Verdict, d.Delivery.Verdict) == analyze.Safe
+}
+
 func (d *Design) nextStep(ask Request) string {
 	switch {
 	case ask.Evidence != "" && d.Verdict != analyze.Undecided:
@@ -253,6 +260,10 @@ func (d *Design) nextStep(ask Request) string {
 		return d.command("fix")
 	case d.Deadlock.Suspects != nil:
 		return d.command("check", "--budget", "5m") + ", or " + d.command("fix") + " for a design that is easy to prove"
+	case d.Starvation != nil && d.Starvation.Verdict == analyze.Unsafe:
+		return d.command("fix")
+	case d.Starvation != nil && d.Verdict != analyze.Safe && d.routesAreSafe():
+		return d.command("sim", "--load", "1") + ", or " + d.command("fix") + " for a policy with a guarantee"
 	case d.Verdict == analyze.Undecided:
 		return "supply what was not checked, then " + d.command("check")
 	}

@@ -40,11 +40,13 @@ func (d *Design) section() *section {
 		d.describeModule(&s.body, analyze.OnLivelock)
 	}
 	d.describeRoutes(&s.body)
+	d.describeStarvation(&s.body)
 	if d.Baseline != nil {
 		s.news = d.Baseline.news()
 		d.Baseline.describe(&s.changes)
 	}
-	if !slices.ContainsFunc(d.Gate.Tests, func(t Test) bool { return t.Name == string(gate.Simulate) }) {
+	simulated := slices.ContainsFunc(d.Gate.Tests, func(t Test) bool { return t.Name == string(gate.Simulate) })
+	if d.Starvation == nil && !simulated {
 		s.otherCaveats.line("Starvation is not checked: %s", d.command("sim"))
 	}
 	s.closing.line("Next: %s", d.Next)

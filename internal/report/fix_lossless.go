@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/repair"
 	"github.com/cdg/cdg/internal/text"
 )
@@ -27,7 +28,13 @@ func (r *Repairs) promise() string {
 	if slices.ContainsFunc(r.Fixes, func(f Fix) bool { return f.Broken > 0 }) {
 		return "is free of deadlock and livelock"
 	}
-	return "is safe on all three counts"
+	switch {
+	case r.Design.Starvation == nil:
+		return "is safe on all three counts"
+	case slices.ContainsFunc(r.Fixes, func(f Fix) bool { return f.Verdict != analyze.Safe }):
+		return "is safe but for any starvation that it names"
+	}
+	return "is safe on all four counts"
 }
 
 // shownRules is how many switches the text lists.

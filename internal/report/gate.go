@@ -23,7 +23,7 @@ type Gate struct {
 
 // Test is one demand on a design.
 type Test struct {
-	// Name is deadlock, livelock, delivery, vcs, hops, simulate or boxes.
+	// Name is deadlock, livelock, delivery, starvation, vcs, hops, simulate or boxes.
 	Name    string `json:"name"`
 	Passed  bool   `json:"passed"`
 	Message string `json:"message"`
@@ -68,6 +68,8 @@ func (d *Design) blame(name gate.Name, f *designfile.File) []Line {
 	switch name {
 	case gate.Deadlock:
 		lines = append(d.newlyClosing(), lines...)
+	case gate.Starvation:
+		key = cmp.Or(f.Sim.Arbiter.Line, f.Sim.Injection.Line, f.Priority.Line)
 	case gate.Boxes:
 		key = f.Partitions.Jobs[0].Line
 	case gate.VCs:
@@ -80,7 +82,7 @@ func (d *Design) blame(name gate.Name, f *designfile.File) []Line {
 	if found := d.finding(property); found != nil && found.Verdict == analyze.Safe {
 		expected := map[gate.Name]designfile.Text{
 			gate.Deadlock: f.Expect.Deadlock, gate.Livelock: f.Expect.Livelock,
-			gate.Delivery: f.Expect.Delivery, gate.Boxes: f.Expect.Boxes,
+			gate.Delivery: f.Expect.Delivery, gate.Starvation: f.Expect.Starvation, gate.Boxes: f.Expect.Boxes,
 		}
 		key = cmp.Or(expected[name].Line, f.Expect.Whole.Line, key)
 	}

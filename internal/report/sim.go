@@ -171,7 +171,9 @@ func NewSim(plan *experiment.Plan, runs []experiment.Run, ask SimRequest) *Sim {
 		if stuck := len(s.Runs[0].Stuck); stuck != 1 {
 			moves = "none of its " + text.Count(stuck, "packet") + " can move"
 		}
-		s.Runs[0].Reason = "the witness was driven into place, and " + moves
+		if s.Runs[0].Outcome == livelock.Deadlock {
+			s.Runs[0].Reason = "the witness was driven into place, and " + moves
+		}
 	}
 	for rest := s.Runs; len(rest) > 0; {
 		n := 1
@@ -304,7 +306,7 @@ func summarise(runs []*Run) Summary {
 func (s *Sim) assumptions() []string {
 	c := s.Runs[0].config
 	all := sizes(c)
-	if s.ask.Replay != "" {
+	if s.ask.Replay != "" && s.Outcome == livelock.Deadlock {
 		all[0] = "the packets of the witness"
 	}
 	unbuffered := []routing.Switching{routing.Bufferless, routing.Circuit, routing.PipelinedCircuit}
@@ -356,6 +358,12 @@ func (s *Sim) again(r *Run, policy, key, value string) string {
 	}
 	if s.Runs[0].Load != s.Runs[len(s.Runs)-1].Load {
 		flags = flags.With("load", strconv.FormatFloat(r.Load, 'g', -1, 64))
+	}
+	if i := slices.Index(args, "--injection"); i > 0 && key == "injection" {
+		args = slices.Delete(args, i, i+2)
+	}
+	if key == "injection" {
+		args = append(args, "--injection", value)
 	}
 	words := flags.With(key, value).Words(designfile.Offered, designfile.Run)
 	return text.Command(slices.Concat([]string{"cdg", "sim"}, args, words)...)

@@ -31,6 +31,7 @@ type Sweep struct {
 	Deadlocked   int `json:"deadlocked"`
 	Livelocked   int `json:"livelocked"`
 	Disconnected int `json:"disconnected"`
+	Starved      int `json:"starved,omitempty"`
 	Undecided    int `json:"undecided"`
 	Refused      int `json:"refused"`
 	// FirstUnsafe is the first size with an unsafe verdict.
@@ -74,10 +75,11 @@ type Healthy struct {
 
 // Outcome is what check says of one design, in short.
 type Outcome struct {
-	Verdict  analyze.Verdict `json:"verdict"`
-	Deadlock Finding         `json:"deadlock,omitzero"`
-	Livelock Finding         `json:"livelock,omitzero"`
-	Delivery Finding         `json:"delivery,omitzero"`
+	Verdict    analyze.Verdict `json:"verdict"`
+	Deadlock   Finding         `json:"deadlock,omitzero"`
+	Livelock   Finding         `json:"livelock,omitzero"`
+	Delivery   Finding         `json:"delivery,omitzero"`
+	Starvation Finding         `json:"starvation,omitzero"`
 	// Broken counts the pairs that can fail to arrive.
 	Broken int64 `json:"broken"`
 	// Error, in place of the findings, is why the design could not be checked.
@@ -125,6 +127,7 @@ func NewOutcome(o sweep.Outcome, command string) Outcome {
 func (o *Outcome) fields() map[analyze.Property]*Finding {
 	return map[analyze.Property]*Finding{
 		analyze.OnDeadlock: &o.Deadlock, analyze.OnLivelock: &o.Livelock, analyze.OnDelivery: &o.Delivery,
+		analyze.OnStarvation: &o.Starvation,
 	}
 }
 
@@ -141,7 +144,7 @@ func NewHealthy(ctx context.Context, r *analyze.Result, o Outcome) (Healthy, err
 func (o Outcome) findings() (all []analyze.PropertyFinding) {
 	fields := o.fields()
 	for _, a := range analyze.Analyses() {
-		if f := fields[a.Name]; f != nil && o.Error == "" {
+		if f := fields[a.Name]; f != nil && o.Error == "" && (!a.Optional || *f != Finding{}) {
 			all = append(all, analyze.PropertyFinding{Property: a.Name, Finding: analyze.Finding(*f)})
 		}
 	}
@@ -199,6 +202,7 @@ func (s *Sweep) Tally() {
 		s.Verdict = analyze.Worst(s.Verdict, c.Verdict)
 		s.Deadlocked, s.Livelocked, s.Disconnected = s.Deadlocked+dead, s.Livelocked+live, s.Disconnected+cut
 		s.Undecided, s.Refused = s.Undecided+one(c.with(analyze.Undecided) != nil), s.Refused+one(c.Error != "")
+		s.Starved += c.Starvation.fails()
 		if c.Verdict == analyze.Unsafe && s.Shard == nil {
 			s.FirstUnsafe = cmp.Or(s.FirstUnsafe, c.Size)
 		}

@@ -123,10 +123,10 @@ func (s *Sweep) describeCounts(b *blocks) {
 	} else {
 		t.row("harmless", text.Number(s.Harmless))
 	}
-	counts := []int{s.Deadlocked, s.Livelocked, s.Disconnected, s.Undecided, s.Refused}
-	for i, name := range []string{"deadlocked", "livelocked", "disconnected", "undecided", "refused"} {
+	counts := []int{s.Deadlocked, s.Livelocked, s.Disconnected, s.Starved, s.Undecided, s.Refused}
+	for i, name := range []string{"deadlocked", "livelocked", "disconnected", "starved", "undecided", "refused"} {
 		sum += counts[i]
-		if name != "refused" || s.Refused > 0 {
+		if name != "refused" && name != "starved" || counts[i] > 0 {
 			t.row(name, text.Number(counts[i]))
 		}
 	}

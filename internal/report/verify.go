@@ -91,6 +91,14 @@ func claims(e *verify.Evidence, own routing.FlowControl, values []string) []Conf
 			t.Source, t.Dest, text.Count(e.Delivery.Broken, "broken pair"))
 	}
 	all = append(all, livelock, delivery)
+	if s := e.Starvation; s != nil {
+		starvation := Confirmed{Property: "starvation", Verdict: s.Verdict, How: "the policy is fair, and the rest is safe"}
+		if s.Victim != nil {
+			starvation.How = fmt.Sprintf("followed %s that can keep a packet from %s to %s waiting",
+				text.Count(len(s.Rivals), "flow"), s.Victim.Source, s.Victim.Dest)
+		}
+		all = append(all, starvation)
+	}
 	for i, c := range all {
 		if c.Verdict == verify.Undecided {
 			all[i].How = "nothing is claimed, so nothing was confirmed"

@@ -1,5 +1,5 @@
 // Package script makes a routing of a Starlark file that defines route(p), and
-// perhaps start(p) and vcs.
+// perhaps start(p) and vcs; or an arbiter of one that defines grant(c, state).
 //
 // The file is rewritten before it is compiled, for two ends. The destination's
 // coordinates stay unknown until the script branches on them, so that one run
@@ -72,30 +72,39 @@ func read(ctx context.Context, in *format.Input) (*format.Parts, error) {
 	return parts, files.At(s.file, 0, err)
 }
 
-func (s *program) load(content []byte) (starlark.StringDict, error) {
+// execute runs the top level, and freezes what it defines.
+func (s *program) execute(content []byte) (starlark.StringDict, *survey, error) {
 	options := syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true}
 	tree, err := options.Parse(s.file, content, 0)
 	if err != nil {
-		return nil, s.sourceError(err, content)
+		return nil, nil, s.sourceError(err, content)
 	}
 	survey, err := newSurvey(tree)
 	if err != nil {
-		return nil, s.sourceError(err, content)
+		return nil, nil, s.sourceError(err, content)
 	}
 	tree.Stmts = rewriter{survey: survey}.block(tree.Stmts)
 	names := s.world.predeclared()
 	compiled, err := starlark.FileProgram(tree, names.Has)
 	if err != nil {
-		return nil, s.sourceError(err, content)
+		return nil, nil, s.sourceError(err, content)
 	}
 	c := s.newCall()
 	c.reset(nil, maxLoadSteps)
 	c.heapLimit = heapBytes() + maxLoadBytes
 	globals, err := compiled.Init(&c.thread, names)
 	if err != nil {
-		return nil, c.place(err, 0, "")
+		return nil, nil, c.place(err, 0, "")
 	}
 	globals.Freeze()
+	return globals, survey, nil
+}
+
+func (s *program) load(content []byte) (starlark.StringDict, error) {
+	globals, survey, err := s.execute(content)
+	if err != nil {
+		return nil, err
+	}
 	if s.route, err = s.entry(globals, "route"); err != nil {
 		return nil, err
 	}

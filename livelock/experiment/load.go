@@ -34,7 +34,12 @@ func Attach(ctx context.Context, name string, f *designfile.File, d *routing.Des
 
 // VerdictNotes tells the reader of a verdict that the simulator's keys, if f has any, did not narrow it.
 func VerdictNotes(f *designfile.File) []string {
-	given := f.Sim.Given()
+	keys := f.Sim
+	keys.Arbiter = designfile.Ref{}
+	if f.Priority.Value != "" {
+		keys.Injection = designfile.Text{}
+	}
+	given := keys.Given()
 	if given == nil {
 		return nil
 	}

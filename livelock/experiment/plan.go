@@ -43,15 +43,11 @@ type Plan struct {
 // dynamic; a pattern or a batch without one, static; and with none of the three it is uniform at load 0.5.
 func New(ctx context.Context, f *designfile.File, d *routing.Design) (*Plan, error) {
 	r, s := reader{file: f}, f.Sim
-	injections := []livelock.Injection{livelock.ThroughFirst, livelock.FairQueue, livelock.Throttled}
 	c := livelock.Config{
 		Batch: int(r.whole("batch", s.Batch, 1, 1<<20)), Buffer: int(r.whole("buffer", s.Buffer, 1, 1<<13)),
 		Cycles: r.whole("cycles", s.Cycles, 1, maxCycles), Warmup: r.whole("warmup", s.Warmup, 0, maxCycles),
 		MaxAge: r.whole("max-age", s.MaxAge, 1, maxCycles), Patience: r.whole("patience", s.Patience, 1, maxCycles),
 		SelfTraffic: s.SelfTraffic != nil && *s.SelfTraffic, Timing: r.timing(), MulticastShare: r.share(),
-		Injection: choice(&r, "injection", s.Injection, injections, map[string]string{
-			"through": "through-first", "fair-queue": "fair", "throttled": "throttle", "throttling": "throttle",
-		}),
 		Recovery: choice(&r, "recovery", s.Recovery, []livelock.Recovery{livelock.Discard, livelock.Reroute, "none"},
 			map[string]string{"drop": "discard", "resend": "discard"}),
 	}

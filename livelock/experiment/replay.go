@@ -14,14 +14,13 @@ import (
 
 // Replay drives the witness of e for d's flow control into place, and lets the
 // network run. The witness sets the traffic and the sizes. It is an error if no deadlock follows.
+// Evidence with no such witness may have an example of starvation, which is then run.
 func (p *Plan) Replay(ctx context.Context, d *routing.Design, e *verify.Evidence) (Run, error) {
 	named, err := witness(e, d.Flow)
-	if err != nil {
+	if err != nil && e.Starvation != nil && e.Starvation.Victim != nil {
+		return p.replaySiege(ctx, d, e)
+	} else if err != nil {
 		return Run{}, err
-	}
-	unfit := func(err error) (Run, error) {
-		return Run{}, fmt.Errorf("the witness does not fit this design: %w\n"+
-			"name the design and its flags as they were given to cdg check", err)
 	}
 	s, err := e.Witness(named, d)
 	if err != nil {
@@ -36,6 +35,23 @@ func (p *Plan) Replay(ctx context.Context, d *routing.Design, e *verify.Evidence
 		return unfit(errors.New("once in place, its packets move on"))
 	}
 	return Run{d, result}, nil
+}
+
+func (p *Plan) replaySiege(ctx context.Context, d *routing.Design, e *verify.Evidence) (Run, error) {
+	siege, err := e.Siege(d)
+	if err != nil {
+		return unfit(err)
+	}
+	result, err := livelock.ReplaySiege(ctx, d, siege, p.Configs[0])
+	if err != nil {
+		return unfit(err)
+	}
+	return Run{d, result}, nil
+}
+
+func unfit(err error) (Run, error) {
+	return Run{}, fmt.Errorf("the witness does not fit this design: %w\n"+
+		"name the design and its flags as they were given to cdg check", err)
 }
 
 func witness(e *verify.Evidence, flow routing.FlowControl) (*verify.Schedule, error) {
@@ -59,7 +75,7 @@ func witness(e *verify.Evidence, flow routing.FlowControl) (*verify.Schedule, er
 				strings.Join(reading.Values, " and "))
 		}
 	}
-	return nil, fmt.Errorf("there is no deadlock to replay: the verdict on deadlock is %s", e.Deadlock.Verdict)
+	return nil, fmt.Errorf("there is no deadlock to replay, and no starvation: the verdict on deadlock is %s", e.Deadlock.Verdict)
 }
 
 // FlagsBetween gives the flags that turn one flow control into another. The priority has no bearing on a witness.

@@ -39,7 +39,8 @@ func (b *builder) build(ctx context.Context) (*routing.Design, error) {
 	if b.f.Path != "" {
 		b.sources = []string{b.f.Path}
 	}
-	if err := run(ctx, []step{b.describeOld, b.messages, b.multicast, b.resources, b.overrides, b.finish}); err != nil {
+	steps := []step{b.describeOld, b.messages, b.multicast, b.resources, b.overrides, b.arbitration, b.finish}
+	if err := run(ctx, steps); err != nil {
 		return nil, err
 	}
 	return b.d, nil

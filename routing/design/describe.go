@@ -219,6 +219,12 @@ func override(f *designfile.File, flags designfile.Flags) {
 	if strings.Contains(flags.Get("seed"), ",") {
 		f.Sim.Seeds = designfile.Text{}
 	}
+	if flags.Get("arbiter") != "" {
+		f.Priority, f.Sim.Injection = designfile.Text{}, designfile.Text{}
+	}
+	if flags.Get("priority") != "" {
+		f.Sim.Arbiter = designfile.Ref{}
+	}
 	f.Override(flags)
 	for _, ref := range f.Refs() {
 		if old := before[ref]; old.Value != "" && old != *ref {
@@ -238,7 +244,7 @@ func resolveAll(f *designfile.File) error {
 	places := []place{
 		{&f.Topology.Ref, topologies}, {&f.Routing, routings}, {&f.Traffic.Ref, senders},
 		{&f.Sim.Pattern.Ref, patterns}, {&f.Reroute, routings}, {&f.Multicast.Routing, routings},
-		{&f.Roots, nil}, {&f.Sim.Trace, nil},
+		{&f.Roots, nil}, {&f.Sim.Trace, nil}, {&f.Sim.Arbiter, nil},
 	}
 	for i := range f.Topology.Parts {
 		part := &f.Topology.Parts[i]

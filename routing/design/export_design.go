@@ -43,6 +43,10 @@ func Export(ctx context.Context, path string, d *routing.Design, from *designfil
 		return err
 	}
 	f.Routing.Value, f.Routing.IsPath, f.Sim = TablePath(path), true, from.Sim
+	f.Sim.Injection.Value = string(d.Flow.Injection)
+	if arbiter := d.Flow.Arbiter; arbiter != nil {
+		f.Sim.Arbiter = designfile.Ref{Text: designfile.Text{Value: arbiter.Name}, IsPath: true}
+	}
 	f.Expect, f.Limits, f.Simulate = from.Expect, from.Limits, from.Simulate
 	return plan.Write(files.Stamped(
 		files.Output{Path: path, Write: func(w io.Writer) error { return f.Write(w, filepath.Dir(path)) }},

@@ -230,7 +230,7 @@ func refuseOpen(ctx context.Context, d *routing.Design) error {
 	if len(d.Open.Facts) == 0 {
 		return nil
 	}
-	r, err := analyze.Check(ctx, d, analyze.Options{})
+	r, err := analyze.Check(ctx, d, analyze.Options{NoStarvation: true})
 	if err != nil {
 		return err
 	}

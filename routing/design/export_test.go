@@ -103,6 +103,9 @@ func roundTrip(t *testing.T, d *routing.Design) {
 	must(t, design.Export(t.Context(), path, d, &designfile.File{}))
 	copied := loadWith(t, path, design.Settings{})
 	a, b := d.Network, copied.Network
+	if copied.Flow.Arbiter != nil { // each load makes its own
+		copied.Flow.Arbiter = d.Flow.Arbiter
+	}
 	if a.Nodes() != b.Nodes() || a.Channels() != b.Channels() || d.Flow != copied.Flow {
 		t.Errorf("%s: %d channels under %v became %d under %v", d.Name, a.Channels(), d.Flow, b.Channels(), copied.Flow)
 	}

@@ -207,11 +207,11 @@ func readBack(ctx context.Context, d *routing.Design, f *designfile.File, module
 
 // sameFindings gives the first thing in which the check of a copy differs from that of d.
 func sameFindings(ctx context.Context, d, copied *routing.Design) error {
-	want, err := analyze.Check(ctx, d, analyze.Options{})
+	want, err := analyze.Check(ctx, d, analyze.Options{NoStarvation: true})
 	if err != nil {
 		return err
 	}
-	got, err := analyze.Check(ctx, copied, analyze.Options{})
+	got, err := analyze.Check(ctx, copied, analyze.Options{NoStarvation: true})
 	if err != nil {
 		return err
 	}

@@ -128,7 +128,7 @@ func bestPlacement(ctx context.Context, designs []*routing.Design) (best *routin
 	for i := 0; i < len(designs) && len(designs) > 1; i++ {
 		mildest := *designs[i]
 		mildest.Flow.Wait, mildest.Flow.Reuse, mildest.Doubts = routing.WaitAny, routing.ReuseEmpty, nil
-		result, err := analyze.Check(ctx, &mildest, analyze.Options{})
+		result, err := analyze.Check(ctx, &mildest, analyze.Options{NoStarvation: true})
 		if err != nil {
 			return nil, false, fmt.Errorf("resources: %w", err)
 		}

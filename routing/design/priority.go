@@ -2,10 +2,14 @@ package design
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"strings"
 
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/ordered"
+	"github.com/cdg/cdg/internal/script"
+	"github.com/cdg/cdg/internal/text"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -41,6 +45,40 @@ func Priorities(f *designfile.File) ([]routing.Priority, error) {
 		all = ordered.Add(all, p)
 	}
 	return all, nil
+}
+
+// arbitration gives the design what bears on starvation beside its priority.
+func (b *builder) arbitration(ctx context.Context) (err error) {
+	keys, flow := b.f.Sim, &b.d.Flow
+	flow.MixedSizes = keys.Trace.Value != "" || strings.Contains(keys.Packet.Value, "=")
+	flow.HostDelay = strings.Contains(keyword(keys.Delay.Value), "host")
+	if flow.Injection, err = injection(keys.Injection.Value); err != nil {
+		return b.f.At(keys.Injection.Line, err)
+	}
+	path := keys.Arbiter.Value
+	if path == "" {
+		return nil
+	}
+	source, err := b.readFile(path, script.MaxBytes)
+	if err == nil {
+		flow.Arbiter, err = script.NewArbiter(ctx, path, source, b.d.Network)
+	}
+	if err == nil {
+		err = b.d.Validate()
+	}
+	return b.f.At(keys.Arbiter.Line, err)
+}
+
+func injection(given string) (routing.Injection, error) {
+	spellings := map[string]string{
+		"through": "through-first", "fair-queue": "fair", "throttled": "throttle", "throttling": "throttle",
+	}
+	word := cmp.Or(spellings[keyword(given)], keyword(given))
+	if routing.Injection(word).Validate() != nil {
+		names := []string{string(routing.ThroughFirst), string(routing.FairQueue), string(routing.Throttled)}
+		return "", fmt.Errorf("unknown injection %q (%s)", given, text.Hint(word, names))
+	}
+	return routing.Injection(word), nil
 }
 
 // keyword is word in lower case and with dashes, however it was typed.

@@ -97,6 +97,7 @@ func Find(ctx context.Context, f Routed, o repair.Options) (_ *Result, err error
 	if asked == nil {
 		asked = kinds[:2]
 	}
+	o.Check.NoStarvation = true // no file of a subnet holds a policy
 	before, err := analyze.Check(ctx, f.Design, o.Check)
 	if err != nil {
 		return nil, err

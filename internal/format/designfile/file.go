@@ -80,7 +80,7 @@ func (f *File) Modules() (modules []*Module) {
 func (f *File) keyRefs() []*Ref {
 	refs := []*Ref{
 		&f.Topology.Ref, &f.Roots, &f.Routing, &f.Reroute, &f.TransitionFrom, &f.Multicast.Routing,
-		&f.Traffic.Ref, &f.Traffic.Placement, &f.Sim.Pattern.Ref, &f.Sim.Trace,
+		&f.Traffic.Ref, &f.Traffic.Placement, &f.Sim.Pattern.Ref, &f.Sim.Trace, &f.Sim.Arbiter,
 	}
 	for i := range f.Topology.Parts {
 		refs = append(refs, &f.Topology.Parts[i].Topology, &f.Topology.Parts[i].Routing)
@@ -114,11 +114,11 @@ func (f *File) Dir(line int) string {
 	return dir
 }
 
-// Simulation is the simulator's keys. None of them narrows a check. Load and Seed
+// Simulation is the simulator's keys. None of them narrows a check, but some bear on starvation. Load and Seed
 // may be lists, which are kept with commas between their entries.
 type Simulation struct {
 	Pattern                       Traffic
-	Trace                         Ref
+	Trace, Arbiter                Ref
 	Load, Batch, Packet, Buffer   Text
 	MulticastShare, LastResort    Text
 	Injection, Recovery           Text

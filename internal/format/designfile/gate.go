@@ -9,7 +9,7 @@ import (
 )
 
 // Expect is the verdicts wanted, in lower case: one for the Whole design, or else one for each property named.
-type Expect struct{ Whole, Deadlock, Livelock, Delivery, Boxes Text }
+type Expect struct{ Whole, Deadlock, Livelock, Delivery, Starvation, Boxes Text }
 
 // Limits caps the VCs of a link and the links of a route.
 type Limits struct{ VCs, Hops Number }
@@ -39,7 +39,7 @@ func (e *Expect) keys() []key {
 	verdict := func(t *Text) field { return bind(t, readVerdict, Text.yaml) }
 	return []key{
 		{"deadlock", verdict(&e.Deadlock)}, {"livelock", verdict(&e.Livelock)},
-		{"delivery", verdict(&e.Delivery)}, {"boxes", verdict(&e.Boxes)},
+		{"delivery", verdict(&e.Delivery)}, {"starvation", verdict(&e.Starvation)}, {"boxes", verdict(&e.Boxes)},
 	}
 }
 
@@ -67,7 +67,17 @@ func (f *File) readSimulate(v *value) {
 	on, known := v.truth()
 	f.Simulate = Simulate{on || v.kind == mapping, v.line}
 	v.need(known || v.kind == mapping, "simulate takes true, false or the simulator's keys, as in {load: 0.3, seed: 7}")
-	v.asRecord(f.keys(Offered, Run))
+	v.asRecord(f.simulateKeys())
+}
+
+// simulateKeys gives those that may stand below simulate.
+func (f *File) simulateKeys() (keys []key) {
+	for _, k := range f.Keys() {
+		if k.Group >= Offered || k.Name == "injection" {
+			keys = append(keys, key{k.Name, k.field})
+		}
+	}
+	return keys
 }
 
 // checkSimulate refuses a key that stands both below simulate and beside it.

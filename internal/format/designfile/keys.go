@@ -93,6 +93,8 @@ func (f *File) Keys() []Key {
 		{Name: "priority", Group: FlowControl, field: commas(&f.Priority), Shown: "POLICY", rank: 1,
 			Help: "Who wins a conflict: round-robin, oldest-first, youngest-first, closest-first, farthest-first, " +
 				"class, port, vc, deadline, random or golden."},
+		{Name: "arbiter", Group: FlowControl, field: ref(&sim.Arbiter), Shown: "FILE", rank: 1,
+			Help: "In place of priority and injection: a .star script that picks each winner in a simulation."},
 		{Name: "traffic", field: f.Traffic.field(f.Traffic.read), Shown: "PATTERN|FILE",
 			Help: "Who may send to whom: a pattern, a file of flows, or a logical topology such as ring or mesh:4x4. " +
 				"By default, all pairs."},
@@ -145,7 +147,7 @@ func (f *File) Keys() []Key {
 		{Name: "multicast-share", Group: Run, field: commas(&sim.MulticastShare), Shown: "SHARE",
 			Help: "The share of packets that are multicasts, from 0 to 1 (default 0.1; " +
 				"0 with a pattern other than uniform)."},
-		{Name: "injection", Group: Run, field: commas(&sim.Injection), Shown: "KIND",
+		{Name: "injection", Group: FlowControl, field: commas(&sim.Injection), Shown: "KIND", rank: 1,
 			Help: "How a source fares against through traffic: through-first, fair or throttle."},
 		{Name: "last-resort", Group: Run, field: commas(&sim.LastResort), Shown: "LIST",
 			Help: "The VCs, such as those of an escape, that a head takes only if no other is free."},

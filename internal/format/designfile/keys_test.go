@@ -35,7 +35,7 @@ func TestKeysInTheManual(t *testing.T) {
 	rows := map[string]string{}
 	for _, k := range new(File).Keys() {
 		page, usage := "design-files.md", ""
-		if k.Group >= Offered {
+		if k.Group >= Offered || k.Name == "injection" {
 			page = "sim.md"
 		}
 		if k.Takes != NoFlag {
@@ -75,7 +75,7 @@ func TestKeysInTheSchema(t *testing.T) {
 			entry += `, "examples": ["` + strings.ReplaceAll(k.Shown, "|", `", "`) + `"]`
 		}
 		all = append(all, entry+"}")
-		if k.Group >= Offered {
+		if k.Group >= Offered || k.Name == "injection" {
 			simulator = append(simulator, fmt.Sprintf(`        %q: {"$ref": "#/properties/%s"}`, k.Name, k.Name))
 		}
 	}

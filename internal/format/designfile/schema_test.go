@@ -51,7 +51,7 @@ func TestSchemaHasTheReadersKeys(t *testing.T) {
 	if err := json.Unmarshal([]byte(readText(t, schemaPath)), &schema); err != nil {
 		t.Fatal(err)
 	}
-	want := map[string][]string{"": namesOf(new(File).keys()), "simulate": namesOf(new(File).keys(Offered, Run))}
+	want := map[string][]string{"": namesOf(new(File).keys()), "simulate": namesOf(new(File).simulateKeys())}
 	// The reader lists the keys of a small mapping when it meets an unknown one.
 	for def, form := range map[string]string{
 		"topology": "topology: X", "link": "topology: {links: [X]}", "endpoint": "endpoints: [X]",
@@ -125,7 +125,7 @@ func TestSchemaAndReaderRefuse(t *testing.T) {
 		"expect: {}":                   "{deadlock: unsafe}",
 		"expect:":                      "no value",
 		"expect: {deadlock: true}":     "unknown verdict",
-		"expect: {starvation: safe}":   "unknown key",
+		"expect: {throughput: safe}":   "unknown key",
 		"limits: 2":                    "{vcs: 2, hops: 14}",
 		"limits: {hops: -1}":           "whole number",
 		"simulate:":                    "true, false or",
