@@ -97,8 +97,10 @@ func (s *sim) useTiles(ctx context.Context) (stop func()) {
 
 func (b *buffered) suitsTiles() bool {
 	plainFlow := b.evenHanded && !b.stored && !b.design.Flow.Bubble && b.Recovery == "" && b.LastResort == nil
+	// Short packets can starve a long one of room, which only the plain routers look for.
+	mayStarve := b.whole && (b.ClassFlits != nil || b.Trace != nil)
 	// A declared wait leads to any exit, and a batch is searched for a state that repeats.
-	return plainFlow && b.design.Waits == nil && !b.Batched()
+	return plainFlow && !mayStarve && b.design.Waits == nil && !b.Batched()
 }
 
 // hire has so many workers run the regions.

@@ -1,9 +1,7 @@
-# Keeps to the two inputs that it served last, for as long as either asks.
-# That saves switching, and two busy inputs shut out all others.
+# Keeps to the input that it served last, for as long as that asks.
+# That saves switching, and lets one busy input shut out all others.
 def grant(c, state):
-    recent = state.get("recent", [])
-    regulars = [r for r in c.requests if r.lane in recent]
-    winner = (regulars or c.requests)[0]
-    if winner.lane not in recent:
-        state["recent"] = recent[-1:] + [winner.lane]
+    again = [r for r in c.requests if r.lane == state.get("last")]
+    winner = (again or c.requests)[0]
+    state["last"] = winner.lane
     return winner

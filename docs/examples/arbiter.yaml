@@ -1,5 +1,5 @@
 # An arbiter written as a script. Three cores share the link to one memory, and the sticky
-# arbiter starves the third. The one that serves the least recent input does not.
+# arbiter starves two of them. The one that serves the least recent input does not.
 #
 #   cdg sim arbiter.yaml
 #   cdg sim arbiter.yaml --arbiter arbiter-least-recent.star

@@ -59,6 +59,8 @@ type Run struct {
 	Doubt     livelock.Doubt   `json:"doubt,omitempty"`
 	Priority  routing.Priority `json:"priority"`
 	Guarantee Guarantee        `json:"guarantee"`
+	// Arbiter names the script that took the place of the priority, if one did.
+	Arbiter string `json:"arbiter,omitempty"`
 	// Load is 0 for a batch or a trace.
 	Load       float64            `json:"load"`
 	Batch      int                `json:"batch,omitempty"`
@@ -213,6 +215,9 @@ func newRun(run experiment.Run) *Run {
 		WorstFlow: n.worstFlow(run.WorstFlow), Channels: n.usage(run.Usage), Lag: run.Lag, unfinished: run.Unfinished,
 	}
 	r.Guarantee.Holds, r.Guarantee.Reason = r.Priority.Guarantee()
+	if arbiter := run.Design.Flow.Arbiter; arbiter != nil {
+		r.Priority, r.Arbiter, r.Guarantee.Reason = routing.NoPriority, arbiter.Name, "the arbiter is a script"
+	}
 	var stuck []livelock.Packet
 	stuck, r.ring = experiment.CycleFirst(run.Stuck)
 	for i := range stuck {
@@ -388,6 +393,8 @@ func (s *Sim) nextStep() string {
 		return other("fix")
 	case r.Outcome == livelock.Deadlock:
 		return other("check")
+	case starved && s.Arbiter != nil:
+		return other("fix")
 	case starved && len(r.Starved.Holds) == 0 && r.Injection != cure && r.MulticastShare == nil:
 		return s.again(r, "", "injection", string(cure))
 	case starved && r.Priority != routing.RoundRobin:

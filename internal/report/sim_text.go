@@ -72,7 +72,11 @@ func (s *Sim) describeRun(b *blocks, r *Run) {
 	if s.ask.Replay != "" {
 		return
 	}
-	t.row("priority", r.Priority.String(), r.Guarantee.String())
+	if s.Arbiter != nil {
+		t.row("arbiter", "a script", s.Arbiter.Name)
+	} else {
+		t.row("priority", r.Priority.String(), r.Guarantee.String())
+	}
 	b.gap()
 	if r.Cycles <= r.Warmup {
 		b.line("  No figures: the run ended during the warm-up.")
