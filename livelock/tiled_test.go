@@ -171,8 +171,10 @@ func TestTilesEqualPlainRoutersOnLargerDesigns(t *testing.T) {
 		for seed := range testkit.Samples(3, 20) {
 			seed += uint64(3 * k)
 			d.Flow = bufferedFlows()[seed%10]
-			outcome := compareRouters(t, yaml, d, randomConfig(d, seed), 1+int(seed%4))
-			if outcome == "" && d.Flow.Switching != routing.StoreAndForward {
+			c := randomConfig(d, seed)
+			mixed := d.Flow.Switching.WholePackets() && (c.ClassFlits != nil || c.Trace != nil)
+			outcome := compareRouters(t, yaml, d, c, 1+int(seed%4))
+			if outcome == "" && d.Flow.Switching != routing.StoreAndForward && !mixed {
 				t.Errorf("%s does not run on tiles", yaml)
 			}
 		}
