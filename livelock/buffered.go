@@ -14,6 +14,7 @@ import (
 type buffered struct {
 	routers
 	outlets
+	feeding
 	menus     menus
 	standings []standing
 
@@ -204,6 +205,11 @@ func (b *buffered) step() {
 		}
 	}
 	b.feed()
+	for _, sent := range b.begun {
+		b.enqueue(sent.lane, sent.packet)
+	}
+	entering := b.after(b.entryFlight())
+	entering.flits = append(entering.flits, b.fed...)
 	for _, i := range due.routed {
 		b.ask(i)
 	}
@@ -258,7 +264,8 @@ func (b *buffered) sendTail(i laneID) {
 	if l.out >= b.firstExit {
 		b.deliver(f.packet, b.now+b.host.flight)
 	}
-	b.dequeueVisit(f)
+	v := f.first
+	f.first, b.visits[v].next, b.spareVisit = b.visits[v].next, b.spareVisit, v
 	l.phase = idle
 	if l.flits > 0 {
 		b.begin(i, 1)
@@ -278,12 +285,6 @@ func (b *buffered) enqueue(i laneID, id packetID) {
 		b.visits[f.last].next = v
 	}
 	f.last = v
-}
-
-func (b *buffered) dequeueVisit(f *front) packetID {
-	v := f.first
-	f.first, b.visits[v].next, b.spareVisit = b.visits[v].next, b.spareVisit, v
-	return b.visits[v].packet
 }
 
 // countWait adds the measured cycles that the head in lane i has waited.

@@ -1,7 +1,7 @@
 package livelock
 
 import (
-	"math/bits"
+	"slices"
 
 	"github.com/cdg/cdg/routing"
 )
@@ -10,74 +10,108 @@ import (
 // hosts are the endpoints, on each plane; any others only send what is put in their queues.
 type host struct {
 	first, end laneID
-	lane       laneID     // that it is sending on, or sent on last
+	lane       laneID // that it is sending on, or sent on last
+	busy       bool
 	queue      []packetID // packets to send before any new one
 }
 
+// feeding is what the hosts are doing.
+type feeding struct {
+	underWay []hostLane
+	// What they have done in this cycle: the packets begun, and the lanes that got a flit.
+	begun []lanePacket
+	fed   []laneID
+	idle  []int32 // scratch
+}
+
+type hostLane struct {
+	host int32
+	lane laneID
+}
+
+type lanePacket struct {
+	lane   laneID
+	packet packetID
+}
+
+// feed runs the hosts. Its caller puts what they have sent on the wires.
 func (b *buffered) feed() {
 	if b.planes() > 1 {
 		b.dispatch()
 	}
-	for first := 0; first < len(b.wake); first += 64 {
-		var awake uint64
-		for k, wake := range b.wake[first:min(first+64, len(b.wake))] {
-			awake |= bit(wake <= b.now) << (k & 63)
-		}
-		for ; awake != 0; awake &= awake - 1 {
-			b.feedFrom(first + bits.TrailingZeros64(awake))
-		}
+	idle, n := sized(b.idle, len(b.wake)), uint64(0)
+	for host, wake := range b.wake {
+		idle[n] = int32(host)
+		n += bit(wake <= b.now)
+	}
+	b.begun, b.idle = b.begun[:0], idle
+	for _, host := range idle[:n] {
+		b.startPacket(int(host))
+	}
+	fed := sized(b.fed, len(b.underWay))
+	var sent, still, done uint64
+	for _, h := range b.underWay {
+		l := &b.lanes[h.lane]
+		sends := bit(min(l.credits, l.owed) > 0)
+		l.credits, l.owed = l.credits-int32(sends), l.owed-int32(sends)
+		fed[sent], b.underWay[still], idle[done] = h.lane, h, h.host
+		sent, still, done = sent+sends, still+bit(l.owed > 0), done+bit(l.owed == 0)
+	}
+	b.fed, b.underWay = fed[:sent], b.underWay[:still]
+	for _, host := range idle[:done] {
+		b.hosts[host].busy, b.wake[host] = false, b.nextDue(int(host))
 	}
 }
 
-func (b *buffered) feedFrom(n int) {
-	h := &b.hosts[n]
-	if b.lanes[h.lane].owed == 0 && !b.startPacket(n) {
-		return
+// sized is a list of n things with any values, in the place of list if that has room.
+func sized[T any](list []T, n int) []T { return slices.Grow(list[:0], n)[:n] }
+
+// nextDue is the cycle from which host n has a packet to send.
+func (b *buffered) nextDue(n int) int64 {
+	switch {
+	case len(b.hosts[n].queue) > 0:
+		return 0
+	case n >= len(b.sources), b.planes() > 1:
+		return never
 	}
-	if l := &b.lanes[h.lane]; l.credits > 0 {
-		l.credits--
-		l.owed--
-		then := b.after(b.entryFlight())
-		then.flits = append(then.flits, h.lane)
-	}
+	return b.sources[n].due
 }
 
 // startPacket gives the next packet of host n a lane, if there are both.
-func (b *buffered) startPacket(n int) bool {
+func (b *buffered) startPacket(n int) {
 	h := &b.hosts[n]
 	var size int32
-	switch {
+	switch b.wake[n] = b.nextDue(n); {
+	case h.busy, b.wake[n] > b.now:
+		return
 	case len(h.queue) > 0:
 		size = b.packets[h.queue[0]].flits
-	case n >= len(b.sources), b.planes() > 1:
-		b.wake[n] = never
-		return false
-	case !b.ready(routing.Endpoint(n)):
-		b.wake[n] = b.sources[n].due
-		return false
 	case b.holdsBack():
-		return false
+		return
 	default:
 		size = b.sources[n].flits
 	}
 	i := h.lane
 	for range h.end - h.first {
-		if i++; i == h.end {
-			i = h.first
-		}
+		i++
+		i -= (h.end - h.first) * laneID(bit(i == h.end))
 		if l := &b.lanes[i]; l.credits >= max(1, b.roomFor(size)) {
-			if len(h.queue) == 0 {
-				b.enqueue(i, b.inject(routing.Endpoint(n)))
-			} else {
-				b.enqueue(i, h.queue[0])
-				h.queue = h.queue[1:]
-				b.resending--
-			}
-			h.lane, l.owed = i, size
-			return true
+			b.begun, b.underWay = append(b.begun, lanePacket{i, b.nextPacket(n)}), append(b.underWay, hostLane{int32(n), i})
+			h.lane, h.busy, l.owed, b.wake[n] = i, true, size, never
+			return
 		}
 	}
-	return false
+}
+
+func (b *buffered) nextPacket(n int) packetID {
+	h := &b.hosts[n]
+	if len(h.queue) == 0 {
+		return b.inject(routing.Endpoint(n))
+	}
+	id := h.queue[0]
+	h.queue = h.queue[1:]
+	b.resending--
+	return id
 }
 
 // holdsBack reports whether no source may start a packet: for throttling, or to bound the memory that recovery takes.

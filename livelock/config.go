@@ -1,9 +1,9 @@
 // Package livelock simulates a design cycle by cycle, to see whether its
 // priority policy keeps every packet and every source moving, and how fast.
 //
-// It runs the design's own routing function, one packet at a time, and shares
-// nothing with the analysis, so it confirms those verdicts by other means. A run
-// depends only on the design and the [Config], seed included.
+// It runs the design's own routing function and shares no verdict or graph with the
+// analysis, so it confirms those by other means. A run depends only on the design
+// and the [Config], seed included, and not on the number of cores.
 package livelock
 
 import (

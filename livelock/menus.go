@@ -15,6 +15,7 @@ type menus struct {
 	places place // how many there are of each
 	budget int   // the bytes that tables may still take
 	draft  []laneOption
+	survey *survey // nil if menus are only learnt packet by packet
 }
 
 // menuTables serves one header state of one message. It names a menu for each destination
@@ -40,29 +41,25 @@ func newMenus(places place, budget int) menus {
 	return menus{all: make([]menu, 1), places: places, budget: budget}
 }
 
-// menuKey is what a menu depends on besides the place. Its kind is -1 if more than that may count.
+// menuKey is what a menu depends on besides the place. Its kind is below 0 if more than that may count.
 type menuKey struct{ kind, dest int }
 
 // keyOf is the key of p at the front of lane i.
 func (r *routers) keyOf(p *packet, i laneID) menuKey {
-	key := menuKey{p.state, int(p.Dest)}
-	switch {
-	case p.local, i >= r.firstEntry && p.absorbedFrom != routing.NoChannel:
-		return menuKey{kind: -1}
-	case p.carried != nil:
-		key = r.messageKey(p, i)
+	if p.carried != nil || p.local {
+		return r.messageKey(p, i)
 	}
-	if uint(key.kind) >= cachedKinds {
-		key.kind = -1
-	}
-	return key
+	return menuKey{p.state, int(p.Dest)}
 }
 
 // messageKey is keyOf in a design with messages. Only one that is between two cables follows its routing alone.
 func (r *routers) messageKey(p *packet, i laneID) menuKey {
+	if i >= r.firstEntry || r.inner[i] {
+		return menuKey{kind: -1}
+	}
 	c := &p.carried[p.state]
 	h := &c.header
-	if i >= r.firstEntry || r.inner[i] || h.Guard != 0 || h.Bound != 0 || c.state < 0 {
+	if h.Guard != 0 || h.Bound != 0 {
 		return menuKey{kind: -1}
 	}
 	key := menuKey{2*(c.state*len(r.design.Messages)+int(h.Message)) + int(bit(h.Old)), int(p.Dest)}
@@ -90,6 +87,9 @@ func (m *menus) find(key menuKey, at place) (n uint8) {
 // options appends to list, in ascending order, what p may take from the front of lane i.
 func (b *buffered) options(list []laneOption, by *pilot, m *menus, p *packet, i laneID, at place) []laneOption {
 	key, v := b.keyOf(p, i), b.routerOf[i]
+	if uint(key.kind) >= cachedKinds || i >= b.firstEntry && p.absorbedFrom != routing.NoChannel {
+		key.kind = -1
+	}
 	if n := m.find(key, at); n != 0 {
 		for _, o := range m.all[n].options {
 			list = append(list, laneOption{b.outputs[v][o.lane], b.shifted(p, o.state)})
@@ -118,7 +118,13 @@ func (b *buffered) options(list []laneOption, by *pilot, m *menus, p *packet, i 
 	reads.In = reads.In || b.design.Guards != nil
 	elsewhere := e != routing.NoEndpoint && b.net.Router(e) != v
 	if key.kind >= 0 && !reads.Source && !elsewhere && len(list) > 0 && b.draftMenu(m, p, list) {
-		m.remember(key, at, reads.In, b.net.Addresses())
+		if cell := m.cells(key.kind, at, reads.In, b.net.Addresses()); cell.table != nil {
+			n := m.number()
+			*cell.of(key.dest) = n
+			if m.survey != nil && n != 0 && e == routing.NoEndpoint {
+				b.surveyAt(m, p.position(v, in, p.state), at)
+			}
+		}
 	}
 	return list
 }
@@ -147,22 +153,27 @@ func (b *buffered) draftMenu(m *menus, p *packet, list []laneOption) bool {
 	return true
 }
 
-// remember enters the draft under a key, if there is room.
-func (m *menus) remember(key menuKey, at place, byLane bool, dests int) {
-	if key.kind >= len(m.tables) {
-		m.tables = append(m.tables, make([]menuTables, key.kind+1-len(m.tables))...)
+// column is the bytes of one place in a table, which is nil if there was no room for it.
+type column struct {
+	table        []uint8
+	width, place int
+}
+
+func (c column) of(dest int) *uint8 { return &c.table[dest*c.width+c.place] }
+
+func (m *menus) cells(kind int, at place, byLane bool, dests int) column {
+	if kind >= len(m.tables) {
+		m.tables = append(m.tables, make([]menuTables, kind+1-len(m.tables))...)
 	}
-	table, width, column := &m.tables[key.kind].byRouter, m.places.router, at.router
+	table, c := &m.tables[kind].byRouter, column{width: m.places.router, place: at.router}
 	if byLane {
-		table, width, column = &m.tables[key.kind].byLane, m.places.lane, at.lane
+		table, c = &m.tables[kind].byLane, column{width: m.places.lane, place: at.lane}
 	}
-	if *table == nil {
-		if dests*width > m.budget {
-			return
-		}
-		*table, m.budget = make([]uint8, dests*width), m.budget-dests*width
+	if size := dests * c.width; *table == nil && size <= m.budget {
+		*table, m.budget = make([]uint8, size), m.budget-size
 	}
-	(*table)[key.dest*width+column] = m.number()
+	c.table = *table
+	return c
 }
 
 // number gives the draft its byte, which is 0 once all are taken.

@@ -50,6 +50,7 @@ type sim struct {
 	sources    []source
 	multicasts map[routing.Endpoint][]routing.Position
 	senders    int
+	rate       rate
 	unsent     int     // sources with packets of a batch left, or packets of a trace that wait
 	player     *player // nil without a trace
 

@@ -109,7 +109,7 @@ func (s *sim) draw(e routing.Endpoint) {
 		src.due++
 	default:
 		// The gaps between Bernoulli arrivals are geometric.
-		src.due += 1 + int64(min(src.random.ExpFloat64()/-math.Log1p(-chance), 1<<50))
+		src.due += 1 + int64(min(src.random.ExpFloat64()/s.rate.of(chance), 1<<50))
 	}
 	src.front = max(src.due, s.now)
 	if src.due > s.now {
@@ -151,4 +151,15 @@ func (s *sim) uniform(e routing.Endpoint, i int) routing.Address {
 		i += int(end - first)
 	}
 	return routing.Address(i)
+}
+
+// rate remembers the last rate of arrivals, whose logarithm costs as much as the rest of a draw.
+type rate struct{ chance, value float64 }
+
+// of is the rate of the Poisson process that has an arrival in a cycle with the given chance.
+func (r *rate) of(chance float64) float64 {
+	if chance != r.chance {
+		*r = rate{chance, -math.Log1p(-chance)}
+	}
+	return r.value
 }

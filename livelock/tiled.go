@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/bits"
-	"sync/atomic"
 
 	"github.com/cdg/cdg/internal/work"
 	"github.com/cdg/cdg/routing"
@@ -24,11 +23,14 @@ type tiled struct {
 	shareAt int        // the packets in the network from which the crew runs a cycle
 	inputOf []slot     // by lane
 	digits  int        // of the counters
+	widest  int        // the most lanes of a port
 
-	// board has a row of words for each of the coming cycles, with a bit for each thing that then falls due.
-	board    []uint64
-	row      int // words; a power of two, as is the length of the board
-	hostWord int // where in a row the credits of the hosts start
+	// board has a row for each of the coming cycles, with a byte for each flit and credit that then arrives.
+	// Those of a tile lie together, and after the tiles come the credits of the hosts.
+	board []byte
+	row   int // a power of two, as is the length of the board
+	// stages has, for each of the coming cycles and each tile, the heads that then end a stage.
+	stages [][]stageEnds
 
 	// lines holds the packets whose heads are in a lane or on the way to it: a ring of 1<<depth for each.
 	lines  []packetID
@@ -37,14 +39,10 @@ type tiled struct {
 	copy   *buffered
 }
 
-// The words that a tile has in a row of the board. Credits come to its outputs, and the rest to its inputs.
-const (
-	flitWord = iota
-	creditWord
-	routedWord
-	grantedWord
-	tileWords
-)
+// The bytes of a tile in a row of the board: flits come to its inputs, and credits to its outputs.
+const flitBytes, creditBytes, tileBytes = 0, 64, 128
+
+type stageEnds struct{ routed, granted uint64 }
 
 // slot is 64 times the number of a tile, plus that of a bit in its words.
 type slot int32
@@ -55,14 +53,13 @@ type region struct {
 	menus       menus
 	first, end  int // of its tiles
 	firstRouter routing.Node
-	// It sets the bits of others in words of its own, which start at outbox, and hands them to their targets in time.
-	outbox  int
-	targets []int
 
-	awake   []int // scratch: tiles
-	heads   []slot
-	asks    []ask
-	list    []laneOption
+	// What the stages of a cycle hand on.
+	awake []int // tiles
+	heads []slot
+	found []uint8 // their menus
+	list  []laneOption
+
 	arrived []packetID
 	watched []hop // heads that have come far, or are followed
 	_       [64]byte
@@ -139,25 +136,20 @@ func (t *tiled) rowAfter(cycles int) int { return (int(t.now) + cycles) * t.row 
 
 // runHosts lets the hosts of the plain network send, and puts what they have sent on the board.
 func (t *tiled) runHosts() {
-	credits := t.board[t.rowAfter(0)+t.hostWord:][:(t.firstExit-t.firstEntry+63)/64]
-	for w, word := range credits {
-		for ; word != 0; word &= word - 1 {
-			t.lanes[int(t.firstEntry)+w<<6+bits.TrailingZeros64(word)].credits++
+	credits, lanes := t.board[t.rowAfter(0)+len(t.tiles)*tileBytes:], t.lanes[t.firstEntry:t.firstExit]
+	for first := 0; first < len(lanes); first += 64 {
+		for set := collect((*[64]byte)(credits[first:])); set != 0; set &= set - 1 {
+			lanes[first+bits.TrailingZeros64(set)].credits++
 		}
 	}
-	clear(credits)
 	t.feed()
-	for _, i := range t.after(t.entryFlight()).flits {
-		if f := &t.fronts[i]; f.first != noVisit {
-			t.push(i, &t.pushed[i-t.firstEntry], t.dequeueVisit(f))
-		}
+	for _, sent := range t.begun {
+		t.push(sent.lane, &t.pushed[sent.lane-t.firstEntry], sent.packet)
 	}
-	soon, next := t.after(1), t.board[t.rowAfter(1):]
-	for _, i := range soon.flits {
-		at := t.inputOf[i]
-		atomic.OrUint64(&next[at>>6*tileWords+flitWord], 1<<(at&63))
+	then := t.board[t.rowAfter(int(t.entryFlight())):]
+	for _, i := range t.fed {
+		then[t.inputOf[i].byteIn(tileBytes)+flitBytes] = 1
 	}
-	soon.flits = soon.flits[:0]
 }
 
 // push adds a packet to the line of lane i, which has had so many before.
@@ -171,32 +163,26 @@ func (t *tiled) inLine(i laneID, n uint16) *packetID {
 	return &t.lines[int(i)<<t.depth+int(n)&(1<<t.depth-1)]
 }
 
-// runRegion is buffered.step. What a head needs lies all over memory, so the heads of many
+// runRegion is buffered.step. What a head needs lies all over memory, so the heads of a batch of
 // tiles are listed first and handled in short loops, where the processor fetches for several at once.
 func (t *tiled) runRegion(r *region) {
 	const batch = 32
 	for first := r.first; first < r.end; first += batch {
-		r.awake, r.heads = r.awake[:0], r.heads[:0]
 		t.receive(r, first, min(first+batch, r.end))
 		t.askAll(r)
-		r.heads = r.heads[:0]
-		for _, n := range r.awake {
-			t.allocate(r, n)
-		}
+		t.allocate(r)
 		t.sendHeads(r)
 	}
-	// All that reaches the next cycle was sent before this one, so only handovers write to those words now.
-	next := t.board[t.rowAfter(1):]
-	for k, word := range next[r.outbox:][:len(r.targets)] {
-		if word != 0 {
-			atomic.OrUint64(&next[r.targets[k]], word)
-			next[r.outbox+k] = 0
-		}
-	}
+}
+
+// stagesAfter is the stages that end so many cycles from now.
+func (t *tiled) stagesAfter(cycles int) []stageEnds {
+	return t.stages[(int(t.now)+cycles)&(len(t.stages)-1)]
 }
 
 // flitsIn implements buffers.
 func (t *tiled) flitsIn(c routing.Channel) int32 {
 	at := t.inputOf[c]
+	t.count(&t.tiles[at>>6], 0, 0)
 	return t.tiles[at>>6].flits.at(uint8(at&63), t.digits)
 }

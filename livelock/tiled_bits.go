@@ -1,6 +1,7 @@
 package livelock
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"slices"
 )
@@ -9,22 +10,13 @@ import (
 // operations count any set of them up or down. Only so many digits are used as the largest needs.
 type counters [14]uint64
 
-// add counts up those in a set, and gives all that are not 0.
-func (c *counters) add(set uint64, digits int) (positive uint64) {
+// count adds 1 to the numbers in up, and takes 1 from those in down. It gives all that are not 0.
+func (c *counters) count(up, down uint64, digits int) (positive uint64) {
+	carry := up ^ down
 	for d, was := range c[:digits] {
-		c[d] = was ^ set
-		positive |= was ^ set
-		set &= was
-	}
-	return positive
-}
-
-// take counts down those in a set, and gives all that are not 0.
-func (c *counters) take(set uint64, digits int) (positive uint64) {
-	for d, was := range c[:digits] {
-		c[d] = was ^ set
-		positive |= was ^ set
-		set &^= was
+		c[d] = was ^ carry
+		positive |= was ^ carry
+		carry &= was ^ down
 	}
 	return positive
 }
@@ -59,16 +51,33 @@ func inTurn(set uint64, turn uint8) uint8 {
 	return (lowest(bits.RotateLeft64(set, -int(turn))) + turn) & 63
 }
 
-// appendSlots lists a set of tile n. It writes four places whether or not they are needed, since a loop
-// that stops at the last bit is guessed wrong nearly every time.
+// appendSlots lists a set of tile n. It writes four places at a time whether or not they are needed,
+// since a loop that stops at the last bit is guessed wrong nearly every time.
 func appendSlots(list []slot, n int, set uint64) []slot {
+	const atOnce = 4
 	first, end := len(list), len(list)+bits.OnesCount64(set)
-	list = slices.Grow(list, 64)[:first+64]
-	for k := first; k < end || k == first; k += 4 {
-		for j := range 4 {
-			list[k+j] = slot(n<<6) + slot(lowest(set))
+	list = slices.Grow(list, 64)
+	for base := slot(n << 6); ; first += atOnce {
+		places := (*[atOnce]slot)(list[first : first+atOnce])
+		for k := range places {
+			places[k] = base + slot(bits.TrailingZeros64(set))
 			set &= set - 1
 		}
+		if set == 0 {
+			return list[:end]
+		}
 	}
-	return list[:end]
 }
+
+// collect turns 64 bytes, each 0 or 1, into a set, and clears them. A byte is set with a
+// plain store, which needs no lock between cores and does not wait for the one before.
+func collect(marks *[64]byte) uint64 {
+	word := func(k int) uint64 { return binary.LittleEndian.Uint64(marks[8*k:]) }
+	low := word(0) + 2*word(1) + 4*(word(2)+2*word(3))
+	high := word(4) + 2*word(5) + 4*(word(6)+2*word(7))
+	*marks = [64]byte{}
+	return low + 16*high
+}
+
+// byteIn is the byte that collect turns into the bit of s, where each tile has so many.
+func (s slot) byteIn(tile int) int { return int(s>>6)*tile + int(s&7)*8 + int(s>>3&7) }

@@ -6,41 +6,35 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
-// ask is a head that has been routed, on its way through askAll.
-type ask struct {
-	key  menuKey
-	at   place
-	menu uint8
-}
-
-// askAll has the heads that a region has listed ask for lanes.
+// askAll has the heads that have just been routed ask for lanes. Each loop fetches what the next one needs.
 func (t *tiled) askAll(r *region) {
-	asks := slices.Grow(r.asks[:0], len(r.heads))[:len(r.heads)]
-	for j, at := range r.heads {
+	found := sized(r.found, len(r.heads))
+	for _, at := range r.heads {
 		tl := &t.tiles[at>>6]
 		f := &tl.fronts[at&63]
 		f.packet, f.since, f.passed = *t.inLine(f.lane, f.popped), t.now, 0
 		f.popped++
-		asks[j].at = place{int(f.router - r.firstRouter), tl.firstPlace + int(at&63)}
 	}
 	for j, at := range r.heads {
 		tl := &t.tiles[at>>6]
 		f := &tl.fronts[at&63]
 		p := &t.packets[f.packet]
-		f.hop, tl.ins[at&63].left, asks[j].key = p.hops, p.flits, t.keyOf(p, f.lane)
-	}
-	for j := range asks {
-		asks[j].menu = r.menus.find(asks[j].key, asks[j].at)
+		f.hop, tl.ins[at&63].left = p.hops, p.flits
+		found[j] = r.menus.find(t.keyOf(p, f.lane), r.placeOf(tl, at))
 	}
 	for j, at := range r.heads {
 		tl := &t.tiles[at>>6]
-		if f, m := &tl.fronts[at&63], &r.menus.all[asks[j].menu]; m.steady && !t.commits {
+		if f, m := &tl.fronts[at&63], &r.menus.all[found[j]]; m.steady && !t.commits {
 			f.options = m.mask << (f.firstOut & 63)
 		} else {
-			t.listOptions(r, tl, uint8(at&63), asks[j].at)
+			t.listOptions(r, tl, uint8(at&63), r.placeOf(tl, at))
 		}
 	}
-	r.asks = asks
+	r.found = found
+}
+
+func (r *region) placeOf(tl *tile, at slot) place {
+	return place{int(tl.fronts[at&63].router - r.firstRouter), tl.firstPlace + int(at&63)}
 }
 
 // listOptions serves an input whose options are more than a set of lanes that is remembered.
@@ -92,30 +86,32 @@ func (t *tiled) optionFor(i laneID, list []laneOption, f *tileFront) int {
 	return first + t.lot(end-first, f.lane, f.since)
 }
 
-// sendHeads does what is left to do for the heads that a region has sent.
+// sendHeads does what is left to do for the heads that have been sent, and lists those that cross a link.
 func (t *tiled) sendHeads(r *region) {
-	until := t.now - int64(t.Timing.VC)
+	tiles, until, onward := t.tiles, t.now-int64(t.Timing.VC), uint64(0)
 	for _, at := range r.heads {
-		tl, k := &t.tiles[at>>6], at&63
+		tl, k := &tiles[at>>6], at&63
+		f, o := &tl.fronts[k], tl.ins[k].out&63
+		f.turn, tl.outs[o].turn = o+1, uint8(k+1) // neither arbiter runs again before the tail has left
+		f.waited, f.longest = f.waited+max(0, until-max(f.since, t.Warmup)), max(f.longest, until-f.since)
+		r.heads[onward] = at
+		onward += ^tl.exits >> o & 1
+	}
+	for _, at := range r.heads[:onward] {
+		tl, k := &tiles[at>>6], at&63
 		f, out := &tl.fronts[k], &tl.outs[tl.ins[k].out&63]
-		if f.lane >= t.firstEntry {
-			f.waited = max(f.waited, until-f.since)
-		} else {
-			f.waited += max(0, until-max(f.since, t.Warmup))
-		}
-		listed := tl.listed>>k&1 == 1
-		tl.listed &^= 1 << k
-		if out.lane >= t.firstExit {
-			continue
-		}
-		if listed {
-			t.packets[f.packet].state = int(tl.lists[k][t.optionFor(out.lane, tl.lists[k], f)].state)
+		p := &t.packets[f.packet]
+		if tl.listed>>k&1 == 1 {
+			p.state = int(tl.lists[k][t.optionFor(out.lane, tl.lists[k], f)].state)
 		}
 		t.push(out.lane, &out.pushed, f.packet)
-		if int64(f.hop) < t.manyHops && t.packets[f.packet].journey == 0 {
-			t.moved(f.packet, routing.Channel(out.lane))
-		} else {
+		switch {
+		case int64(p.hops) >= t.manyHops || p.journey != 0:
 			r.watched = append(r.watched, hop{f.packet, routing.Channel(out.lane)})
+		case out.inner || t.Heat:
+			t.moved(f.packet, routing.Channel(out.lane))
+		default:
+			p.hops++
 		}
 	}
 }

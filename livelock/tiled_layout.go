@@ -11,7 +11,7 @@ const (
 	// Regions are several for each core, so that the work comes out even, yet not so small that most flits leave them.
 	regionsPerCore, leastRegion = 8, 16
 	// Past these sizes, which only very long links or buffers reach, the plain routers take less memory.
-	mostBoardWords, mostLinePlaces = 1 << 24, 1 << 26
+	mostBoardBytes, mostLinePlaces = 1 << 28, 1 << 26
 )
 
 // newTiled lays the routers of b out on tiles, in up to so many regions of at least so many tiles.
@@ -26,26 +26,17 @@ func newTiled(b *buffered, regions, least int) (*tiled, error) {
 		return nil, err
 	}
 	t.divide(max(1, min(regions, len(t.tiles)/least)))
-	t.hostWord = len(t.tiles) * tileWords
-	words := t.hostWord + (len(t.pushed)+63)/64
-	// The first pass learns the words that each region needs, and with them the length of a row.
-	for _, r := range t.regions {
-		r.outbox = words + cacheLineWords
-		t.connect(r, outputOf)
-		words = r.outbox + len(r.targets)
-	}
-	t.row = 1 << bits.Len(uint(words))
-	if t.row*len(b.wheel) > mostBoardWords || int(b.firstExit)<<t.depth > mostLinePlaces {
+	t.row = 1 << bits.Len(uint(len(t.tiles)*tileBytes+len(t.pushed)+63))
+	if t.row*len(b.wheel) > mostBoardBytes || int(b.firstExit)<<t.depth > mostLinePlaces {
 		return nil, errUntiled
 	}
-	for _, r := range t.regions {
-		t.connect(r, outputOf)
+	t.connect(outputOf)
+	t.board, t.lines = make([]byte, t.row*len(b.wheel)), make([]packetID, int(b.firstExit)<<t.depth)
+	for range 1 << bits.Len(uint(max(t.Timing.Route, t.Timing.VC))) {
+		t.stages = append(t.stages, make([]stageEnds, len(t.tiles)))
 	}
-	t.board, t.lines = make([]uint64, t.row*len(b.wheel)), make([]packetID, int(b.firstExit)<<t.depth)
 	return t, nil
 }
-
-const cacheLineWords = 8
 
 // placeRouters fills tiles with routers in order, and gives the slot of each lane as an output.
 // The inputs of a router are in order of lane, and so are its outputs: that is the order in which they take turns.
@@ -80,7 +71,7 @@ func (t *tiled) placeRouters() (outputOf []slot, err error) {
 			}
 		}
 		for range t.Buffer {
-			tl.credits.add(span(0, tl.outputs), t.digits)
+			t.count(tl, 0, span(0, tl.outputs))
 		}
 	}
 	return outputOf, nil
@@ -95,6 +86,7 @@ func (t *tiled) addInput(tl *tile, i laneID) {
 	if k > 0 && t.lanes[tl.fronts[k-1].lane].port == t.lanes[i].port {
 		first = tl.ins[k-1].port
 	}
+	t.widest = max(t.widest, int(k+1-first))
 	tl.portFirsts |= 1 << first
 	tl.portLasts = tl.portLasts&^span(first, k) | 1<<k
 	for j := first; j <= k; j++ {
@@ -105,7 +97,7 @@ func (t *tiled) addInput(tl *tile, i laneID) {
 func (t *tiled) addOutput(tl *tile, i laneID) {
 	k := tl.outputs
 	tl.outputs++
-	tl.outs[k] = tileOutput{lane: i, port: k}
+	tl.outs[k] = tileOutput{lane: i, port: k, inner: i < t.firstEntry && t.inner[i]}
 	tl.exits |= bit(i >= t.firstExit) << k
 	if k > 0 && t.lanes[tl.outs[k-1].lane].port == t.lanes[i].port {
 		tl.outs[k].port = tl.outs[k-1].port
@@ -127,40 +119,30 @@ func (t *tiled) divide(regions int) {
 			places.lane += int(t.tiles[n].inputs)
 		}
 		r.menus = newMenus(places, t.menus.budget/t.net.Nodes()*places.router)
+		r.menus.survey = newSurvey(t.design)
 		t.regions = append(t.regions, r)
 	}
 }
 
-// connect tells each lane of a region which bit of the board its flits and its credits set.
-func (t *tiled) connect(r *region, outputOf []slot) {
-	r.targets = nil
-	inOutbox := map[int]int{}
-	mark := func(cycles int64, word int, at slot) int32 {
-		if word < r.first*tileWords || word >= r.end*tileWords {
-			if _, known := inOutbox[word]; !known {
-				inOutbox[word], r.targets = r.outbox+len(r.targets), append(r.targets, word)
-			}
-			word = inOutbox[word]
-		}
-		return int32((int(cycles)*t.row+word)<<6) + int32(at&63)
-	}
-	ofTile := func(cycles int64, word int, at slot) int32 { return mark(cycles, int(at>>6)*tileWords+word, at) }
-	for n := r.first; n < r.end; n++ {
+// connect tells each lane which byte of the board its flits and its credits set.
+func (t *tiled) connect(outputOf []slot) {
+	after := func(cycles int64, place int) int32 { return int32(int(cycles)*t.row + place) }
+	for n := range t.tiles {
 		tl := &t.tiles[n]
 		for k := range tl.inputs {
 			i := tl.fronts[k].lane
-			if refund, host := t.ports[t.lanes[i].port].refund, slot(i-t.firstEntry); host >= 0 {
-				tl.ins[k].back = mark(refund, t.hostWord+int(host>>6), host)
+			if refund := t.ports[t.lanes[i].port].refund; i >= t.firstEntry {
+				tl.ins[k].back = after(refund, len(t.tiles)*tileBytes+slot(i-t.firstEntry).byteIn(64))
 			} else {
-				tl.ins[k].back = ofTile(refund, creditWord, outputOf[i])
+				tl.ins[k].back = after(refund, outputOf[i].byteIn(tileBytes)+creditBytes)
 			}
 		}
 		for k := range tl.outputs {
 			out := &tl.outs[k]
 			if p := &t.ports[t.lanes[out.lane].port]; out.lane < t.firstExit {
-				out.ahead = ofTile(p.flight, flitWord, t.inputOf[out.lane])
+				out.ahead = after(p.flight, t.inputOf[out.lane].byteIn(tileBytes)+flitBytes)
 			} else { // an exit sinks its flit, and only the credit comes back
-				out.ahead = ofTile(p.flight+p.refund, creditWord, outputOf[out.lane])
+				out.ahead = after(p.flight+p.refund, outputOf[out.lane].byteIn(tileBytes)+creditBytes)
 			}
 		}
 	}

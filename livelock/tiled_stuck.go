@@ -20,8 +20,9 @@ func (t *tiled) mayBeStuck() bool {
 	suspects := make([]uint64, len(t.tiles))
 	for n := range t.tiles {
 		tl := &t.tiles[n]
+		t.count(tl, 0, 0)
 		suspects[n] = tl.asking
-		for dry := tl.held &^ tl.credits.atLeast(1, t.digits); dry != 0; dry &= dry - 1 {
+		for dry := tl.held &^ tl.credited; dry != 0; dry &= dry - 1 {
 			suspects[n] |= 1 << tl.outs[lowest(dry)].holder
 		}
 	}
@@ -65,6 +66,7 @@ func (t *tiled) plain() *buffered {
 		b.lanes[i].owed, b.fronts[i].first = t.lanes[i].owed, noVisit
 	}
 	for n := range t.tiles {
+		t.count(&t.tiles[n], 0, 0)
 		for k := range t.tiles[n].inputs {
 			t.copyInput(&t.tiles[n], k)
 		}
@@ -115,13 +117,13 @@ func (t *tiled) copyLine(i laneID, pushed uint16) {
 
 func (t *tiled) closeWaits() {
 	t.plain().closeWaits()
-	waited := func(i laneID) int64 { return t.tiles[t.inputOf[i]>>6].fronts[t.inputOf[i]&63].waited }
+	front := func(i laneID) *tileFront { return &t.tiles[t.inputOf[i]>>6].fronts[t.inputOf[i]&63] }
 	for i := range t.firstEntry {
-		t.result.Waiting[i] += waited(i)
+		t.result.Waiting[i] += front(i).waited
 	}
 	for n, h := range t.hosts {
 		for i := h.first; i < h.end; i++ {
-			t.tally.inject(routing.Endpoint(n%len(t.sources)), waited(i))
+			t.tally.inject(routing.Endpoint(n%len(t.sources)), front(i).longest)
 		}
 	}
 }

@@ -107,7 +107,7 @@ func randomConfig(d *routing.Design, seed uint64) Config {
 	dice := rand.New(rand.NewPCG(seed, 20))
 	c := Config{
 		Seed: seed, Load: []float64{0.05, 0.3, 1}[dice.IntN(3)], Cycles: 200, Warmup: int64(dice.IntN(30)),
-		Packet: 1 + dice.IntN(5), Buffer: 1 + dice.IntN(9), Heat: true, MaxAge: 30,
+		Packet: 1 + dice.IntN(5), Buffer: 1 + dice.IntN(9), Heat: seed%2 == 0, MaxAge: 30,
 		Follow: func(number int64, _ Flow) bool { return number%5 == 0 },
 	}
 	if d.Flow.Switching.WholePackets() {
@@ -163,6 +163,7 @@ func TestTilesEqualPlainRoutersOnLargerDesigns(t *testing.T) {
 		"{topology: 'mesh:6x6', routing: valiant}",
 		"{topology: 'mesh:6x6', routing: odd-even}",
 		"{topology: 'mesh:6x6', routing: minimal}",
+		"{topology: 'mesh:3x3x3', routing: minimal}",
 		"{topology: 'torus:5x6', routing: dateline}",
 		"{topology: 'dragonfly:2', routing: ugal}",
 		"{topology: 'random:40,degree=5', routing: up-down, vcs: 2}",
@@ -220,8 +221,7 @@ func TestCountersCount(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 1))
 	for range 500 {
 		up, down, n := dice.Uint64()&^c.atLeast(most, digits), dice.Uint64()&c.atLeast(1, digits), dice.Int32N(most+1)
-		c.add(up, digits)
-		positive, enough := c.take(down, digits), c.atLeast(n, digits)
+		positive, enough := c.count(up, down, digits), c.atLeast(n, digits)
 		for k := range uint8(64) {
 			want[k] += int32(up>>k&1) - int32(down>>k&1)
 			if c.at(k, digits) != want[k] || positive>>k&1 != bit(want[k] > 0) || enough>>k&1 != bit(want[k] >= n) {

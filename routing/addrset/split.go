@@ -1,5 +1,7 @@
 package addrset
 
+import "slices"
+
 // Splitter runs a function once for each group of addresses that would give it
 // the same answers. The first time that a question is asked, it divides the
 // current set by answer and goes on with the first part; later runs replay the
@@ -63,6 +65,11 @@ func (s *Splitter) Current() Set {
 // Erratic reports, after a run, whether the function asked other questions than
 // it did before on the same answers. Its results then mean nothing.
 func (s *Splitter) Erratic() bool { return s.erratic || s.depth != len(s.frames) }
+
+// Forked reports whether this run has asked Any, so that others have the same addresses.
+func (s *Splitter) Forked() bool {
+	return slices.ContainsFunc(s.frames, func(f frame) bool { return f.question.kind == 'n' })
+}
 
 // Next prepares another run, and reports false if none is left.
 func (s *Splitter) Next() bool {
