@@ -157,6 +157,22 @@ func (m *Message) Own(whole *Network) []Channel {
 	return own
 }
 
+// ownOf is one entry of Own, and NoChannel for NoChannel. A lane leaves the same router in both networks.
+func (m *Message) ownOf(whole *Network, c Channel) Channel {
+	if c == NoChannel {
+		return NoChannel
+	}
+	l, vc := whole.LinkOf(c)
+	for _, own := range m.Network.Wired(whole.From(l)) {
+		for ownVC := range m.Network.VCs(own) {
+			if m.Lane(own, ownVC) == (Lane{l, vc}) {
+				return m.Network.Channel(own, ownVC)
+			}
+		}
+	}
+	return NoChannel
+}
+
 // QueueOf is the endpoint whose queue l is, among an Inbox or an Outbox, or NoEndpoint.
 func (n *Network) QueueOf(queues []Link, l Link) Endpoint {
 	if queues == nil || l == NoLink {
@@ -194,16 +210,13 @@ func (d *Design) seenBy(at Position) (Routing, Position) {
 	}
 	at = at.BeforeGuard()
 	m := &d.Messages[at.Header.Message]
-	return m.Table(at.Header.Old), at.alone(m.Own(d.Network))
+	return m.Table(at.Header.Old), at.alone(m.ownOf(d.Network, at.In))
 }
 
-// alone is the position as the routing of its message sees it, given [Message.Own].
-func (at Position) alone(own []Channel) Position {
+// alone is the position as the routing of its message sees it, given the channel that it is in there.
+func (at Position) alone(in Channel) Position {
 	at.Source, at.Dest = at.Ends()
-	at.Header = Header{}
-	if at.In != NoChannel {
-		at.In = own[at.In]
-	}
+	at.Header, at.In = Header{}, in
 	return at
 }
 
