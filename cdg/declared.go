@@ -40,10 +40,13 @@ func (t *talk) explore() (*States, error) {
 
 // Routed is a design with one routing, whose header states the keys hold.
 func (g *States) Routed() *routing.Design {
-	if g.lowered == nil {
-		return g.Design
+	switch {
+	case g.lowered != nil:
+		return g.lowered.Design
+	case g.summary != nil:
+		return summarized(g.Design, g.summary)
 	}
-	return g.lowered.Design
+	return g.Design
 }
 
 func (g *States) header(state int32) lower.Header {

@@ -29,7 +29,7 @@ type Graph struct {
 // Build explores d, on all cores, and returns its dependency graph. An error
 // means that d is not a valid design, is too large, or that ctx has ended.
 func Build(ctx context.Context, d *routing.Design) (*Graph, error) {
-	states, err := Explore(ctx, d)
+	states, err := exploreSummary(ctx, d)
 	if err != nil {
 		return nil, err
 	}

@@ -49,9 +49,10 @@ type States struct {
 
 	lowered   *lower.Lowered // if the design has messages, and then the keys hold its header states
 	talk      *talk
-	splits    []split  // by place, if Branches
-	firstMove []MoveID // for each place, and one past the last
-	firstHold []HoldID // for each channel, and one past the last
+	summary   *routing.Summary // if that was explored, and then the keys hold its header states
+	splits    []split          // by place, if Branches
+	firstMove []MoveID         // for each place, and one past the last
+	firstHold []HoldID         // for each channel, and one past the last
 	back      func() *backward
 }
 

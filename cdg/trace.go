@@ -37,6 +37,9 @@ func (g *States) Positions(t Trip) []routing.Position {
 		}
 		list = append(list, g.Net.Entered(at, g.Holds[h].Channel, state, header))
 	}
+	if g.summary != nil {
+		g.summary.Restate(list)
+	}
 	return list
 }
 

@@ -83,6 +83,8 @@ type Routing struct {
 	Modelled bool
 	// Label, if set, says what a packet stands for at a position, where header states tell kinds of message apart.
 	Label func(at Position) Label
+
+	summarizer *summarizer
 }
 
 // Label names a message in reports. An empty field adds nothing to the packet's source and destination.

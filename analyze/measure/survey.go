@@ -22,7 +22,10 @@ type Survey struct {
 // NewSurvey measures the unicast routes of g. Unless exact is set, it samples the destinations of a large design.
 func NewSurvey(ctx context.Context, g *cdg.States, exact bool) (*Survey, error) {
 	s := &Survey{Copied: g.Branches}
-	var err error
+	g, err := g.Literal(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if s.Copied {
 		if g, err = cdg.Explore(ctx, unicast(g.Design)); err != nil {
 			return nil, err

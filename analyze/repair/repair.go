@@ -155,6 +155,9 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	if before.Verdict == analyze.Safe {
 		return r, r.KeepWithinHops(ctx, o.MaxHops)
 	}
+	if before.Graph.States, err = before.Graph.States.Literal(ctx); err != nil {
+		return nil, err
+	}
 	p, under := fix.Problem{Before: before, Check: o.Check, MaxVCs: o.MaxVCs, File: design.Remembered(d)}, &underneath{}
 	if p.File, err = o.unchangedFile(ctx, p); err != nil {
 		return nil, err

@@ -38,6 +38,7 @@ type plan struct {
 	vcs          int   // 0 means 1
 	tiers        []int // if it has worked them out, so that they outlast a failure
 	shares       bool  // whether it runs on fewer, with classes sharing a VC
+	summary      func(context.Context) (*routing.Summary, error)
 }
 
 func builtins() []builtin {
@@ -73,7 +74,11 @@ func New(ctx context.Context, text string, net *routing.Network, vcs int) (routi
 	if err != nil {
 		return routing.Routing{}, nil, fmt.Errorf("routing %q: %w", text, err)
 	}
-	return routing.Routing{Name: strings.TrimSpace(text), Route: p.route, Start: p.start}, net, nil
+	r := routing.Routing{Name: strings.TrimSpace(text), Route: p.route, Start: p.start}
+	if p.summary != nil {
+		r = r.WithSummary(p.summary)
+	}
+	return r, net, nil
 }
 
 func build(ctx context.Context, s *spec.Spec, net *routing.Network, vcs int) (plan, *routing.Network, error) {

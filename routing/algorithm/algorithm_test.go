@@ -300,7 +300,7 @@ func TestErrors(t *testing.T) {
 		{"mesh:3x3", "dor:order=xx", 0, "each of the dimensions 0 to 1 once"},
 		{"mesh:3x3", "duato:stiky", 0, `did you mean "sticky"?`},
 		{"mesh:3x3", "westfirst", 0, `did you mean "west-first"?`},
-		{"mesh:100x100", "valiant", 0, "past the limit"},
+		{"random:8200,degree=3", "valiant", 0, "past the limit"},
 	} {
 		_, _, err := algorithm.New(t.Context(), c.routing, network(c.topology), c.vcs)
 		if err == nil || !strings.Contains(err.Error(), c.want) {

@@ -11,7 +11,7 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
-// maxDetourStates limits routers times intermediates, which the analysis must all visit.
+// maxDetourStates limits routers times intermediates, which the analysis must all visit where there is no summary.
 const maxDetourStates = 1 << 26
 
 func detours() []builtin {
@@ -46,16 +46,20 @@ func valiant(ctx context.Context, n *routing.Network, direct bool) (plan, error)
 			taken[v], stops = true, append(stops, a)
 		}
 	}
-	if int64(len(stops))*int64(n.Nodes()) > maxDetourStates {
-		return plan{}, fmt.Errorf("%d routers times %d intermediates is past the limit of %d; use a smaller network",
-			n.Nodes(), len(stops), maxDetourStates)
-	}
 	healthy, err := mended(n)
 	if err != nil {
 		return plan{}, err
 	}
 	way, shaped := shapedLeg(healthy)
 	start := byAnyStop(n, stops, direct)
+	if shaped && !n.HasFailures() && !hasTerminals(n) {
+		summary := func(ctx context.Context) (*routing.Summary, error) { return way.summarize(ctx, n, stops, direct) }
+		return plan{route: way.twice, start: start, vcs: 2 * way.classes, shares: true, summary: summary}, nil
+	}
+	if int64(len(stops))*int64(n.Nodes()) > maxDetourStates {
+		return plan{}, fmt.Errorf("%d routers times %d intermediates is past the limit of %d; use a smaller network",
+			n.Nodes(), len(stops), maxDetourStates)
+	}
 	if !shaped {
 		way, err = shortestLeg(ctx, n)
 	} else if n.HasFailures() {
@@ -64,6 +68,15 @@ func valiant(ctx context.Context, n *routing.Network, direct bool) (plan, error)
 		start = aroundFailures(n, reaches, stops, direct)
 	}
 	return plan{route: way.twice, start: start, vcs: 2 * way.classes, shares: true}, err
+}
+
+func hasTerminals(n *routing.Network) bool {
+	for v := range routing.Node(n.Nodes()) {
+		if !n.Forwards(v) {
+			return true
+		}
+	}
+	return false
 }
 
 // byAnyStop is the start function for legs that lead wherever links do.

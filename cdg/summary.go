@@ -1,0 +1,45 @@
+package cdg
+
+import (
+	"context"
+
+	"github.com/cdg/cdg/routing"
+)
+
+// exploreSummary is Explore, but of the summary of the routing if that has one.
+func exploreSummary(ctx context.Context, d *routing.Design) (*States, error) {
+	if err := d.Validate(); err != nil {
+		return nil, err
+	}
+	if d.Messages != nil {
+		return exploreDeclared(ctx, d)
+	}
+	summary, err := d.Routing.Summary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if summary == nil {
+		return explorePlain(ctx, d)
+	}
+	g, err := explorePlain(ctx, summarized(d, summary))
+	if err != nil {
+		return nil, err
+	}
+	g.Design, g.summary = d, summary
+	return g, nil
+}
+
+func summarized(d *routing.Design, s *routing.Summary) *routing.Design {
+	other := *d
+	other.Routing = s.Routing
+	return &other
+}
+
+// Literal is g with the routing's own header states in its keys, for those who count or rewrite them.
+// The States of a [Graph] may have those of a [routing.Summary].
+func (g *States) Literal(ctx context.Context) (*States, error) {
+	if g.summary == nil {
+		return g, nil
+	}
+	return explorePlain(ctx, g.Design)
+}

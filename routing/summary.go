@@ -1,0 +1,37 @@
+package routing
+
+import (
+	"context"
+	"reflect"
+)
+
+// Summary is a routing that has the very routes and choices of another, in far fewer header states. The
+// engine explores it in place of the other. The evidence checker and the simulator never see it.
+type Summary struct {
+	Routing
+	// Restate turns the header states of a trip, from its source on, into ones that the other routing gives it.
+	Restate func(trip []Position)
+}
+
+// summarizer remembers which functions it stands for, since a caller may put others in their place.
+type summarizer struct {
+	make         func(context.Context) (*Summary, error)
+	route, start uintptr
+}
+
+func codeOf(f func(*Packet)) uintptr { return reflect.ValueOf(f).Pointer() }
+
+// WithSummary is r with a way to make its Summary, which holds for as long as r keeps its Route and Start.
+func (r Routing) WithSummary(make func(context.Context) (*Summary, error)) Routing {
+	r.summarizer = &summarizer{make, codeOf(r.Route), codeOf(r.Start)}
+	return r
+}
+
+// Summary is nil if r has none.
+func (r Routing) Summary(ctx context.Context) (*Summary, error) {
+	s := r.summarizer
+	if s == nil || s.route != codeOf(r.Route) || s.start != codeOf(r.Start) {
+		return nil, nil
+	}
+	return s.make(ctx)
+}
