@@ -20,7 +20,8 @@ type Stepper struct {
 	*Design
 	plain   *Evaluator
 	evals   map[table]*Evaluator
-	guardOf map[Link]int32 // 1 + the index of the guard of a link
+	own     map[int32][]Channel // by message; see Message.Own
+	guardOf map[Link]int32      // 1 + the index of the guard of a link
 	exitOf  map[Node]int32
 	waitsOf map[Channel][]int32
 	reads   Reads
@@ -46,7 +47,7 @@ func NewStepper(d *Design) *Stepper {
 		return &Stepper{Design: d, plain: NewEvaluator(d)}
 	}
 	s := &Stepper{
-		Design: d, evals: map[table]*Evaluator{},
+		Design: d, evals: map[table]*Evaluator{}, own: map[int32][]Channel{},
 		guardOf: map[Link]int32{}, exitOf: map[Node]int32{}, waitsOf: map[Channel][]int32{},
 	}
 	for i, g := range d.Guards {
@@ -312,8 +313,15 @@ func (s *Stepper) moves(at Position) ([]Offer, error) {
 // travel lists what the routing of a message offers.
 func (s *Stepper) travel(at Position) (moves []Offer, err error) {
 	h, m := at.Header, &s.Messages[at.Header.Message]
+	if s.own[h.Message] == nil {
+		s.own[h.Message] = m.Own(s.Network)
+	}
 	eval := s.evaluator(h.Message, h.Old)
-	hops, err := eval.Hops(at.alone(m.ownOf(s.Network, at.In)))
+	in := at.In
+	if in != NoChannel {
+		in = s.own[h.Message][in]
+	}
+	hops, err := eval.Hops(at.alone(in))
 	if err != nil && m.Name != "" {
 		err = fmt.Errorf("class %s: %w", m.Name, err)
 	}
