@@ -215,7 +215,6 @@ func (n *Network) Group(v Node) int {
 	return n.groups[v]
 }
 
-// addFailures marks the failed parts, and takes their links out of the indexes that routings search.
 // HasFailures reports whether a link or a router has failed.
 func (n *Network) HasFailures() bool { return n.failed != nil }
 

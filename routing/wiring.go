@@ -257,20 +257,47 @@ func (n *Network) Wiring() Wiring {
 	return w
 }
 
+// Without is n with more links and routers failed. It shares with n what a failure cannot change.
+func (n *Network) Without(links []Link, routers []Node) (*Network, error) {
+	if n.grid != nil || n.parts != nil { // these are worked out from the failures too
+		w := n.Wiring()
+		for _, l := range links {
+			w.Wires[l].Failed = true
+		}
+		w.Failed = append(w.Failed, routers...)
+		return NewNetwork(w)
+	}
+	rest, failed := *n, make([]bool, n.Links())
+	copy(failed, n.failed)
+	for _, l := range links {
+		failed[l] = true
+	}
+	return &rest, rest.markFailed(failed, slices.Concat(n.failedRouters, routers))
+}
+
 func (n *Network) addFailures(w Wiring) error {
-	n.failedRouters = slices.Compact(slices.Sorted(slices.Values(w.Failed)))
+	failed := make([]bool, n.Links())
+	for l := range w.Wires {
+		failed[l] = w.Wires[l].Failed
+	}
+	return n.markFailed(failed, w.Failed)
+}
+
+// markFailed marks the failed parts, and takes their links out of the indexes that routings search.
+func (n *Network) markFailed(failed []bool, routers []Node) error {
+	n.failedRouters = slices.Compact(slices.Sorted(slices.Values(routers)))
 	for _, v := range n.failedRouters {
 		if !n.has(v) {
 			return fmt.Errorf("router %d has failed, but there are only %d", v, len(n.nodes))
 		}
 	}
-	if len(w.Failed) == 0 && !slices.ContainsFunc(w.Wires, func(wire Wire) bool { return wire.Failed }) {
+	if len(routers) == 0 && !slices.Contains(failed, true) {
 		return nil
 	}
-	n.failed = make([]bool, n.Links())
+	n.failed = failed
 	from, to, nowhere := slices.Clone(n.from), slices.Clone(n.to), Node(len(n.nodes))
 	for l := range n.Links() {
-		if wire := w.wire(l); wire.Failed || wire.From != wire.To && (n.FailedRouter(wire.From) || n.FailedRouter(wire.To)) {
+		if failed[l] || from[l] != to[l] && (n.FailedRouter(from[l]) || n.FailedRouter(to[l])) {
 			n.failed[l], from[l], to[l] = true, nowhere, nowhere
 		}
 	}

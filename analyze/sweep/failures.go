@@ -132,14 +132,14 @@ type Healthy struct {
 	Reroute Outcome
 }
 
-func (f *Failures) judgeHealthy(ctx context.Context, o Options) (*Healthy, error) {
+func (f *Failures) judgeHealthy(ctx context.Context, o Options) (*Healthy, *shortcut, error) {
 	if f.Sample == 0 && f.Len()/max(1, o.Of) > mostInRun {
-		return nil, fmt.Errorf("%s give %s sets, and one run takes at most %s; try some with --sample 1000, "+
+		return nil, nil, fmt.Errorf("%s give %s sets, and one run takes at most %s; try some with --sample 1000, "+
 			"or divide them with --shard I/N", f.parts(), text.Number(f.Len()), text.Number(mostInRun))
 	}
 	checked, outcome := judge(ctx, f.Healthy.Design, o)
 	if outcome.Err != nil {
-		return nil, files.At(f.Healthy.Design.Name, 0, outcome.Err)
+		return nil, nil, files.At(f.Healthy.Design.Name, 0, outcome.Err)
 	}
 	if !slices.Contains(checked.Assumes, design.Dropped) {
 		checked.Assumes = append(checked.Assumes, design.Dropped)
@@ -148,10 +148,12 @@ func (f *Failures) judgeHealthy(ctx context.Context, o Options) (*Healthy, error
 		checked.NotChecked = append(checked.NotChecked, design.MulticastAfterFailure)
 	}
 	h := &Healthy{Outcome: outcome, Checked: checked}
+	base := checked
 	if f.reroutes {
+		base = nil
 		if d, err := f.Healthy.Rerouted(ctx); err == nil {
-			_, h.Reroute = judge(ctx, d, o)
+			base, h.Reroute = judge(ctx, d, o)
 		}
 	}
-	return h, nil
+	return h, newShortcut(f, base, o.Rules), nil
 }

@@ -49,6 +49,8 @@ type Outcome struct {
 	Err error
 }
 
+func (o Outcome) harmful() bool { return o.Verdict != analyze.Safe || o.Gate != gate.Passed }
+
 // Case is the outcome of the case with an index in its family.
 type Case struct {
 	Index int
@@ -90,8 +92,9 @@ func Run(ctx context.Context, f Family, o Options) (r *Result, err error) {
 	// Neighbouring cases cost much the same, so a shard takes every N-th.
 	first, stride := max(0, o.Shard-1), max(1, o.Of)
 	r = &Result{Verdict: analyze.Safe, Cases: (f.Len() - first + stride - 1) / stride}
+	var short *shortcut
 	if failures, ok := f.(*Failures); ok {
-		if r.Healthy, err = failures.judgeHealthy(ctx, o); err != nil {
+		if r.Healthy, short, err = failures.judgeHealthy(ctx, o); err != nil {
 			return nil, err
 		}
 		r.Verdict = r.Healthy.Verdict
@@ -103,13 +106,13 @@ func Run(ctx context.Context, f Family, o Options) (r *Result, err error) {
 	var done int64
 	workers := cmp.Or(max(0, o.Workers), runtime.GOMAXPROCS(0))
 	err = work.Jobs(work.WithListener(ctx, nil), workers, r.Cases, func(quiet context.Context, i int) error {
-		c, checked := try(quiet, f, first+i*stride, o)
+		c, checked := short.try(quiet, f, first+i*stride, o)
 		mu.Lock()
 		defer mu.Unlock()
 		if checked != nil {
 			r.Assumes, r.NotChecked = union(r.Assumes, checked.Assumes), union(r.NotChecked, checked.NotChecked)
 		}
-		if c.Verdict != analyze.Safe || c.Gate != gate.Passed {
+		if c.harmful() {
 			r.Harmful, r.Verdict = append(r.Harmful, c), analyze.Worst(r.Verdict, c.Verdict)
 		}
 		done++

@@ -49,6 +49,7 @@ func benchmarks() []benchmark {
 		besideYardstick("check xy-64x64.yaml", provedSafe, copyExample("verilog/xy.v"), writeModuleDesign),
 
 		{"`sweep` of the 288 cables of avakas, rerouted by `shortest`", sweepAvakas},
+		{"`sweep` of the 8,511 cables of Selene, under `up-down`", sweepSelene},
 		{"`sweep` on two workers, beside one", sweepOnTwoWorkers},
 		besideYardstick("route benes:4096 --permutation random", `set: 4096 connections`),
 	}

@@ -50,3 +50,11 @@ func sweepAvakas(ctx context.Context, b *bench) (string, error) {
 	}
 	return b.ratio(ctx, `\b288 `, b.cdg, "sweep", avakas, "--fail-links", "1", "--reroute", "shortest")
 }
+
+func sweepSelene(ctx context.Context, b *bench) (string, error) {
+	selene, err := inCorpus("clusters/selene.compute.txt.gz")
+	if err != nil {
+		return "", err
+	}
+	return b.ratio(ctx, `harmless +8511`, b.cdg, "sweep", selene, "--fail-links", "1", "--routing", "up-down")
+}

@@ -48,18 +48,19 @@ type legalPaths struct {
 }
 
 func upDown(ctx context.Context, r request) (plan, error) {
-	depth, tiers := depths(r.net, 0), r.net.Wiring().Tiers
-	if tiers == nil && !r.Has("root") {
+	var tiers []int
+	if r.net.Tier(0) >= 0 {
+		tiers = slice.Map(slice.Range[routing.Node](r.net.Nodes()), r.net.Tier)
+	} else if !r.Has("root") {
 		tiers = shortest.Tiers(ctx, r.net)
 	}
-	if r.Has("root") {
-		root, err := r.net.FindNode(r.Text("root"))
+	depth := slice.Map(tiers, func(tier int) int { return -tier })
+	if tiers == nil || r.Has("root") {
+		root, err := rootOf(r.Spec, r.net)
 		if err != nil {
-			return plan{}, fmt.Errorf("root: %w", err)
+			return plan{}, err
 		}
 		depth = depths(r.net, root)
-	} else if tiers != nil {
-		depth = slice.Map(tiers, func(tier int) int { return -tier })
 	}
 	legal, err := newLegalPaths(ctx, r.net, depth)
 	return plan{tiers: tiers, route: func(p *routing.Packet) {
@@ -67,6 +68,18 @@ func upDown(ctx context.Context, r request) (plan, error) {
 			p.GoAs(l, routing.AnyVC, int(legal.phaseAfter[l]))
 		}
 	}}, err
+}
+
+// rootOf is the router that s names, or else the first.
+func rootOf(s *spec.Spec, n *routing.Network) (routing.Node, error) {
+	if !s.Has("root") {
+		return 0, nil
+	}
+	root, err := n.FindNode(s.Text("root"))
+	if err != nil {
+		return root, fmt.Errorf("root: %w", err)
+	}
+	return root, nil
 }
 
 // depths gives each router's distance from root. A part that root cannot reach is measured from its first router.

@@ -175,22 +175,26 @@ func (b *builder) adapts(net *routing.Network) bool {
 
 // failed is the network without the parts under fail, and a note that names them.
 func (b *builder) failed() (net *routing.Network, note string, err error) {
-	w, finder := b.d.Network.Wiring(), newPartFinder(b.d.Network, b.facts)
+	return b.without(newPartFinder(b.d.Network, b.facts), b.f.Fail)
+}
+
+// without is the network of finder with more parts failed, and a note that names them.
+func (b *builder) without(finder *partFinder, parts []designfile.Text) (net *routing.Network, note string, err error) {
+	var links []routing.Link
+	var routers []routing.Node
 	var names []string
-	for _, entry := range b.f.Fail {
+	for _, entry := range parts {
 		part, err := finder.find(entry.Value)
 		if err != nil {
 			return nil, "", b.f.At(entry.Line, fmt.Errorf("fail %q: %w", entry.Value, err))
 		}
-		for _, l := range part.Links {
-			w.Wires[l].Failed = true
-		}
+		links = append(links, part.Links...)
 		if part.Router != routing.NoNode {
-			w.Failed, part.Name = append(w.Failed, part.Router), "router "+part.Name
+			routers, part.Name = append(routers, part.Router), "router "+part.Name
 		}
 		names = ordered.Add(names, part.Name)
 	}
-	net, err = routing.NewNetwork(w)
+	net, err = finder.net.Without(links, routers)
 	return net, "failed: " + text.Some(names, 12, func(s string) string { return s }), err
 }
 

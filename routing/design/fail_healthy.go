@@ -9,6 +9,7 @@ import (
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/format/infiniband"
 	"github.com/cdg/cdg/internal/multicast"
+	"github.com/cdg/cdg/internal/slice"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -41,11 +42,12 @@ func NewHealthy(ctx context.Context, f *designfile.File, stdin io.Reader) (*Heal
 // It reads no file, and is safe for concurrent use.
 func (h *Healthy) Without(ctx context.Context, parts []string) (*routing.Design, error) {
 	f := *h.built.f
-	f.Fail = slices.Clone(f.Fail)
-	for _, part := range parts {
-		f.Fail = append(f.Fail, designfile.Text{Value: part})
-	}
+	f.Fail = slices.Concat(f.Fail, entries(parts))
 	return h.built.again(f).build(ctx)
+}
+
+func entries(parts []string) []designfile.Text {
+	return slice.Map(parts, func(part string) designfile.Text { return designfile.Text{Value: part} })
 }
 
 // Rerouted builds the design as its reroute would leave it if nothing more failed.
