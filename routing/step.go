@@ -96,6 +96,7 @@ func (s *Stepper) Lost() Link { return s.lost }
 func (s *Stepper) Starts(source Endpoint, dest Address) (starts []Position, err error) {
 	if s.plain != nil {
 		states, err := s.plain.Starts(source, dest)
+		starts = slices.Grow(starts, len(states))
 		for _, state := range states {
 			starts = append(starts, s.Network.Injected(source, dest, state, Header{}))
 		}

@@ -1,11 +1,13 @@
 package verify
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/cdg/cdg/internal/work"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -15,6 +17,9 @@ const (
 	mostPlaces = 1 << 23
 	mostHops   = 1 << 19
 )
+
+// mostGraphs bounds the destinations that are followed at once. They are used one by one, so more would only wait.
+const mostGraphs = 8
 
 // place is somewhere that a packet can be.
 type place struct {
@@ -59,22 +64,24 @@ func byBranch(hops []routing.Offer) [][]routing.Offer {
 // graph is every place that packets for one destination can get to.
 type graph struct {
 	*checker
+	ctx   context.Context
+	steps *routing.Stepper
 	// bySource keeps the packets of different sources apart. Without it they share
 	// their places, which is right as long as the routing does not ask for the source.
 	bySource bool
-	index    map[placeKey]*place
+	index    index
 	headers  map[routing.Header]int32 // numbers them from 1, which keeps the keys small
 	places   []*place                 // each after those that it leads to, but for loops
 	senders  []sender
 	loop     *place // a place on a loop, if there is one
 	cyclic   bool   // there is a loop, or a cycle of declared waits
-}
+	branches bool   // some packet has branches
+	forks    bool   // two of them stay in the network
 
-type placeKey struct {
-	in     routing.Channel
-	state  int32
-	source routing.Endpoint
-	header int32
+	visited    int
+	placeStock stock[place]
+	listStock  stock[*place]
+	offers     []routing.Offer // a stack: those of each open place
 }
 
 type sender struct {
@@ -85,33 +92,39 @@ type sender struct {
 var errReadsSource = errors.New("the routing asks for the source")
 
 func (k *checker) newGraph() *graph {
-	return &graph{checker: k, index: map[placeKey]*place{}, headers: map[routing.Header]int32{}}
-}
-
-// eachDestination follows every packet, and shows use one destination's places at a time.
-func (k *checker) eachDestination(use func(*graph) error) error {
-	g := k.newGraph()
-	for dest := range routing.Address(k.net.Addresses()) {
-		g.bySource = false
-		err := g.build(dest)
-		if errors.Is(err, errReadsSource) {
-			g.bySource = true
-			err = g.build(dest)
-		}
-		if err != nil {
-			return err
-		}
-		if err := use(g); err != nil {
-			return err
-		}
+	return &graph{
+		checker: k, ctx: k.ctx, steps: routing.NewStepper(k.design),
+		index: index{channels: make([]placesIn, k.net.Channels())}, headers: map[routing.Header]int32{},
 	}
-	return k.ctx.Err()
 }
 
-func (g *graph) build(dest routing.Address) error {
-	clear(g.index)
+// eachDestination follows every packet, on several cores. It shows use one destination's places at a time, in order.
+func (k *checker) eachDestination(use func(*graph) error) error {
+	graphs := make([]*graph, min(work.Cores(k.ctx), mostGraphs))
+	for i := range graphs {
+		graphs[i] = k.newGraph()
+	}
+	return work.InOrder(k.ctx, len(graphs), k.net.Addresses(), func(ctx context.Context, worker, dest int) error {
+		g := graphs[worker]
+		g.ctx = ctx
+		err := g.build(routing.Address(dest), false)
+		if errors.Is(err, errReadsSource) {
+			err = g.build(routing.Address(dest), true)
+		}
+		return err
+	}, func(worker, dest int) error {
+		work.Report(k.ctx, "following packets", int64(dest), int64(k.net.Addresses()))
+		return use(graphs[worker])
+	})
+}
+
+func (g *graph) build(dest routing.Address, bySource bool) error {
+	g.index.reset()
 	clear(g.headers)
-	g.places, g.senders, g.loop, g.cyclic = g.places[:0], g.senders[:0], nil, false
+	g.placeStock.reset()
+	g.listStock.reset()
+	g.places, g.senders, g.offers, g.visited = g.places[:0], g.senders[:0], g.offers[:0], 0
+	g.bySource, g.loop, g.cyclic, g.branches, g.forks = bySource, nil, false, false, false
 	for source := range routing.Endpoint(g.net.Endpoints()) {
 		if !g.design.Sends(source, dest) {
 			continue
@@ -120,22 +133,21 @@ func (g *graph) build(dest routing.Address) error {
 		if err != nil {
 			return err
 		}
-		s := sender{Position: g.net.Injected(source, dest, 0, routing.Header{})}
-		for _, at := range starts {
-			start, err := g.visit(at, 0)
-			if err != nil {
+		s := sender{g.net.Injected(source, dest, 0, routing.Header{}), g.listStock.take(len(starts))}
+		for i, at := range starts {
+			if s.starts[i], err = g.visit(at, 0); err != nil {
 				return err
 			}
-			s.starts = append(s.starts, start)
 		}
 		g.senders = append(g.senders, s)
 	}
+	g.judge()
 	return g.ctx.Err()
 }
 
 func (g *graph) key(at routing.Position) placeKey {
-	key := placeKey{in: at.In, state: int32(at.State), source: routing.NoEndpoint}
-	if g.bySource || at.In == routing.NoChannel {
+	key := placeKey{state: int32(at.State), source: routing.NoEndpoint}
+	if g.bySource {
 		key.source = at.Source
 	}
 	if at.Header == (routing.Header{}) {
@@ -148,56 +160,75 @@ func (g *graph) key(at routing.Position) placeKey {
 	return key
 }
 
-// visit adds a place and all that it leads to, depth first.
+// visit gives the place of a packet. If that is new, it adds it and all that it leads to, depth first.
 func (g *graph) visit(at routing.Position, depth int) (*place, error) {
+	if at.In == routing.NoChannel { // no hop leads here, so it needs no key
+		p := g.newPlace(at)
+		return p, g.expand(p, depth)
+	}
 	key := g.key(at)
-	if p := g.index[key]; p != nil {
+	if p := g.index.find(at.In, key); p != nil {
 		g.cyclic = g.cyclic || p.open
 		if p.open && at.Header.Bound == 0 {
 			g.loop = p
 		}
 		return p, nil
 	}
-	if depth > mostHops || len(g.index) > mostPlaces {
-		return nil, fmt.Errorf("%s has too many header states to follow", g.packet(at))
+	p := g.newPlace(at)
+	g.index.add(at.In, key, p)
+	return p, g.expand(p, depth)
+}
+
+func (g *graph) newPlace(at routing.Position) *place {
+	g.visited++
+	p := &g.placeStock.take(1)[0]
+	*p = place{Position: at, open: true}
+	return p
+}
+
+// expand asks the routing about a new place, and visits where that leads.
+func (g *graph) expand(p *place, depth int) error {
+	if depth > mostHops || g.visited > mostPlaces {
+		return fmt.Errorf("%s has too many header states to follow", g.packet(p.Position))
 	}
-	if len(g.index)%1024 == 0 && g.ctx.Err() != nil {
-		return nil, g.ctx.Err()
+	if g.visited%1024 == 0 && g.ctx.Err() != nil {
+		return g.ctx.Err()
 	}
-	hops, err := g.steps.Step(at)
+	hops, err := g.steps.Step(p.Position)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if key.source == routing.NoEndpoint && g.steps.Reads().Source {
-		return nil, errReadsSource
+	if g.steps.Reads().Source && !g.bySource && p.In != routing.NoChannel {
+		return errReadsSource
 	}
-	p := &place{Position: at, open: true}
-	g.index[key], hops = p, slices.Clone(hops)
-	if p.choice, err = g.choose(at, hops, depth); err != nil {
-		return nil, err
+	below := len(g.offers)
+	g.offers = append(g.offers, hops...)
+	hops = g.offers[below:]
+	if p.choice, err = g.choose(p, hops, depth); err != nil {
+		return err
 	}
 	if slices.ContainsFunc(hops, func(h routing.Offer) bool { return h.Branch != 0 }) {
 		for _, some := range byBranch(hops) {
-			branch, err := g.choose(at, some, depth)
+			branch, err := g.choose(p, some, depth)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			p.branches = append(p.branches, branch)
 		}
 		g.branches, g.forks = true, g.forks || p.forks()
 	}
 	p.open = false
-	g.places = append(g.places, p)
-	return p, nil
+	g.places, g.offers = append(g.places, p), g.offers[:below]
+	return nil
 }
 
 // choose visits the places that hops lead to.
-func (g *graph) choose(at routing.Position, hops []routing.Offer, depth int) (choice, error) {
-	c := choice{next: make([]*place, 0, len(hops))}
+func (g *graph) choose(at *place, hops []routing.Offer, depth int) (choice, error) {
+	c := choice{next: g.listStock.take(len(hops))[:0]}
 	for _, h := range hops {
 		switch {
 		case h.Link != routing.NoLink:
-			next, err := g.visit(g.net.After(at, h), depth+1)
+			next, err := g.visit(g.net.After(at.Position, h), depth+1)
 			if err != nil {
 				return c, err
 			}
@@ -266,7 +297,7 @@ func (k *checker) tally(g *graph) {
 	if g.loop != nil && k.looping == "" {
 		k.looping = k.packet(g.loop.Position)
 	}
-	g.judge()
+	k.branches, k.forks = k.branches || g.branches, k.forks || g.forks
 	for _, s := range g.senders {
 		k.pairs++
 		if len(s.starts) == 0 || slices.ContainsFunc(s.starts, func(p *place) bool { return p.fails }) {
