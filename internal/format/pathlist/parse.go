@@ -19,20 +19,40 @@ const maxPlaces = 1 << 24
 type term struct {
 	name, port string
 	vc         int
+	line       int // the first that has it
 }
 
-// path is one line, as numbers of terms.
-type path struct {
-	line  int
-	terms []int32
-}
+// path is one line. Its terms are those of the list's places from first up to end.
+type path struct{ line, first, end int32 }
+
+// hop is two terms in a row, by their numbers.
+type hop struct{ from, to int32 }
 
 // list is a path list as written.
 type list struct {
 	files.Faults
 	terms     []term
+	places    []int32 // the numbers of the terms, route after route
 	paths     []path
 	highestVC int
+}
+
+func (l *list) termsOf(p path) []int32 { return l.places[p.first:p.end] }
+
+// hops yields each hop once, with the first line that has it.
+func (l *list) hops(yield func(hop, int) bool) {
+	seen := map[hop]bool{}
+	for _, p := range l.paths {
+		for i := p.first + 1; i < p.end; i++ {
+			h := hop{l.places[i-1], l.places[i]}
+			if seen[h] {
+				continue
+			}
+			if seen[h] = true; !yield(h, int(p.line)) {
+				return
+			}
+		}
+	}
 }
 
 func parse(ctx context.Context, file, text string, n *routing.Network) *list {
@@ -46,6 +66,9 @@ func parse(ctx context.Context, file, text string, n *routing.Network) *list {
 			p.isName[n.NodeName(v)] = true
 		}
 	}
+	// Room for the usual list spares the copies of a growing one.
+	lines := min(strings.Count(text, "\n")+1, len(text)/len("a b\n"), maxPlaces/2)
+	p.paths, p.places = make([]path, 0, lines), make([]int32, 0, min(lines+strings.Count(text, " "), maxPlaces))
 	for number, line := range files.Lines(files.Composed(text)) {
 		p.Check(number, p.addLine(line, number))
 		if p.Failed() {
@@ -56,7 +79,7 @@ func parse(ctx context.Context, file, text string, n *routing.Network) *list {
 	if len(p.paths) == 0 {
 		p.Fail(0, "the path list is empty; write one route a line, such as a b c")
 	} else if n == nil && files.Titled(p.names) {
-		p.Check(p.paths[0].line, files.ErrTitle)
+		p.Check(int(p.paths[0].line), files.ErrTitle)
 	}
 	return &p.list
 }
@@ -67,21 +90,24 @@ func (p *parser) addLine(line string, number int) error {
 	}
 	words, comment, err := split(p.words[:0], unlist(line))
 	p.comments.Add(number, comment)
-	p.words, p.places = words, p.places+len(words)
+	p.words = words
 	switch {
 	case err != nil, len(words) == 0:
 		return err
-	case p.places > maxPlaces:
+	case len(p.places)+len(words) > maxPlaces:
 		return fmt.Errorf("the routes have more than the limit of %d nodes in all; write them as a table", maxPlaces)
 	case len(words) == 1:
 		return fmt.Errorf("the route %q has one node and so no hop; add the others, or start a title with #", words[0])
 	}
-	terms, last := make([]int32, len(words)), len(words)-1
-	for i, word := range words {
-		if terms[i], err = p.number(word); err != nil {
+	first := len(p.places)
+	for _, word := range words {
+		term, err := p.number(word, number)
+		if err != nil {
 			return err
 		}
+		p.places = append(p.places, term)
 	}
+	terms, last := p.places[first:], len(words)-1
 	switch {
 	case p.terms[terms[0]].vc != 0:
 		return fmt.Errorf("%q starts the route, so no hop leads into it; "+
@@ -90,15 +116,16 @@ func (p *parser) addLine(line string, number int) error {
 		return fmt.Errorf("%q ends the route, so no hop leaves it; write the port after the node that the hop leaves",
 			words[last])
 	}
-	p.paths = append(p.paths, path{number, terms})
+	p.paths = append(p.paths, path{int32(number), int32(first), int32(len(p.places))})
 	return nil
 }
 
 // number gives the number of a word's term, and adds that if it is new.
-func (p *parser) number(word string) (int32, error) {
+func (p *parser) number(word string, line int) (int32, error) {
 	if number, known := p.numbers[word]; known {
 		return number, nil
 	}
+	word = strings.Clone(word) // or else a name would keep the whole text in memory
 	t, err := parseTerm(word, p.isName)
 	if err == nil && p.routers != nil {
 		p.routers[t.name], err = true, punctuated(t.name)
@@ -106,7 +133,7 @@ func (p *parser) number(word string) (int32, error) {
 	if err == nil && len(p.routers) > files.MaxRouters {
 		err = fmt.Errorf("the routes name more than the limit of %d routers", files.MaxRouters)
 	}
-	p.numbers[word] = int32(len(p.terms))
+	t.line, p.numbers[word] = line, int32(len(p.terms))
 	p.terms, p.highestVC = append(p.terms, t), max(p.highestVC, t.vc)
 	return p.numbers[word], err
 }
@@ -116,7 +143,7 @@ func (l *list) names(yield func([]string) bool) {
 	var names []string
 	for _, p := range l.paths {
 		names = names[:0]
-		for _, t := range p.terms {
+		for _, t := range l.termsOf(p) {
 			names = append(names, l.terms[t].name)
 		}
 		if !yield(names) {
@@ -158,21 +185,9 @@ func split(words []string, line string) (_ []string, comment string, _ error) {
 		if line == "" || files.IsComment(line) {
 			return words, line, nil
 		}
-		end := 0
-		for end < len(line) && separator(line[end:]) == 0 {
-			if i := strings.IndexByte(`("`, line[end]); i >= 0 {
-				length := strings.IndexByte(line[end+1:], `)"`[i])
-				if length < 0 {
-					return nil, "", fmt.Errorf("a %c is opened and never closed", line[end])
-				}
-				end += 1 + length
-			}
-			_, size := utf8.DecodeRuneInString(line[end:])
-			end += size
-		}
-		word := strings.TrimSpace(strings.ReplaceAll(line[:end], `"`, ""))
-		if strings.HasPrefix(word, "(") {
-			word = strings.ReplaceAll(word, ", ", ",")
+		word, end, err := firstWord(line)
+		if err != nil {
+			return nil, "", err
 		}
 		line = line[end:]
 		if word != "" {
@@ -181,8 +196,40 @@ func split(words []string, line string) (_ []string, comment string, _ error) {
 	}
 }
 
+// firstWord gives the word that a line starts with, and where it ends.
+func firstWord(line string) (word string, end int, _ error) {
+	for end < len(line) && isPlain(line[end]) {
+		end++
+	}
+	if end == len(line) || separator(line[end:]) > 0 {
+		return line[:end], end, nil
+	}
+	for end < len(line) && separator(line[end:]) == 0 {
+		if i := strings.IndexByte(`("`, line[end]); i >= 0 {
+			length := strings.IndexByte(line[end+1:], `)"`[i])
+			if length < 0 {
+				return "", 0, fmt.Errorf("a %c is opened and never closed", line[end])
+			}
+			end += 1 + length
+		}
+		_, size := utf8.DecodeRuneInString(line[end:])
+		end += size
+	}
+	word = strings.TrimSpace(strings.ReplaceAll(line[:end], `"`, ""))
+	if strings.HasPrefix(word, "(") {
+		word = strings.ReplaceAll(word, ", ", ",")
+	}
+	return word, end, nil
+}
+
+// isPlain holds for letters, digits and other bytes that can neither part words nor join them.
+func isPlain(b byte) bool { return '-' < b && b < utf8.RuneSelf && b != ';' }
+
 // separator is the length of the separator that text starts with, or 0.
 func separator(text string) int {
+	if text == "" || isPlain(text[0]) {
+		return 0
+	}
 	if strings.HasPrefix(text, "->") || strings.HasPrefix(text, "-->") {
 		return strings.IndexByte(text, '>') + 1
 	}
@@ -229,5 +276,4 @@ type parser struct {
 	routers  map[string]bool  // those named so far, if there is none
 	words    []string
 	comments files.Comments
-	places   int
 }

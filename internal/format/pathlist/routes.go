@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/cdg/cdg/internal/files"
 	"github.com/cdg/cdg/internal/slice"
@@ -13,25 +14,25 @@ import (
 
 // step is what a packet does at one place in its route.
 type step struct {
-	at       routing.Node
-	link     routing.Link // NoLink at the end
-	vc, line int32
+	at  routing.Node
+	out routing.Channel // NoChannel at the end
 }
 
-// flow is a route as its source sees it.
-type flow struct {
-	dest  routing.Address
-	state int32
+// route is one line, bound to a network.
+type route struct {
+	source      routing.Endpoint
+	dest        routing.Address
+	state, line int32 // state is that of its first step
 }
-
-func byDest(a, b flow) int { return cmp.Compare(a.dest, b.dest) }
 
 // routes is a path list bound to a network.
 type routes struct {
-	file  string
-	steps []step   // by header state
-	flows [][]flow // by source, in order of destination
-	to    []routing.Destinations
+	file   string
+	net    *routing.Network
+	steps  []step    // by header state
+	listed []route   // in the order of the file, and so of their states
+	from   [][]int32 // by source: its routes, in order of destination
+	to     []routing.Destinations
 }
 
 type binder struct {
@@ -40,8 +41,9 @@ type binder struct {
 	links    *format.Finder
 	endpoint func(string) (routing.Endpoint, error)
 	address  func(string) (routing.Address, error)
-	nodeOf   []routing.Node // by term, once known
-	isHost   map[string]bool
+	nodeOf   []routing.Node          // by term, once known
+	isHost   []bool                  // by term
+	channels map[hop]routing.Channel // those found so far
 }
 
 // hostNames is the names of the endpoints and the addresses of n that are not those of routers too.
@@ -60,38 +62,45 @@ func hostNames(n *routing.Network) map[string]bool {
 }
 
 func bind(l *list, n *routing.Network) *routes {
+	hosts := hostNames(n)
 	b := binder{
 		list: l, net: n, links: format.NewFinder(n), endpoint: format.Endpoints(n), address: format.Addresses(n),
-		nodeOf: slices.Repeat([]routing.Node{routing.NoNode}, len(l.terms)), isHost: hostNames(n),
+		nodeOf: slices.Repeat([]routing.Node{routing.NoNode}, len(l.terms)), channels: map[hop]routing.Channel{},
+		isHost: slice.Map(l.terms, func(t term) bool { return hosts[t.name] }),
 	}
-	r := &routes{file: l.File, flows: make([][]flow, n.Endpoints()), to: make([]routing.Destinations, n.Endpoints())}
+	r := &routes{
+		file: l.File, net: n, steps: make([]step, 0, len(l.places)), listed: make([]route, 0, len(l.paths)),
+		from: make([][]int32, n.Endpoints()), to: make([]routing.Destinations, n.Endpoints()),
+	}
 	for i, p := range l.paths {
 		err := b.add(r, p)
 		if i == 0 && len(r.steps) == 0 {
-			if _, named := n.NodeNamed(l.terms[p.terms[0]].name); !named {
+			if _, named := n.NodeNamed(l.terms[0].name); !named {
 				err = files.OrTitle(err)
 			}
 		}
-		l.Check(p.line, err)
+		l.Check(int(p.line), err)
 		if l.Failed() {
 			return r
 		}
 	}
-	for e, flows := range r.flows {
-		slices.SortStableFunc(flows, byDest)
-		r.to[e] = n.Destinations(slice.Map(flows, func(f flow) routing.Address { return f.dest })...)
+	destOf := func(i int32) routing.Address { return r.listed[i].dest }
+	for e, own := range r.from {
+		slices.SortFunc(own, func(i, j int32) int { return cmp.Or(int(destOf(i)-destOf(j)), int(i-j)) })
+		r.to[e] = n.Destinations(slice.Map(own, destOf)...)
 	}
 	return r
 }
 
 func (b *binder) add(r *routes, p path) error {
-	first, last := b.terms[p.terms[0]], b.terms[p.terms[len(p.terms)-1]]
+	terms := b.termsOf(p)
+	head, end := terms[0], terms[len(terms)-1]
+	first, last := &b.terms[head], &b.terms[end]
 	// A host with a name of its own may stand before the first router, or after the last.
-	terms := p.terms
-	if b.isHost[first.name] {
+	if b.isHost[head] {
 		terms = terms[1:]
 	}
-	if b.isHost[last.name] {
+	if b.isHost[end] {
 		terms = terms[:len(terms)-1]
 	}
 	if len(terms) == 0 {
@@ -105,29 +114,43 @@ func (b *binder) add(r *routes, p path) error {
 				return err
 			}
 		}
-		r.steps = append(r.steps, step{at: b.nodeOf[t], link: routing.NoLink, line: int32(p.line)})
+		r.steps = append(r.steps, step{b.nodeOf[t], routing.NoChannel})
 	}
 	steps := r.steps[state:]
 	for i, t := range terms[1:] {
-		links, err := b.links.Find(format.Named{From: steps[i].at, To: steps[i+1].at, Port: b.terms[terms[i]].port})
-		if err != nil {
+		var err error
+		if steps[i].out, err = b.channel(hop{terms[i], t}); err != nil {
 			return err
 		}
-		if len(links) > 1 {
-			return fmt.Errorf("a route takes one link from %q; write a route for each port", b.terms[terms[i]].name)
-		}
-		if err := format.HasVC(b.net, links[0], b.terms[t].vc); err != nil {
-			return err
-		}
-		steps[i].link, steps[i].vc = links[0], int32(b.terms[t].vc)
 	}
 	source, noSource := b.endpoint(first.name)
 	dest, noDest := b.address(last.name)
 	if err := cmp.Or(noSource, noDest); err != nil {
 		return err
 	}
-	r.flows[source] = append(r.flows[source], flow{dest, int32(state)})
+	r.from[source] = append(r.from[source], int32(len(r.listed)))
+	r.listed = append(r.listed, route{source, dest, int32(state), p.line})
 	return cmp.Or(b.attached(source, steps[0].at), b.attached(b.net.Owner(dest), steps[len(steps)-1].at))
+}
+
+// channel is the one that a hop between known routers takes.
+func (b *binder) channel(h hop) (routing.Channel, error) {
+	if c, found := b.channels[h]; found {
+		return c, nil
+	}
+	from, vc := b.terms[h.from], b.terms[h.to].vc
+	links, err := b.links.Find(format.Named{From: b.nodeOf[h.from], To: b.nodeOf[h.to], Port: from.port})
+	if err != nil {
+		return 0, err
+	}
+	if len(links) > 1 {
+		return 0, fmt.Errorf("a route takes one link from %q; write a route for each port", from.name)
+	}
+	if err := format.HasVC(b.net, links[0], vc); err != nil {
+		return 0, err
+	}
+	b.channels[h] = b.net.Channel(links[0], vc)
+	return b.channels[h], nil
 }
 
 func (b *binder) attached(e routing.Endpoint, v routing.Node) error {
@@ -138,14 +161,28 @@ func (b *binder) attached(e routing.Endpoint, v routing.Node) error {
 	return nil
 }
 
+// between lists the routes of one pair.
+func (r *routes) between(source routing.Endpoint, dest routing.Address) []int32 {
+	own := r.from[source]
+	first := sort.Search(len(own), func(i int) bool { return r.listed[own[i]].dest >= dest })
+	end := sort.Search(len(own), func(i int) bool { return r.listed[own[i]].dest > dest })
+	return own[first:end]
+}
+
+func (r *routes) stepsOf(route int32) []step {
+	if int(route)+1 == len(r.listed) {
+		return r.steps[r.listed[route].state:]
+	}
+	return r.steps[r.listed[route].state:r.listed[route+1].state]
+}
+
 func (r *routes) start(p *routing.Packet) {
-	flows, dest := r.flows[p.Source()], p.Dest()
-	i, found := slices.BinarySearchFunc(flows, flow{dest: dest}, byDest)
-	if !found {
+	choices := r.between(p.Source(), p.Dest())
+	if len(choices) == 0 {
 		p.Begin(unlisted) // other traffic was asked for, and it must show as undelivered
 	}
-	for ; i < len(flows) && flows[i].dest == dest; i++ {
-		p.Begin(int(flows[i].state))
+	for _, i := range choices {
+		p.Begin(int(r.listed[i].state))
 	}
 }
 
@@ -160,18 +197,25 @@ func (r *routes) stepAt(v routing.Node, state int) (s step, found bool) {
 }
 
 func (r *routes) route(p *routing.Packet) {
-	switch s, found := r.stepAt(p.At(), p.State()); {
-	case !found:
-	case s.link == routing.NoLink:
-		p.Deliver()
-	default:
-		p.GoAs(s.link, int(s.vc), p.State()+1)
+	if s, found := r.stepAt(p.At(), p.State()); found {
+		r.offer(p, s.out, p.State()+1)
 	}
 }
 
-func (r *routes) origin(at routing.Position) []routing.Line {
-	if s, found := r.stepAt(at.At, at.State); found {
-		return []routing.Line{{File: r.file, Number: int(s.line)}}
+// offer lets a packet take out, or leave if that is NoChannel.
+func (r *routes) offer(p *routing.Packet, out routing.Channel, state int) {
+	if out == routing.NoChannel {
+		p.Deliver()
+		return
 	}
-	return []routing.Line{{File: r.file}}
+	l, vc := r.net.LinkOf(out)
+	p.GoAs(l, vc, state)
+}
+
+func (r *routes) origin(at routing.Position) []routing.Line {
+	if _, found := r.stepAt(at.At, at.State); !found {
+		return []routing.Line{{File: r.file}}
+	}
+	next := sort.Search(len(r.listed), func(i int) bool { return int(r.listed[i].state) > at.State })
+	return []routing.Line{{File: r.file, Number: int(r.listed[next-1].line)}}
 }
