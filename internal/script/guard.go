@@ -46,6 +46,9 @@ func (c *call) checkLimits() {
 	case c.thread.Steps >= c.stepLimit:
 		c.halted = fmt.Errorf("the script ran past its limit of %s steps; look for an endless loop",
 			text.Number(int(c.stepLimit)))
+		if c.p == nil {
+			c.halted = fmt.Errorf("%w, or leave a search of the network to net.shortest", c.halted)
+		}
 	case c.p == nil && heapBytes() > c.heapLimit+maxLoadBytes/4:
 		// The margin keeps collections rare. Calls need no such check: their steps bound their memory.
 		runtime.GC()
@@ -57,6 +60,12 @@ func (c *call) checkLimits() {
 		c.thread.Cancel(c.halted.Error())
 	}
 	c.thread.SetMaxExecutionSteps(min(c.stepLimit, c.thread.Steps+stepsBetweenChecks))
+}
+
+// withinLimits is checkLimits for a built-in that loops, between whose turns no step of the script may come.
+func (c *call) withinLimits() error {
+	c.checkLimits()
+	return c.halted
 }
 
 var errTooLarge = errors.New(
@@ -202,9 +211,8 @@ func guardKey(name string, args starlark.Tuple, named []starlark.Tuple) (starlar
 			return f
 		}
 		return builtin(b.Name(), func(c *call, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
-			c.checkLimits() // no step of the script comes between these calls
-			if c.halted != nil {
-				return nil, c.halted
+			if err := c.withinLimits(); err != nil {
+				return nil, err
 			}
 			return c.guardedCall(append(starlark.Tuple{b}, args...), nil)
 		})

@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -76,6 +77,21 @@ type hop struct {
 
 func (h *hop) String() string { return "hop(" + h.to.String() + ")" }
 func (*hop) Type() string     { return "hop" }
+
+func (h *hop) stateAfter(before int) int {
+	if h.setState {
+		return h.state
+	}
+	return before
+}
+
+// itemsOf yields the items of a list, or else the value itself.
+func itemsOf(v starlark.Value) iter.Seq[starlark.Value] {
+	if items, ok := v.(starlark.Iterable); ok {
+		return starlark.Elements(items)
+	}
+	return starlark.Tuple{v}.Elements()
+}
 
 func isPlace(v starlark.Value) bool {
 	return is[direction](v) || is[router](v) || is[starlark.String](v)
@@ -205,28 +221,16 @@ func (c *call) cross(h *hop) error {
 			return nil
 		}
 	}
-	to, err := c.neighbour(h.to)
+	var room [4]routing.Link
+	links, err := c.linksOf(room[:0], at, h)
 	if err != nil {
 		return err
 	}
-	state := c.p.State()
-	if h.setState {
-		state = h.state
-	}
+	state := h.stateAfter(c.p.State())
 	if err := c.growth.follow(c.p.State(), state, n.Nodes()); err != nil {
 		return err
 	}
-	found := false
-	var otherPorts []string
-	for _, l := range n.Wired(at) {
-		if n.To(l) != to {
-			continue
-		}
-		if h.port != "" && n.Wire(l).Port != h.port {
-			otherPorts = append(otherPorts, n.Wire(l).Port)
-			continue
-		}
-		found = true
+	for _, l := range links {
 		if h.vcs == nil {
 			c.p.GoAs(l, routing.AnyVC, state)
 		}
@@ -239,21 +243,49 @@ func (c *call) cross(h *hop) error {
 			c.p.GoAs(l, vc, state)
 		}
 	}
+	return nil
+}
+
+// linksOf appends the links out of at that fit h, failed or not. It is an error if there are none.
+func (c *call) linksOf(links []routing.Link, at routing.Node, h *hop) ([]routing.Link, error) {
+	n := c.network()
+	to, err := c.neighbour(at, h.to)
+	if err != nil {
+		return nil, err
+	}
+	var otherPorts []string
+	for _, l := range n.Wired(at) {
+		switch {
+		case n.To(l) != to:
+		case h.port != "" && n.Wire(l).Port != h.port:
+			otherPorts = append(otherPorts, n.Wire(l).Port)
+		default:
+			links = append(links, l)
+		}
+	}
 	switch {
-	case found:
-		return nil
+	case len(links) > 0:
+		return links, nil
 	case otherPorts != nil:
 		named := slices.DeleteFunc(otherPorts, func(port string) bool { return port == "" })
-		return fmt.Errorf("router %s has no port %q to %s (%s)",
+		return nil, fmt.Errorf("router %s has no port %q to %s (%s)",
 			n.NodeName(at), h.port, n.NodeName(to), text.Hint(h.port, named))
 	}
-	return fmt.Errorf("router %s has no link to %s (its neighbours are %s)", n.NodeName(at), n.NodeName(to),
+	return nil, fmt.Errorf("router %s has no link to %s (its neighbours are %s)", n.NodeName(at), n.NodeName(to),
 		text.Some(n.Out(at), 8, func(l routing.Link) string { return n.NodeName(n.To(l)) }))
 }
 
-// neighbour is the router that a place means here.
-func (c *call) neighbour(place starlark.Value) (routing.Node, error) {
-	n, at := c.p.Network(), c.p.At()
+// network is the one that the packet is in, if there is a packet.
+func (c *call) network() *routing.Network {
+	if c.p == nil {
+		return c.world.net
+	}
+	return c.p.Network()
+}
+
+// neighbour is the router that a place means at another.
+func (c *call) neighbour(at routing.Node, place starlark.Value) (routing.Node, error) {
+	n := c.network()
 	switch place := place.(type) {
 	case router:
 		return place.id(), nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"go.starlark.net/starlark"
@@ -40,6 +41,7 @@ type world struct {
 	nodes    func() starlark.Tuple
 	routerOf func() []routing.Node                  // by address
 	nearer   func() ([]routing.Destinations, error) // by link, the addresses that it leads towards
+	search   func(shortest.Graph) ([]routing.Destinations, error)
 }
 
 func newWorld(ctx context.Context, n *routing.Network) *world {
@@ -54,6 +56,7 @@ func newWorld(ctx context.Context, n *routing.Network) *world {
 		return slice.Make(n.Addresses(), func(a routing.Address) routing.Node { return n.Router(n.Owner(a)) })
 	})
 	w.nearer = sync.OnceValues(func() ([]routing.Destinations, error) { return shortest.Nearer(ctx, n) })
+	w.search = func(g shortest.Graph) ([]routing.Destinations, error) { return shortest.Shortest(ctx, n.Space(), g) }
 	return w
 }
 
@@ -92,7 +95,7 @@ func (w *world) needDim(what string, dim int) error {
 func (w *world) String() string { return w.net.Name() }
 func (*world) Type() string     { return "network" }
 func (*world) AttrNames() []string {
-	return []string{"dims", "kind", "latency", "name", "node", "nodes", "region", "sides", "weight", "wraps"}
+	return strings.Fields("dims distances kind latency name node nodes region shortest sides weight wraps")
 }
 
 func (w *world) Attr(name string) (starlark.Value, error) {
@@ -105,6 +108,10 @@ func (w *world) Attr(name string) (starlark.Value, error) {
 		return builtin(name, w.findNode), nil
 	case "region":
 		return builtin(name, w.newRegion), nil
+	case "distances":
+		return builtin(name, w.distances), nil
+	case "shortest":
+		return builtin(name, w.newPaths), nil
 	case "weight", "latency":
 		return builtin(name, w.measure(name)), nil
 	case "dims":
