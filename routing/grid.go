@@ -75,25 +75,35 @@ func (n *Network) addGrid(grid Grid) error {
 	}
 	n.grid = g
 	g.intact = n.Links() == g.links(points) && n.failed == nil && n.terminals == nil
-	for l := range Link(n.Links()) {
-		if n.Inner(l) {
-			g.heading[l], g.intact = -2, false
-			continue
-		}
-		dim, sign := g.orient(n.from[l], n.to[l])
-		twin := func(k Link) bool { return k != l && n.to[k] == n.to[l] && !n.Inner(k) }
-		if sign == 0 || slices.ContainsFunc(n.Wired(n.from[l]), twin) {
-			return fmt.Errorf("link %s is not a link of the grid", n.LinkName(l))
-		}
-		g.heading[l] = int8(2*dim + (1-sign)/2)
-		if g.Kind != HyperX {
-			g.steps[int(n.from[l])*2*dims+int(g.heading[l])] = l
-		}
+	if err := n.addHeadings(); err != nil {
+		return err
 	}
 	if n.Addresses() == points {
 		n.space = addrset.NewSpace(points, g.Sides)
 	}
 	g.below = sync.OnceValue(n.halfSpaces)
+	return nil
+}
+
+// addHeadings refuses a cable that the grid does not have, or has already.
+func (n *Network) addHeadings() error {
+	g, enteredFrom := n.grid, slices.Repeat([]Node{NoNode}, n.Nodes())
+	for v := range Node(n.Nodes()) {
+		for _, l := range n.Wired(v) {
+			if n.Inner(l) {
+				g.heading[l], g.intact = -2, false
+				continue
+			}
+			dim, sign := g.orient(v, n.to[l])
+			if sign == 0 || enteredFrom[n.to[l]] == v {
+				return fmt.Errorf("link %s is not a link of the grid", n.LinkName(l))
+			}
+			enteredFrom[n.to[l]], g.heading[l] = v, int8(2*dim+(1-sign)/2)
+			if g.Kind != HyperX {
+				g.steps[int(v)*2*len(g.Sides)+int(g.heading[l])] = l
+			}
+		}
+	}
 	return nil
 }
 

@@ -3,6 +3,7 @@ package routing
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/cdg/cdg/routing/addrset"
 )
@@ -44,6 +45,7 @@ type Network struct {
 	channelLink   []Link
 	out, in       index[Link] // of the working links
 	wired         index[Link] // out, with the failed links too
+	ordered       bool        // the links out of each router are in the order of those that they enter
 	failed        []bool      // by link; nil if none has
 	failedRouters []Node      // ascending
 	hosts         []Host      // nil if there is one at each router
@@ -149,8 +151,17 @@ func (n *Network) In(v Node) []Link { return n.in.of(v) }
 
 // Between is the first working link from a to b, or else a failed one, or else NoLink.
 func (n *Network) Between(a, b Node) Link {
-	found := NoLink
-	for _, l := range n.Wired(a) {
+	const few = 16 // for which a scan is quicker
+	found, links := NoLink, n.Wired(a)
+	if n.ordered && len(links) > few {
+		first := sort.Search(len(links), func(i int) bool { return n.to[links[i]] >= b })
+		end := first
+		for end < len(links) && n.to[links[end]] == b {
+			end++
+		}
+		links = links[first:end]
+	}
+	for _, l := range links {
 		if n.to[l] != b {
 			continue
 		}

@@ -197,7 +197,10 @@ func (n *Network) addLinks(wiring Wiring) error {
 		}
 	}
 	n.out, n.in = newIndex[Link](len(n.nodes), n.from), newIndex[Link](len(n.nodes), n.to)
-	n.wired = n.out
+	n.wired, n.ordered = n.out, true
+	for v := range Node(len(n.nodes)) {
+		n.ordered = n.ordered && slices.IsSortedFunc(n.Out(v), func(a, b Link) int { return int(n.to[a] - n.to[b]) })
+	}
 	n.numberParallelLinks()
 	return nil
 }
