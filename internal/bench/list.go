@@ -19,6 +19,9 @@ func benchmarks() []benchmark {
 		besideYardstick("check mesh:1024x1024 --routing xy", provedSafe),
 		besideYardstick("route mesh:1024x1024 --routing xy --from (0,0) --to (1023,1023)", `2,?046 hops`),
 		besideYardstick("check split-north-16x16.csv", deadlocks, writeSplitNorth),
+		besideYardstick("check by-destination-1000.paths", deadlocks, writePaths("by-destination-1000.paths", false)),
+		besideYardstick("check by-source-1000.paths", deadlocks, writePaths("by-source-1000.paths", true)),
+		verifying("dragonfly:8 --routing ugal"),
 
 		besideYardstick("fix mesh:32x32 --routing minimal --by turns", `west-first`),
 		besideYardstick("fix random:1000,degree=8 --routing shortest --by turns",
@@ -46,6 +49,7 @@ func benchmarks() []benchmark {
 		besideYardstick("check mesh:64x64 --routing xy.star", provedSafe, copyExample("xy.star")),
 		besideYardstick("check mesh:64x64 --routing odd-even.star", provedSafe, copyExample("odd-even.star")),
 		besideYardstick("check torus:64x64 --routing dateline.star", provedSafe, copyExample("dateline.star")),
+		besideYardstick("check "+randomGraph+" --routing up-down.star", provedSafe, copyExample("up-down.star")),
 		besideYardstick("check xy-64x64.yaml", provedSafe, copyExample("verilog/xy.v"), writeModuleDesign),
 
 		{"`sweep` of the 288 cables of avakas, rerouted by `shortest`", sweepAvakas},

@@ -58,3 +58,13 @@ func sweepSelene(ctx context.Context, b *bench) (string, error) {
 	}
 	return b.ratio(ctx, `harmless +8511`, b.cdg, "sweep", selene, "--fail-links", "1", "--routing", "up-down")
 }
+
+// verifying is the benchmark of verify, on the evidence that check has written for a design.
+func verifying(design string) benchmark {
+	return benchmark{"`verify " + design + "`", func(ctx context.Context, b *bench) (string, error) {
+		if _, err := b.run(ctx, provedSafe, "check "+design+" --evidence proof.json"); err != nil {
+			return "", err
+		}
+		return b.ratio(ctx, "Confirmed", b.cdg, strings.Fields("verify "+design+" proof.json")...)
+	}}
+}
