@@ -2,6 +2,7 @@ package routing
 
 import (
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +17,7 @@ func (n *Network) NodeName(v Node) string { return n.nodes[v] }
 
 // LinkName is the name that l was given, or else "a->b", or "a:port->b" if it has a port.
 func (n *Network) LinkName(l Link) string {
-	switch label := n.labels[l]; {
+	switch label := n.label(l); {
 	case label.name != "":
 		return label.name
 	case label.port != "":
@@ -100,15 +101,15 @@ func (n *Network) numberParallelLinks() {
 	for v := range Node(len(n.nodes)) {
 		for _, l := range n.Out(v) {
 			// A named resource beside a cable leaves that its plain name.
-			if label := n.labels[l]; !label.inner || label.name == "" {
+			if label := n.label(l); !label.inner || label.name == "" {
 				total[n.to[l]]++
 			}
 		}
 		for _, l := range n.Out(v) {
 			if to := n.to[l]; total[to] > 1 {
-				if label := n.labels[l]; label.name == "" && label.port == "" {
+				if label := n.label(l); label.name == "" && label.port == "" {
 					label.port = strconv.Itoa(seen[to])
-					n.labels[l] = label
+					n.setLabel(l, label)
 				}
 				seen[to]++
 			}
@@ -144,16 +145,22 @@ func (n *Network) checkNames() error {
 }
 
 func distinct[T ~int32](kind string, count int, name func(T) string) error {
-	seen := make(map[string]struct{}, count)
+	// A table of numbers, probed in turn, takes a fraction of the memory of a map that keeps the names.
+	type entry struct{ hash, next uint32 } // next is one past the number, and 0 in a free entry
+	seed, table := maphash.MakeSeed(), make([]entry, 2*count)
 	for i := range count {
 		s := name(T(i))
 		if s == "" {
 			return fmt.Errorf("%s %d has no name", kind, i)
 		}
-		seen[s] = struct{}{}
-		if len(seen) <= i {
-			return fmt.Errorf("more than one %s is named %q; give each a name of its own", kind, s)
+		hash := uint32(maphash.String(seed, s))
+		at := int(hash % uint32(len(table)))
+		for ; table[at].next != 0; at = (at + 1) % len(table) {
+			if table[at].hash == hash && name(T(table[at].next-1)) == s {
+				return fmt.Errorf("more than one %s is named %q; give each a name of its own", kind, s)
+			}
 		}
+		table[at] = entry{hash, uint32(i + 1)}
 	}
 	return nil
 }

@@ -39,7 +39,8 @@ type Network struct {
 	nodes         []string
 	ids           map[string]string
 	from, to      []Node
-	labels        map[Link]label
+	labels        []label
+	labelAt       []int32   // by link, its place in labels from 1, or 0; nil if none has one
 	bridges       bool      // some inner link joins two routers
 	firstChannel  []Channel // for each link, and one past the last
 	channelLink   []Link
@@ -66,6 +67,25 @@ type label struct {
 	inner              bool
 	weight, latency    int
 	width              float64
+}
+
+func (n *Network) label(l Link) label {
+	if n.labelAt == nil || n.labelAt[l] == 0 {
+		return label{}
+	}
+	return n.labels[n.labelAt[l]-1]
+}
+
+func (n *Network) setLabel(l Link, to label) {
+	if n.labelAt == nil {
+		// As a rule all links have labels, or few.
+		n.labelAt, n.labels = make([]int32, n.Links()), make([]label, 0, min(n.Links()-int(l), 1<<15))
+	}
+	if n.labelAt[l] == 0 {
+		n.labels = append(n.labels, label{})
+		n.labelAt[l] = int32(len(n.labels))
+	}
+	n.labels[n.labelAt[l]-1] = to
 }
 
 // index lists items by router.
@@ -112,7 +132,7 @@ func (n *Network) Addresses() int { return len(n.owner) }
 
 // Wire describes link l.
 func (n *Network) Wire(l Link) Wire {
-	label := n.labels[l]
+	label := n.label(l)
 	return Wire{
 		From: n.from[l], To: n.to[l], VCs: n.VCs(l), Name: label.name, Port: label.port, Inner: label.inner,
 		Failed: n.Failed(l), Weight: label.weight, Latency: label.latency, Width: label.width, ToPort: label.toPort,
@@ -120,10 +140,10 @@ func (n *Network) Wire(l Link) Wire {
 }
 
 // Weight is that of l, or 1 if it has none.
-func (n *Network) Weight(l Link) int { return cmp.Or(n.labels[l].weight, 1) }
+func (n *Network) Weight(l Link) int { return cmp.Or(n.label(l).weight, 1) }
 
 // Inner reports whether l is a resource and no cable; see [Wire].
-func (n *Network) Inner(l Link) bool { return n.from[l] == n.to[l] || n.bridges && n.labels[l].inner }
+func (n *Network) Inner(l Link) bool { return n.from[l] == n.to[l] || n.bridges && n.label(l).inner }
 
 // From is the router that l leaves.
 func (n *Network) From(l Link) Node { return n.from[l] }

@@ -162,7 +162,6 @@ func (n *Network) addLinks(wiring Wiring) error {
 	links := len(wiring.Wires) + len(wiring.Bare)
 	n.from, n.to = make([]Node, links), make([]Node, links)
 	n.firstChannel = make([]Channel, links+1)
-	n.labels = map[Link]label{}
 	for i := range links {
 		w := wiring.wire(i)
 		if !n.has(w.From) || !n.has(w.To) {
@@ -186,7 +185,7 @@ func (n *Network) addLinks(wiring Wiring) error {
 				n.nodes[w.From], n.nodes[w.To], w.Width, MinWidth, MaxWidth)
 		}
 		if own := (label{w.Name, w.Port, w.ToPort, w.Inner, w.Weight, w.Latency, w.Width}); own != (label{}) {
-			n.labels[Link(i)] = own
+			n.setLabel(Link(i), own)
 			n.bridges = n.bridges || w.Inner && w.From != w.To
 		}
 	}

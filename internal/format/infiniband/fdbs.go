@@ -126,13 +126,16 @@ func (f *forwarding) extend(l *lines) {
 		return
 	}
 	const window = 32
+	// With bit 5 set, digits stay as they are and letters are in lower case.
+	const lower = 0x20202020 << 16
+	var page uint64 // how a row starts, but for the last two digits of its LID
 	stride := 0
 	for len(text) >= window && len(ports) <= maxUnicastLID {
 		row, next := (*[window]byte)(text), len(ports)
-		// With bit 5 set, digits stay as they are and letters are in lower case.
-		const lower = 0x20202020 << 16
-		want := '0' | 'x'<<8 | hexPair(uint8(next>>8))<<16 | hexPair(uint8(next))<<32 | ' '<<48
-		if (binary.LittleEndian.Uint64(row[:])|lower)&(1<<56-1) != want {
+		if page == 0 || uint8(next) == 0 {
+			page = '0' | 'x'<<8 | hexPair(uint8(next>>8))<<16 | ' '<<48
+		}
+		if (binary.LittleEndian.Uint64(row[:])|lower)&(1<<56-1) != page|hexPair(uint8(next))<<32 {
 			break
 		}
 		field := binary.LittleEndian.Uint64(row[7:])

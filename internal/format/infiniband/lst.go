@@ -15,6 +15,7 @@ var modelFields = pattern(`VenID:([0-9a-f]{1,8})~+DevID:([0-9a-f]{1,4})`) //noli
 // parseSubnetList reads opensm-subnet.lst, which has a line for each direction of each cable.
 func (t *topology) parseSubnetList(l *lines) {
 	heads := knownHeads{}
+	var state linkState
 	t.hasStates = true
 	for l.next() {
 		if len(t.ports) == 0 && l.text[0] != '{' && !bytes.Contains(bytes.ToUpper(l.text), []byte("GUID:")) {
@@ -22,18 +23,32 @@ func (t *topology) parseSubnetList(l *lines) {
 		}
 		near, rest := heads.parseEnd(l, l.text)
 		far, rest := heads.parseEnd(l, rest)
-		state := strings.ToUpper(string(rest))
-		if !strings.Contains(state, "LOG=") || !strings.Contains(state, "SPD=") || strings.Contains(state, "{") {
+		if state.text != string(rest) { // most lines end like the last
+			state = parseState(string(rest))
+		}
+		if !state.whole {
 			l.fail(errNotACable)
 		}
 		t.canAdapt = t.canAdapt || near.canAdapt
-		// A link that is down, in Init or Armed carries no data.
-		t.cable(l, near, far, !strings.Contains(state, "LOG=ACT"))
+		t.cable(l, near, far, !state.active)
 	}
 }
 
+// linkState is what follows the ends of a cable.
+type linkState struct {
+	text   string
+	whole  bool
+	active bool // a link that is down, in Init or Armed carries no data
+}
+
+func parseState(text string) linkState {
+	upper := strings.ToUpper(text)
+	has := func(part string) bool { return strings.Contains(upper, part) }
+	return linkState{text: text, whole: has("LOG=") && has("SPD=") && !has("{"), active: has("LOG=ACT")}
+}
+
 // knownHeads has what the start of each end says, which recurs for every cable of its node.
-type knownHeads map[string]end
+type knownHeads map[string]*end
 
 // parseEnd reads "{ TYPE Key:hex ... {description} LID:hex PN:hex }".
 func (known knownHeads) parseEnd(l *lines, text []byte) (e end, rest []byte) {
@@ -51,7 +66,7 @@ func (known knownHeads) parseEnd(l *lines, text []byte) (e end, rest []byte) {
 	}
 	node, seen := known[string(head)]
 	if !seen {
-		node = parseHead(l, head)
+		node = new(parseHead(l, head))
 		known[string(head)] = node
 	}
 	e.isSwitch, e.portCount, e.node, e.guid = node.isSwitch, node.portCount, node.node, node.guid

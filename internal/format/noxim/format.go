@@ -5,6 +5,7 @@
 package noxim
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -47,6 +48,9 @@ func TableFormat() format.Format {
 }
 
 func isTable(_ string, head []byte) bool {
+	if !bytes.Contains(head, []byte("->")) { // any file may be asked, and the pattern is slow to refuse one
+		return false
+	}
 	return regexp.MustCompile(`(?m)` + rowStart + `\d+->\d`).MatchString(files.Unix(string(head)))
 }
 
