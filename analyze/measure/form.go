@@ -112,34 +112,47 @@ func agree(g *cdg.States, calc *addrset.Calc, all []arrival, by RoutesBy) bool {
 		inlet  inlet
 		source routing.Endpoint
 	}
-	type known struct {
-		dests  addrset.Set
-		offers map[routing.Channel]addrset.Set
-	}
-	seen := map[look]*known{}
+	alike := map[look][]arrival{}
 	for _, a := range all {
 		key := [...]look{ByInput: {inlet: a.inlet}, BySource: {a.inlet, a.source}}[by]
-		offers := map[routing.Channel]addrset.Set{routing.NoChannel: calc.And(a.dests, g.Places[a.place].Delivered)}
-		for _, m := range g.MovesFrom(a.place) {
-			offers[m.Channel] = calc.Or(offers[m.Channel], calc.And(a.dests, m.Dests))
+		alike[key] = append(alike[key], a)
+	}
+	for _, group := range alike {
+		if !offeredAlike(g, calc, group) {
+			return false
 		}
-		k := seen[key]
-		if k == nil {
-			seen[key] = &known{a.dests, offers}
-			continue
+	}
+	return true
+}
+
+// offeredAlike reports whether the arrivals that share a destination are offered the same for it.
+func offeredAlike(g *cdg.States, calc *addrset.Calc, all []arrival) bool {
+	if !slices.ContainsFunc(all, func(a arrival) bool { return a.place != all[0].place }) {
+		return true
+	}
+	destsAt := map[cdg.PlaceID]addrset.Set{}
+	for _, a := range all {
+		destsAt[a.place] = calc.Or(destsAt[a.place], a.dests)
+	}
+	var known addrset.Set
+	offered := map[routing.Channel]addrset.Set{}
+	for place, here := range destsAt {
+		offers := map[routing.Channel]addrset.Set{routing.NoChannel: calc.And(here, g.Places[place].Delivered)}
+		for _, m := range g.MovesFrom(place) {
+			offers[m.Channel] = calc.Or(offers[m.Channel], calc.And(here, m.Dests))
 		}
-		for c, dests := range k.offers {
-			if !calc.Within(calc.And(dests, a.dests), offers[c]) {
+		for c, dests := range offered {
+			if !calc.Within(calc.And(dests, here), offers[c]) {
 				return false
 			}
 		}
 		for c, dests := range offers {
-			if !calc.Within(calc.And(dests, k.dests), k.offers[c]) {
+			if !calc.Within(calc.And(dests, known), offered[c]) {
 				return false
 			}
-			k.offers[c] = calc.Or(k.offers[c], dests)
+			offered[c] = calc.Or(offered[c], dests)
 		}
-		k.dests = calc.Or(k.dests, a.dests)
+		known = calc.Or(known, here)
 	}
 	return true
 }

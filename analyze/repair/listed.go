@@ -28,6 +28,7 @@ func (o Options) held(by Kind, listed string, propose proposer) proposer {
 			return nil, err
 		}
 		var found []fix.Proposal
+		p.FixedVCs = h.changes != nil
 		if by == Tables {
 			found, err = h.proposeTables(ctx, p)
 		} else {

@@ -18,6 +18,7 @@ import (
 	"github.com/cdg/cdg/cdg"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/text"
+	"github.com/cdg/cdg/internal/work"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/design"
 )
@@ -170,21 +171,28 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 		return r, r.KeepWithinHops(ctx, o.MaxHops)
 	}
 	hops, listed := &required{file: p.File}, design.ListingKind(p.File)
-	for _, by := range kinds {
+	kinds = slices.DeleteFunc(kinds, func(by Kind) bool { return !o.wants(by, p.File) })
+	seek := func(by Kind, found *Result) error {
 		propose := hops.keptBy(o.held(by, listed, proposers[by]))
-		switch {
-		case len(o.By) > 0 && !slices.Contains(o.By, by):
-			continue
-		case by == Networks && len(o.By) == 0 && !hasMessages(p.File):
-			continue
-		case by == Tables && len(o.By) == 0 && listed != design.Table && o.Routers.RoutesBy != measure.ByDestination:
-			continue
-		case by != Networks && by != Settings && layered(p):
+		if by != Networks && by != Settings && layered(p) {
 			propose = under.proposer(propose)
 		}
-		if err := r.add(ctx, by, propose, p, under, o.As); err != nil {
+		return found.add(ctx, by, propose, p, under, o.As)
+	}
+	// The kinds are sought side by side, unless they take turns to fill in hops and under.
+	loop := work.Alone(ctx)
+	if !layered(p) {
+		if err := hops.find(ctx, before); err != nil {
 			return nil, err
 		}
+		loop = ctx
+	}
+	each := slices.Repeat([]Result{{Before: before}}, len(kinds))
+	if err := work.For(loop, len(kinds), func(_, i int) error { return seek(kinds[i], &each[i]) }); err != nil {
+		return nil, err
+	}
+	for _, found := range each {
+		r.Fixes, r.Refusals = append(r.Fixes, found.Fixes...), append(r.Refusals, found.Refusals...)
 	}
 	all := slices.Clone(r.Fixes)
 	r.Fixes = slices.DeleteFunc(r.Fixes, func(f Fix) bool { return slices.ContainsFunc(all, f.wastesVCs) })
@@ -200,6 +208,19 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 		return cmp.Or(cmp.Compare(a.standing, b.standing), a.Cost.compare(b.Cost))
 	})
 	return r, r.KeepWithinHops(ctx, o.MaxHops)
+}
+
+// wants reports whether a kind was named or, if none was, suits the design of file.
+func (o Options) wants(by Kind, file *designfile.File) bool {
+	switch {
+	case len(o.By) > 0:
+		return slices.Contains(o.By, by)
+	case by == Networks:
+		return hasMessages(file)
+	case by == Tables:
+		return design.ListingKind(file) == design.Table || o.Routers.RoutesBy == measure.ByDestination
+	}
+	return true
 }
 
 // refuse refuses a design that has no one routing, and limits that cannot be kept.

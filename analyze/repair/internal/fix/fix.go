@@ -24,6 +24,8 @@ type Problem struct {
 	Check analyze.Options
 	// MaxVCs is the most VCs that a link may end up with, or 0 for no limit.
 	MaxVCs int
+	// FixedVCs says that the routers cannot change the VC of a packet just anywhere.
+	FixedVCs bool
 	// File is what the design was built from, or nil if that is not known.
 	File *designfile.File
 	// Required has the hops that pairs must keep. The driver sees to that; a search may use it to aim better.

@@ -29,6 +29,11 @@ type graph struct {
 	out    [][]arc // ascending by head
 	byTurn [][]arc
 	arcs   int
+	// For cycleAt: the arc by which each vertex was reached, in the search with that number.
+	came     []arc
+	seenIn   []int
+	searches int
+	queue    []int32
 }
 
 func newGraph(vertices, turns int) *graph {
@@ -70,9 +75,14 @@ func (g *graph) cycle(barred turnSet) []arc {
 
 // cycleAt gives a shortest cycle through root, if one has at most limit arcs, and the work done.
 func (g *graph) cycleAt(root int32, barred turnSet, limit int) (cycle []arc, work int) {
-	came := map[int32]arc{}
-	for level := []int32{root}; len(level) > 0 && limit > 0; limit-- {
-		var next []int32
+	if g.came == nil {
+		g.came, g.seenIn = make([]arc, len(g.out)), make([]int, len(g.out))
+	}
+	g.searches++
+	g.queue = append(g.queue[:0], root)
+	for done := 0; done < len(g.queue) && limit > 0; limit-- {
+		level := g.queue[done:]
+		done = len(g.queue)
 		for _, v := range level {
 			work++
 			for _, a := range g.out[v] {
@@ -80,20 +90,19 @@ func (g *graph) cycleAt(root int32, barred turnSet, limit int) (cycle []arc, wor
 					continue
 				}
 				work++
-				if _, seen := came[a.to]; seen || barred[a.turn] {
+				if g.seenIn[a.to] == g.searches || barred[a.turn] {
 					continue
 				}
-				came[a.to], next = a, append(next, a.to)
+				g.came[a.to], g.seenIn[a.to], g.queue = a, g.searches, append(g.queue, a.to)
 				if a.to == root {
 					for cycle = []arc{a}; a.from != root; cycle = append(cycle, a) {
-						a = came[a.from]
+						a = g.came[a.from]
 					}
 					slices.Reverse(cycle)
 					return cycle, work
 				}
 			}
 		}
-		level = next
 	}
 	return nil, work
 }

@@ -72,6 +72,9 @@ func describeBits(by []string) string {
 }
 
 func (s search) listLanes(ctx context.Context) (plan, error) {
+	if s.brief && s.g.Pairs > usualPairs {
+		return plan{}, fix.Refuse("a list for so many pairs is sought only with --max-vcs")
+	}
 	all, err := s.paths(ctx)
 	if err != nil {
 		return plan{}, err
@@ -120,8 +123,12 @@ func pack(ctx context.Context, all *paths, channels, limit int, name func(int32)
 				return nil, err
 			}
 			lanes = append(lanes, lane)
+			// Lanes take fewer paths as they go, and a large packing has no second try to prepare.
+			if k.work >= maxPackWork && len(queue) > (limit-len(lanes))*len(lane) {
+				break
+			}
 		}
-		if len(lanes) <= limit {
+		if len(queue) == 0 && len(lanes) <= limit {
 			best, limit = lanes, len(lanes)-1
 		}
 		for _, lane := range slices.Backward(lanes) {

@@ -18,11 +18,18 @@ import (
 	"github.com/cdg/cdg/routing/compose"
 )
 
+// Beside a split that the routers can hold, lanes are worth this much, unless a budget is stated.
+const (
+	usualLanes = 8
+	usualPairs = 1 << 20 // in a list
+)
+
 // search looks for layers of one sort: shared out among a link's VCs, or copies of them.
 type search struct {
 	g     *cdg.States
 	share bool
-	limit int // the most layers
+	limit int  // the most layers
+	brief bool // another repair is in hand, and no budget is stated
 }
 
 // plan is a change that may repair the design.
@@ -52,7 +59,13 @@ func Propose(ctx context.Context, p fix.Problem) ([]fix.Proposal, error) {
 	if noClimb != nil && !refused(noClimb) {
 		return nil, noClimb
 	}
-	lanes, noLanes := fewest(ctx, p, all, search.lanes)
+	forLanes := slices.Clone(all)
+	if noClimb == nil && p.MaxVCs == 0 && !p.FixedVCs {
+		for i := range forLanes {
+			forLanes[i].limit, forLanes[i].brief = min(forLanes[i].limit, usualLanes), true
+		}
+	}
+	lanes, noLanes := fewest(ctx, p, forLanes, search.lanes)
 	switch {
 	case noLanes != nil && !refused(noLanes):
 		return nil, noLanes
@@ -93,10 +106,10 @@ func searches(p fix.Problem) []search {
 	}
 	var all []search
 	if had > 1 && compose.CanShare(g) {
-		all = append(all, search{g, true, min(most, len(designfile.LaneDigits))})
+		all = append(all, search{g: g, share: true, limit: min(most, len(designfile.LaneDigits))})
 	}
 	if most >= 2*had {
-		all = append(all, search{g, false, min(most/had, len(designfile.LaneDigits))})
+		all = append(all, search{g: g, limit: min(most/had, len(designfile.LaneDigits))})
 	}
 	return all
 }

@@ -193,6 +193,20 @@ func TestBudget(t *testing.T) {
 	}
 }
 
+func TestManyLanesOnlyWhereTheyAreWanted(t *testing.T) {
+	plain := problem(t, "hypercube:5", design.Settings{Routing: "minimal"})
+	budgeted, fixed := plain, plain
+	budgeted.MaxVCs, fixed.FixedVCs = 16, true
+	for i, p := range []fix.Problem{plain, budgeted, fixed} {
+		got, err := vcs.Propose(t.Context(), p)
+		must(t, err)
+		last := got[len(got)-1]
+		if many := most(last.After.Design) > 8; many != (i > 0) {
+			t.Errorf("case %d: got %q", i, last.Summary)
+		}
+	}
+}
+
 func TestRandomDesigns(t *testing.T) {
 	fixed := 0
 	for seed := range testkit.Samples(100, 200) {
