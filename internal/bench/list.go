@@ -26,7 +26,8 @@ func benchmarks() []benchmark {
 		besideYardstick("fix mesh:32x32 --routing minimal --by turns", `west-first`),
 		besideYardstick("fix random:1000,degree=8 --routing shortest --by turns",
 			`Rank the 1000 routers`),
-		besideYardstick("fix random:1000,degree=8 --routing shortest --by vcs", `lanes`),
+		besideYardstick("fix random:1000,degree=8 --routing shortest --by vcs --max-vcs 16", `lanes for the whole path`),
+		besideYardstick("fix dragonfly:14 --routing minimal", `Rank the 1386 routers`),
 		besideYardstick("fix mesh:64x64 --routing minimal --by vcs", `first hop west`),
 		besideYardstick("fix torus:16x16x16 --routing dor --by vcs", `dateline`),
 
@@ -39,6 +40,8 @@ func benchmarks() []benchmark {
 		{"memory of `" + saturated + "`, over ten times the cycles", saturatedMemory},
 		{"memory of `" + traced + "`, with 1 and 10 million packets, gzipped, a third dependent", traceMemory},
 		{"what `--draw` adds to `check mesh:64x64`", drawingCost},
+		pageCost("check dragonfly:14 --routing minimal", deadlocks),
+		pageCost("check mesh:256x256 --routing xy", provedSafe),
 
 		besideIbdmchk("fattree3-5488"),
 		besideIbdmchk("torus6x6x6-1080", "-c", "fabric.psl", "-d", "fabric.slvl"),

@@ -35,6 +35,14 @@ func drawingCost(ctx context.Context, b *bench) (string, error) {
 	return fmt.Sprintf("%+.0f%%, %+.3f s, an SVG of %d kB", 100*added/plain.seconds, added, svg.Size()/1000), nil
 }
 
+// pageCost is the time of a check with an HTML report, as a multiple of that without.
+func pageCost(line, want string) benchmark {
+	return benchmark{"`" + line + "` as HTML, beside text", func(ctx context.Context, b *bench) (string, error) {
+		plain, page, err := b.twice(ctx, want, line, "", "--report html=page.html")
+		return fmt.Sprintf("%.2f times as long", page.seconds/plain.seconds), err
+	}}
+}
+
 func sweepOnTwoWorkers(ctx context.Context, b *bench) (string, error) {
 	one, two, err := b.twice(ctx, `\b512 `, "sweep torus:16x16 --routing up-down --fail-links 1 --workers", "1", "2")
 	return fmt.Sprintf("%.2f times as fast", one.seconds/two.seconds), err

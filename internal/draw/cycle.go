@@ -17,7 +17,7 @@ const mostCycleBoxes = 24
 type cycleStep struct {
 	channel routing.Channel
 	label   routing.Label
-	packet  int  // its number in the witness, which gives it its colour in every view
+	packet  int  // the number of its group in the witness, which gives it its colour in every view
 	waits   bool // the packet does not have the next channel
 	// aside says that the next channel is awaited on another branch, which holds up this one.
 	aside  bool
@@ -128,9 +128,11 @@ func cycleOfWitness(r *analyze.Result) (steps []cycleStep) {
 		return nil
 	}
 	next, made := make([][]routing.Channel, r.Design.Network.Channels()), map[[2]routing.Channel]cycleStep{}
-	for number, p := range analyze.TraceWitness(r.Design, r.Deadlock.Witness) {
+	packets := analyze.TraceWitness(r.Design, r.Deadlock.Witness)
+	groupOf := GroupOf(Groups(r.Design.Network, packets, 0))
+	for number, p := range packets {
 		eachStep(p, func(step cycleStep, onward []routing.Channel) {
-			step.packet = number
+			step.packet = groupOf[number]
 			for _, to := range onward {
 				from := step.channel
 				at, known := slices.BinarySearch(next[from], to)

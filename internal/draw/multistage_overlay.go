@@ -101,7 +101,7 @@ func pensByLine(net *routing.Network, o Overlay) (pens map[routing.Link][]Pen, m
 		pens[l] = append(pens[l], pen)
 	}
 	for _, mark := range o.Channels {
-		add(linkOf(net, mark.Channel), mark.on(net.ChannelName(mark.Channel), channelClass(mark.Channel)))
+		add(linkOf(net, mark.Channel), mark.line(net))
 	}
 	for _, mark := range o.Links {
 		add(mark.Link, mark.on(net.LinkName(mark.Link), ""))

@@ -51,7 +51,7 @@ func findingOverlay(whole *analyze.Result) (Overlay, *analyze.Result) {
 	switch {
 	case r.Deadlock.Witness != nil:
 		o.Title = "A deadlock in " + name
-		o.addPackets(analyze.TraceWitness(r.Design, r.Deadlock.Witness))
+		o.addPackets(r.Design.Network, analyze.TraceWitness(r.Design, r.Deadlock.Witness), 0)
 	case r.Livelock.Trip != nil:
 		o.Title = "A livelock in " + name
 		o.addLivelock(r.Design, r.Livelock)
@@ -84,24 +84,28 @@ func flowName(l routing.Label) string {
 	return strings.TrimSpace(l.Class + " from " + l.From + " to " + l.To)
 }
 
-// addPackets shows what each holds and waits for. It numbers them as well, since there are only seven colours.
-func (o *Overlay) addPackets(packets []analyze.TracedPacket) {
+// addPackets shows what each of their [Groups] holds and waits for. It numbers them as well, since there
+// are only seven colours.
+func (o *Overlay) addPackets(net *routing.Network, packets []analyze.TracedPacket, apart int) {
 	holds, waits := Pen{Width: 3}, Pen{Width: 1.8, Dashed: true, Class: "wait"}
 	keys := []scene.Key{holds.key("the packet holds this"), waits.key("the packet waits for this")}
 	var onTop Overlay
-	forks := false
-	for i, p := range packets {
+	forks, groups := false, Groups(net, packets, apart)
+	for i, g := range groups {
 		holds.Label, holds.Colour, waits.Colour = strconv.Itoa(i+1), scene.Colour(i), scene.Colour(i)
 		name, held := "packet "+holds.Label+", ", 0
+		if len(g.Packets) > 1 {
+			name = "flow " + holds.Label + ", " + text.Count(len(g.Packets), "packet") + " "
+		}
 		var flows []string
-		for _, part := range p.Parts {
+		for _, part := range g.Parts {
 			flow := flowName(part.Label)
 			holds.Tooltip, waits.Tooltip = "held by "+name+flow, "awaited by "+name+flow
-			o.mark(holds, part.Holds...)
-			onTop.mark(waits, part.Waits...)
+			o.markWires(holds, part.Holds)
+			onTop.markWires(waits, part.Waits)
 			flows, held = append(flows, flow), held+len(part.Holds)
 		}
-		forks = forks || p.Forks && held > 1
+		forks = forks || packets[g.Packets[0]].Forks && held > 1
 		if i < mostPacketKeys {
 			o.explain(holds.key(name + strings.Join(slices.Compact(flows), ", then ")))
 		}
@@ -109,8 +113,13 @@ func (o *Overlay) addPackets(packets []analyze.TracedPacket) {
 	if forks {
 		o.say("A packet that branches needs every branch: it keeps those that it has while it waits for the others.")
 	}
-	if len(packets) > mostPacketKeys {
-		o.say("The legend names the first %d of the %s.", mostPacketKeys, text.Count(len(packets), "packet"))
+	what := "packet"
+	if len(groups) < len(packets) {
+		what = "flow"
+		o.say("Packets of a flow that differ only in their VCs share a line.")
+	}
+	if len(groups) > mostPacketKeys {
+		o.say("The legend names the first %d of the %s.", mostPacketKeys, text.Count(len(groups), what))
 	}
 	o.Channels = append(o.Channels, onTop.Channels...)
 	o.explain(keys...)

@@ -106,7 +106,11 @@ func (m *networkMap) fillLanes(o Overlay) (widest float64) {
 	onChannel, onLink := map[routing.Channel][]Pen{}, map[routing.Link][]Pen{}
 	for _, mark := range o.Channels {
 		if m.admit(linkOf(m.net, mark.Channel)) {
-			onChannel[mark.Channel] = append(onChannel[mark.Channel], mark.Pen)
+			onChannel[mark.Channel] = append(onChannel[mark.Channel], mark.line(m.net))
+			for _, c := range mark.others {
+				// It has no line of its own, not even a plain one.
+				onChannel[c] = append([]Pen{}, onChannel[c]...)
+			}
 		}
 	}
 	for _, mark := range o.Links {
@@ -163,16 +167,15 @@ func (m *networkMap) appendLanes(
 		}
 		for ; vc < end; vc++ {
 			c := m.net.Channel(l, vc)
-			name, class := m.net.ChannelName(c), channelClass(c)
 			for _, pen := range onChannel[c] {
-				lanes = append(lanes, lane{Pen: pen.on(name, class), link: l, marked: true, plane: plane + 1})
+				lanes = append(lanes, lane{Pen: pen, link: l, marked: true, plane: plane + 1})
 			}
 			if m.detail == eachChannel && whole == nil && onChannel[c] == nil {
 				grey := firstVCGrey
 				if vc > first && !m.net.Inner(l) {
 					grey = otherVCGrey
 				}
-				plain(grey, name, class)
+				plain(grey, m.net.ChannelName(c), channelClass(c))
 			}
 		}
 		bare := whole == nil && len(lanes) == before

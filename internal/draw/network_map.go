@@ -72,6 +72,9 @@ func Map(net *routing.Network, o Overlay) *scene.Scene {
 	}
 	m.gather()
 	m.detail = m.finestDetail()
+	if slices.ContainsFunc(o.Channels, func(mark ChannelMark) bool { return len(mark.others) > 1 }) {
+		m.detail = max(m.detail, eachLink) // no finer than the marks
+	}
 	m.bundle = m.fillLanes(o)
 	m.chooseEndpoints(o.Endpoints)
 	m.plan = arrange(net, m.routers, widestLabel(labels), m.bundle, max(m.innerRoom(), m.endpointRoom()))

@@ -3,8 +3,10 @@ package draw
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/text"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -44,6 +46,13 @@ type Pen struct {
 type ChannelMark struct {
 	Channel routing.Channel
 	Pen
+	others Wire // later VCs that share its line
+}
+
+// line is the pen of the mark, with the name and the classes of its channels.
+func (m ChannelMark) line(net *routing.Network) Pen {
+	all := append(Wire{m.Channel}, m.others...)
+	return m.on(all.Name(net), strings.Join(text.Each(all, channelClass), " "))
 }
 
 // LinkMark picks out one direction of a link.
@@ -87,7 +96,14 @@ func (o *Overlay) explain(keys ...scene.Key) {
 
 func (o *Overlay) mark(pen Pen, channels ...routing.Channel) {
 	for _, c := range channels {
-		o.Channels = append(o.Channels, ChannelMark{c, pen})
+		o.Channels = append(o.Channels, ChannelMark{Channel: c, Pen: pen})
+	}
+}
+
+// markWires draws one line for the VCs of each wire.
+func (o *Overlay) markWires(pen Pen, wires []Wire) {
+	for _, w := range wires {
+		o.Channels = append(o.Channels, ChannelMark{w[0], pen, w[1:]})
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/slice"
 	"github.com/cdg/cdg/internal/text"
 	"github.com/cdg/cdg/livelock"
 	"github.com/cdg/cdg/livelock/experiment"
@@ -48,17 +49,21 @@ func waitForOverlay(n *routing.Network, stuck []livelock.Packet) Overlay {
 	if ring > 0 {
 		o.Title, stuck = "The wait-for cycle", stuck[:ring]
 	}
-	var packets []analyze.TracedPacket
-	for i, p := range stuck {
-		part := analyze.TracedPart{Label: analyze.Fill(n, p.Label, p.Source, p.Dest), Holds: p.Holds, Waits: p.Waits}
-		if ring > 0 {
-			offCycle := func(c routing.Channel) bool { return !slices.Contains(stuck[(i+1)%ring].Holds, c) }
-			part.Waits = slices.DeleteFunc(slices.Clone(p.Waits), offCycle)
-		}
-		packets = append(packets, analyze.TracedPacket{Parts: []analyze.TracedPart{part}})
+	packets := Traced(n, stuck)
+	for i := range ring {
+		offCycle := func(c routing.Channel) bool { return !slices.Contains(stuck[(i+1)%ring].Holds, c) }
+		packets[i].Parts[0].Waits = slices.DeleteFunc(slices.Clone(stuck[i].Waits), offCycle)
 	}
-	o.addPackets(packets)
+	o.addPackets(n, packets, ring)
 	return o
+}
+
+// Traced restates packets of the simulator for [Groups].
+func Traced(n *routing.Network, packets []livelock.Packet) []analyze.TracedPacket {
+	return slice.Map(packets, func(p livelock.Packet) analyze.TracedPacket {
+		part := analyze.TracedPart{Label: analyze.Fill(n, p.Label, p.Source, p.Dest), Holds: p.Holds, Waits: p.Waits}
+		return analyze.TracedPacket{Parts: []analyze.TracedPart{part}}
+	})
 }
 
 func trailOverlay(n *routing.Network, p *livelock.Packet) Overlay {

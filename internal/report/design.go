@@ -6,6 +6,7 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/measure"
+	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/text"
 	"github.com/cdg/cdg/routing"
 )
@@ -81,7 +82,8 @@ type Witness struct {
 	Packets []Blocked `json:"packets"`
 	Moves   []Move    `json:"moves"`
 
-	flow routing.FlowControl
+	flow   routing.FlowControl
+	groups []Blocked // Packets as they are shown
 }
 
 // Flow names a packet, and the lines of the user's file that route it at the place in question.
@@ -109,6 +111,8 @@ type Blocked struct {
 	ToSend []string `json:"to_send,omitempty"`
 	// Parts divides Holds and Waits, if the packet forks or is several messages.
 	Parts []Part `json:"parts,omitempty"`
+
+	others int // packets that it stands for too, which differ only in their VCs
 }
 
 // Move takes the head of a packet, counted from 0, into a channel.
@@ -305,8 +309,12 @@ func (n namer) witness(s *routing.Schedule, flow routing.FlowControl) *Witness {
 	for _, m := range s.Moves {
 		w.Moves = append(w.Moves, Move{m.Packet, n.ChannelName(m.Channel)})
 	}
-	for i, p := range analyze.TraceWitness(n.design, s) {
+	traced := analyze.TraceWitness(n.design, s)
+	for i, p := range traced {
 		w.Packets = append(w.Packets, n.blocked(s.Packets[i], p))
+	}
+	for _, g := range draw.Groups(n.Network, traced, 0) {
+		w.groups = append(w.groups, n.together(w.Packets, g))
 	}
 	return w
 }

@@ -25,8 +25,12 @@ func (d *Design) section() *section {
 	s.example.styled(doubt, "%s", d.caveat())
 	if w := d.Deadlock.Witness; w != nil {
 		d.introduce(&s.example, analyze.OnDeadlock)
-		packetTable(&s.example, w.shown())
-		s.example.more(len(w.Packets) - len(w.shown()))
+		shown, left := w.shown(), len(w.Packets)
+		packetTable(&s.example, shown)
+		for _, b := range shown {
+			left -= 1 + b.others
+		}
+		s.example.more(left)
 		w.remark(&s.body)
 		d.describeModule(&s.body, analyze.OnDeadlock)
 	} else if d.Deadlock.Suspects != nil {
@@ -132,12 +136,12 @@ func (f Flow) place() string {
 // shown is the packets for a screenful. A cycle that is cut off explains little, so one of up to twice the usual rows
 // is whole. A longer one keeps the packets that wait to send a message, as they are what closes it.
 func (w *Witness) shown() []Blocked {
-	if len(w.Packets) <= 2*shownPackets {
-		return w.Packets
+	if len(w.groups) <= 2*shownPackets {
+		return w.groups
 	}
-	rest := slices.Clone(w.Packets[shownPackets:])
+	rest := slices.Clone(w.groups[shownPackets:])
 	senders := slices.DeleteFunc(rest, func(b Blocked) bool { return b.ToSend == nil })
-	return slices.Concat(w.Packets[:shownPackets], first(senders, shownPackets))
+	return slices.Concat(w.groups[:shownPackets], first(senders, shownPackets))
 }
 
 // remark says what the table of packets does not: their sizes, and that they need bringing into place.

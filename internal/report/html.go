@@ -29,14 +29,14 @@ var (
 
 // Past these sizes, the page leaves a part out and says so.
 const (
-	mostChannelsToFix = 1_000
+	mostChannelsToFix = 256 // a search for fixes costs tens of checks, and must not be felt
 	mostMovesToStep   = 5_000
 )
 
 // illustration is what the page shows of one design beyond its words.
 type illustration struct {
 	Picture   template.HTML
-	Witness   *Witness
+	Packets   []Blocked // of the witness, in groups
 	FailsWith string
 	Replay    string // as JSON
 	Fixes     []Fix
@@ -51,7 +51,10 @@ func (d *Design) Illustrate(ctx context.Context, result *analyze.Result, find fu
 		return err
 	}
 	// A scene escapes its text.
-	ill := &illustration{Picture: template.HTML(svg.String()), Witness: d.Deadlock.Witness}
+	ill := &illustration{Picture: template.HTML(svg.String())}
+	if w := d.Deadlock.Witness; w != nil {
+		ill.Packets = w.groups
+	}
 	d.illustration, ill.FailsWith = ill, d.finding(analyze.OnDeadlock).Member
 	shown, _ := result.Shown()
 	if s := shown.Deadlock.Witness; s != nil && len(s.Moves) <= mostMovesToStep {
@@ -98,9 +101,10 @@ func (d *Document) HTML(w io.Writer) error {
 		"join": strings.Join, "sentence": text.Sentence, "figure": text.Figure, "printable": text.Printable,
 		"awaits": func(b Blocked) string { return b.awaits(len(b.Waits)) }, "tree": Blocked.tree,
 		"place": Flow.place, "bound": Fix.bound, "located": Test.located, "channels": keepChannels,
-		"number": func(i int) int { return i + 1 },
-		"turns":  func(f Fix) string { return f.turns(shownChannels) },
-		"status": func(t Test) cell { return statusOf(t.Passed).cell() },
+		"howMany": func(b Blocked) string { return howMany(b.others) },
+		"number":  func(i int) int { return i + 1 },
+		"turns":   func(f Fix) string { return f.turns(shownChannels) },
+		"status":  func(t Test) cell { return statusOf(t.Passed).cell() },
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err

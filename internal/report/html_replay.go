@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/draw/scene"
 	"github.com/cdg/cdg/routing"
 )
@@ -17,6 +18,7 @@ type replay struct {
 }
 
 type replayed struct {
+	Row    int               `json:"row"` // that of its group
 	Colour string            `json:"colour"`
 	Route  []routing.Channel `json:"route"`
 	Waits  []routing.Channel `json:"waits"`
@@ -88,12 +90,13 @@ func newReplay(d *routing.Design, s *routing.Schedule, flow routing.FlowControl)
 		}
 		r.Steps = append(r.Steps, step)
 	}
+	rowOf := draw.GroupOf(draw.Groups(d.Network, traced, 0))
 	for i, p := range s.Packets {
 		if traced[i].Forks && len(p.Holds) < len(worms[i].route) {
 			return nil
 		}
 		waits := append([]routing.Channel{}, p.Waits...)
-		r.Packets = append(r.Packets, replayed{scene.Colour(i), worms[i].route, waits})
+		r.Packets = append(r.Packets, replayed{rowOf[i], scene.Colour(rowOf[i]), worms[i].route, waits})
 		for _, c := range slices.Concat(worms[i].route, p.Waits) {
 			r.Names[c] = d.Network.ChannelName(c)
 		}

@@ -15,6 +15,19 @@ function fill(cell, text) {
   }));
 }
 
+// Names the channels of the packets of one row, with ranges of VCs as Wire.Name has them in Go.
+function ranges(channels) {
+  const wires = new Map();
+  for (const channel of channels) {
+    const [, wire = channel, vc] = channel.match(/^(.*\/)(\d+)$/) ?? [];
+    wires.set(wire, [...wires.get(wire) ?? [], ...vc ? [Number(vc)] : []]);
+  }
+  return [...wires].map(([wire, vcs]) => wire + [...new Set(vcs)].sort((a, b) => a - b).map((vc, i, all) => {
+    if (all[i - 1] !== vc - 1) return (i ? "," : "") + vc;
+    return all[i + 1] === vc + 1 ? "" : "-" + vc;
+  }).join(""));
+}
+
 // Makes the witness of one design steppable. Step 0 is the empty network, step
 // n is after move n, and one more adds what each packet waits for.
 function stepper(section) {
@@ -25,18 +38,20 @@ function stepper(section) {
   const buttons = section.querySelectorAll("button");
   const edges = [];
   for (const group of section.querySelectorAll("svg g[class]:not(.wait)")) {
-    const name = [...group.classList].find(c => /^c\d+$/.test(c));
-    if (name) edges.push({group, channel: Number(name.slice(1))});
+    const channels = [...group.classList].filter(c => /^c\d+$/.test(c)).map(c => Number(c.slice(1)));
+    if (channels.length) edges.push({group, channels});
   }
   const colours = new Set(packets.map(p => p.colour));
-  const drawn = new Set(edges.map(e => e.channel));
+  const drawn = new Set(edges.flatMap(e => e.channels));
   const awaited = [...rows].map(row => row.querySelector(".waits").textContent);
+  const members = [...rows].map(() => []);
+  packets.forEach((packet, i) => members[packet.row].push(i));
   let step = last;
 
   // The picture is drawn as the deadlock, so the last step only takes the paint off.
   function paint(holders) {
-    for (const {group, channel} of edges) {
-      const holder = holders.get(channel);
+    for (const {group, channels} of edges) {
+      const holder = channels.map(c => holders.get(c)).find(Boolean);
       const [shaft, arrow] = group.querySelectorAll("path");
       const asDrawn = step === last || !holder && !colours.has(shaft.getAttribute("stroke"));
       const colour = asDrawn ? "" : holder ? holder.colour : "#a8a8a8";
@@ -54,8 +69,10 @@ function stepper(section) {
     if (step === last) return "Deadlock: no packet can move. Step through the moves with the buttons or the arrow keys.";
     const {packet, head} = steps[step - 1][0];
     const channel = packets[packet].route[head - 1];
-    const who = rows[packet].querySelector(".flow").textContent;
-    return `Move ${step} of ${steps.length}: packet ${packet + 1}, ${who.includes(" from ") ? "" : "from "}${who}, ${head === 1 ? "is injected into" : "advances into"} ${names[channel]}` +
+    const {row} = packets[packet];
+    const who = rows[row].querySelector(".flow").textContent;
+    const which = members[row].length > 1 ? "a packet of flow" : "packet";
+    return `Move ${step} of ${steps.length}: ${which} ${row + 1}, ${who.includes(" from ") ? "" : "from "}${who}, ${head === 1 ? "is injected into" : "advances into"} ${names[channel]}` +
       (drawn.has(channel) ? "." : ", which is not in the picture.");
   }
 
@@ -66,11 +83,12 @@ function stepper(section) {
       holds[span.packet] = packets[span.packet].route.slice(span.tail, span.head);
     }
     const holders = new Map();
-    packets.forEach((packet, i) => {
-      for (const channel of holds[i]) holders.set(channel, packet);
-      fill(rows[i].querySelector(".holds"), holds[i].map(c => names[c]).join(", "));
-      fill(rows[i].querySelector(".waits"), step < last ? "" : awaited[i]);
-      rows[i].classList.toggle("moved", steps[step - 1]?.[0].packet === i);
+    members.forEach((own, row) => {
+      for (const i of own) for (const channel of holds[i]) holders.set(channel, packets[i]);
+      const held = own.flatMap(i => holds[i]).map(c => names[c]);
+      fill(rows[row].querySelector(".holds"), (own.length > 1 ? ranges(held) : held).join(", "));
+      fill(rows[row].querySelector(".waits"), step < last ? "" : awaited[row]);
+      rows[row].classList.toggle("moved", own.includes(steps[step - 1]?.[0].packet));
     });
     paint(holders);
     // Not scrollIntoView, which would move the page from under the pointer.
@@ -84,7 +102,7 @@ function stepper(section) {
   }
 
   const go = where => show({first: 0, back: step - 1, next: step + 1, last}[where]);
-  packets.forEach((packet, i) => { rows[i].querySelector(".swatch").style.background = packet.colour; });
+  for (const {row, colour} of packets) rows[row].querySelector(".swatch").style.background = colour;
   for (const button of buttons) button.addEventListener("click", () => go(button.dataset.go));
   slider.max = last;
   slider.addEventListener("input", () => show(Number(slider.value)));

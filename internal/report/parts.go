@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/ordered"
 	"github.com/cdg/cdg/internal/text"
 	"github.com/cdg/cdg/routing"
@@ -36,6 +37,35 @@ func (n namer) blocked(m routing.Scheduled, p analyze.TracedPacket) Blocked {
 		}
 	}
 	return b
+}
+
+// together is a group of the packets as one, whose channels have ranges of VCs.
+func (n namer) together(packets []Blocked, g draw.Group) Blocked {
+	b := packets[g.Packets[0]]
+	b.Holds, b.Waits, b.Parts, b.Lines, b.others = nil, nil, slices.Clone(b.Parts), nil, len(g.Packets)-1
+	for _, i := range g.Packets {
+		b.Lines = ordered.Add(b.Lines, packets[i].Lines...)
+	}
+	for k, part := range g.Parts {
+		holds, waits := n.wires(part.Holds), n.wires(part.Waits)
+		b.Holds, b.Waits = append(b.Holds, holds...), ordered.Add(b.Waits, waits...)
+		if b.Parts != nil {
+			b.Parts[k].Holds, b.Parts[k].Waits = holds, waits
+		}
+	}
+	return b
+}
+
+func (n namer) wires(list []draw.Wire) []string {
+	return text.Each(list, func(w draw.Wire) string { return w.Name(n.Network) })
+}
+
+// howMany follows the name of a flow, if it stands for other packets too.
+func howMany(others int) string {
+	if others == 0 {
+		return ""
+	}
+	return " (" + text.Count(others+1, "packet") + ")"
 }
 
 // awaits says what the packet waits for, with at most limit alternatives in a row.
@@ -111,6 +141,7 @@ func packetTable(out *blocks, packets []Blocked) {
 	t := out.table(3, "packet", "holds", "waits for", routedBy)
 	for _, b := range packets {
 		rows, place := b.rows(), b.place()
+		rows[0][0] += howMany(b.others)
 		if more := len(rows) - shownParts; more > 1 {
 			rows = append(rows[:shownParts], []string{"(" + text.Number(more) + " more)", "", b.awaits(shownInCell)})
 		}

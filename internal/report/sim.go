@@ -8,6 +8,7 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/measure"
+	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/text"
 	"github.com/cdg/cdg/livelock"
@@ -93,7 +94,8 @@ type Run struct {
 
 	config     livelock.Config
 	unfinished bool
-	ring       int // the first so many of Stuck each wait for the next, and the last for the first
+	ring       int       // the first so many of Stuck each wait for the next, and the last for the first
+	groups     []Sighted // Stuck as it is shown
 }
 
 // Guarantee says whether a policy rules livelock out, and why.
@@ -110,6 +112,8 @@ type Sighted struct {
 	Holds  []string `json:"holds"`
 	Waits  []string `json:"waits"`
 	Trail  []string `json:"trail,omitempty"`
+
+	others int // packets that it stands for too, which differ only in their VCs
 }
 
 // Recovery is the cost of breaking deadlocks.
@@ -223,6 +227,14 @@ func newRun(run experiment.Run) *Run {
 	for i := range stuck {
 		r.Stuck = append(r.Stuck, *n.sighted(&stuck[i]))
 	}
+	for _, g := range draw.Groups(n.Network, draw.Traced(n.Network, stuck), r.ring) {
+		shown := r.Stuck[g.Packets[0]]
+		shown.Holds, shown.Waits, shown.others = n.wires(g.Parts[0].Holds), n.wires(g.Parts[0].Waits), len(g.Packets)-1
+		for _, i := range g.Packets {
+			shown.Since = min(shown.Since, stuck[i].Since)
+		}
+		r.groups = append(r.groups, shown)
+	}
 	if c.Recovery != "" {
 		r.Recovery = &Recovery{c.Recovery, run.Recoveries, run.WastedHops}
 	}
@@ -238,7 +250,7 @@ func (n namer) sighted(p *livelock.Packet) *Sighted {
 		return nil
 	}
 	flow := labelled(analyze.Fill(n.Network, p.Label, p.Source, p.Dest))
-	return &Sighted{flow, p.Number, p.Since, n.channels(p.Holds), n.channels(p.Waits), n.channels(p.Trail)}
+	return &Sighted{flow, p.Number, p.Since, n.channels(p.Holds), n.channels(p.Waits), n.channels(p.Trail), 0}
 }
 
 func (r *Run) explain() string {

@@ -116,7 +116,7 @@ func journeys(delivered int64, latency, hops livelock.Spread) []string {
 
 func (r *Run) describeFindings(b *blocks) {
 	if r.Stuck != nil {
-		r.describeWaiting(b, "packet", "the packet ahead of it", r.Stuck...)
+		r.describeWaiting(b, "packet", "the packet ahead of it", r.groups...)
 	}
 	if c := r.Circling; c != nil {
 		b.gap()
@@ -137,11 +137,17 @@ func (r *Run) describeWaiting(b *blocks, title, otherwise string, packets ...Sig
 		b.line("  Each of the first %s waits for the next, and the last of those for the first:", text.Number(r.ring))
 	}
 	t := b.table(3, title, "holds", "waits for", "since cycle")
-	for _, p := range first(packets, max(shownPackets, min(r.ring, shownRing))) {
+	shown, left := max(shownPackets, min(r.ring, shownRing)), 0
+	for i, p := range packets {
+		if i >= shown {
+			left += 1 + p.others
+			continue
+		}
 		holds, waits := abridge(p.Holds, shownInCell, ", "), abridge(p.Waits, shownInCell, " or ")
-		t.row(p.String(), cmp.Or(holds, "nothing: at its source"), cmp.Or(waits, otherwise), text.Number(p.Since))
+		t.row(p.String()+howMany(p.others), cmp.Or(holds, "nothing: at its source"), cmp.Or(waits, otherwise),
+			text.Number(p.Since))
 	}
-	b.more(len(packets) - len(t.rows))
+	b.more(left)
 }
 
 func (c Recovery) String() string {
