@@ -17,11 +17,12 @@ type branch struct {
 }
 
 func (p *place) branch(number int) *branch {
-	i, found := slices.BinarySearchFunc(p.branches, number, func(b branch, number int) int { return b.number - number })
+	r := p.rarely()
+	i, found := slices.BinarySearchFunc(r.branches, number, func(b branch, number int) int { return b.number - number })
 	if !found {
-		p.branches = slices.Insert(p.branches, i, branch{number: number})
+		r.branches = slices.Insert(r.branches, i, branch{number: number})
 	}
-	return &p.branches[i]
+	return &r.branches[i]
 }
 
 // split is the branches of one place.

@@ -16,49 +16,43 @@ const maxDependencies = 1 << 27
 // Dependencies is the channel dependency graph: an edge from each channel to
 // every channel that a packet in it may be offered next.
 func (g *States) Dependencies(ctx context.Context) (*digraph.Graph[routing.Channel], error) {
-	const block = 1 << 14
+	channels := g.Net.Channels()
+	size := max(1, min(1<<12, channels/(16*work.Workers())))
 	var total atomic.Int64
-	successors := make([][]routing.Channel, g.Net.Channels())
-	type scratch struct {
-		store []routing.Channel // lists are cut from blocks, to spare the allocator
-		found int64             // not yet in the total
-		_     [64]byte          // keeps workers off each other's cache lines
-	}
-	scratches := make([]scratch, work.Workers())
-	err := work.For(ctx, len(successors), func(worker, c int) error {
-		if c%block == 0 {
-			work.Report(ctx, "finding dependencies", int64(c), int64(len(successors)))
+	degrees, blocks := make([]int32, channels), make([][]routing.Channel, (channels+size-1)/size)
+	scratch := make([][]routing.Channel, work.Workers())
+	err := work.For(ctx, len(blocks), func(worker, block int) error {
+		work.Report(ctx, "finding dependencies", int64(block), int64(len(blocks)))
+		list := scratch[worker][:0]
+		for c := block * size; c < min(channels, (block+1)*size); c++ {
+			before := len(list)
+			list = g.appendNext(list, routing.Channel(c))
+			degrees[c] = int32(len(list) - before)
 		}
-		s := &scratches[worker]
-		list := s.store[len(s.store):]
-		for h, end := g.HoldsOf(routing.Channel(c)); h < end; h++ {
-			for _, m := range g.MovesFrom(g.Holds[h].Place) {
-				if i, known := slices.BinarySearch(list, m.Channel); !known &&
-					g.Space.Meets(g.Holds[h].Dests, m.Dests) {
-					list = slices.Insert(list, i, m.Channel)
-				}
-			}
-		}
-		successors[c], s.store = list, list
-		if cap(list)-len(list) < 64 {
-			s.store = make([]routing.Channel, 0, block)
-		}
-		if s.found += int64(len(list)); s.found >= block {
-			if total.Add(s.found) > maxDependencies {
-				return errTooManyDependencies()
-			}
-			s.found = 0
+		blocks[block], scratch[worker] = slices.Clone(list), list
+		if total.Add(int64(len(list))) > maxDependencies {
+			return errTooManyDependencies()
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	deps := digraph.New(successors)
-	if deps.Edges() > maxDependencies {
-		return nil, errTooManyDependencies()
+	return digraph.FromDegrees(degrees, slices.Concat(blocks...)), nil
+}
+
+// appendNext appends, in ascending order, the channels that c depends on.
+func (g *States) appendNext(list []routing.Channel, c routing.Channel) []routing.Channel {
+	first := len(list)
+	for h, end := g.HoldsOf(c); h < end; h++ {
+		for _, m := range g.MovesFrom(g.Holds[h].Place) {
+			i, known := slices.BinarySearch(list[first:], m.Channel)
+			if !known && g.Space.Meets(g.Holds[h].Dests, m.Dests) {
+				list = slices.Insert(list, first+i, m.Channel)
+			}
+		}
 	}
-	return deps, nil
+	return list
 }
 
 func errTooManyDependencies() error {

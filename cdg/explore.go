@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/cdg/cdg/internal/work"
@@ -14,6 +15,7 @@ import (
 // The most that an exploration keeps.
 const (
 	maxStates   = 1 << 24 // starts, places and holds
+	maxMoves    = 1 << 27
 	maxSetWords = 1 << 30 // 8 GB, if no set were shared
 )
 
@@ -27,6 +29,14 @@ type detail struct {
 }
 
 func (d detail) byIn() bool { return d.in || d.sourceAtStart && !d.source }
+
+// placeKey is the key of the place that a hold has its heads at.
+func (d detail) placeKey(hold Key) Key {
+	if !d.byIn() {
+		hold.Channel = routing.NoChannel
+	}
+	return hold
+}
 
 // needsDetail ends an exploration whose routing has read something that its places leave out.
 type needsDetail struct{ detail }
@@ -63,15 +73,19 @@ func explorePlain(ctx context.Context, d *routing.Design) (*States, error) {
 // explorer pushes sets of destinations through the channels in rounds. In a
 // round, each router that has mail is one task, and touches only its own state.
 type explorer struct {
-	design        *routing.Design
-	net           *routing.Network
-	detail        detail
-	everyone      addrset.Set
-	routers       []router
-	workers       []*worker
-	sources       []source
-	states, words atomic.Int64
+	design               *routing.Design
+	net                  *routing.Network
+	detail               detail
+	everyone             addrset.Set
+	routers              []router
+	workers              []*worker
+	sources              []source
+	sent                 []sent // by task of the present round
+	states, moves, words atomic.Int64
 }
+
+// sent is where the mail of a task lies.
+type sent struct{ worker, first, end int32 }
 
 // source is what one endpoint injects.
 type source struct {
@@ -98,7 +112,7 @@ func newExplorer(d *routing.Design, detail detail) *explorer {
 		design: d, net: d.Network, detail: detail, everyone: space.All(),
 		routers: make([]router, d.Network.Nodes()), sources: make([]source, d.Network.Endpoints()),
 	}
-	for id := range work.Workers() {
+	for id := range int32(work.Workers()) {
 		x.workers = append(x.workers, &worker{explorer: x, id: id, calc: space.Calc(),
 			split: addrset.NewSplitter(space), eval: routing.NewEvaluator(d)})
 	}
@@ -109,26 +123,22 @@ func (x *explorer) explore(ctx context.Context) error {
 	if err := x.refuseTooManyStarts(ctx); err != nil {
 		return err
 	}
-	active := make([]routing.Node, x.net.Nodes())
-	for v := range active {
-		active[v] = routing.Node(v)
-	}
+	// A wave of routers begins in each round, so that the mail of a huge network is never all under way.
+	const wave = 1 << 16
+	var active []routing.Node
 	var inbox []mail
-	for first := true; len(active) > 0; first = false {
-		err := work.For(ctx, len(active), func(id, i int) error {
-			w, v := x.workers[id], active[i]
-			if i%1024 == 0 {
+	for next := routing.Node(0); int(next) < len(x.routers) || len(active) > 0; {
+		for end := min(next+wave, routing.Node(len(x.routers))); next < end; next++ {
+			if r := &x.routers[next]; !r.injected && r.inboxSize == 0 {
+				active = append(active, next)
+			}
+		}
+		x.sent = slices.Grow(x.sent[:0], len(active))[:len(active)]
+		err := work.For(ctx, len(active), func(id, task int) error {
+			if task%1024 == 0 {
 				work.Report(ctx, "exploring states", x.states.Load(), 0)
 			}
-			if first {
-				if err := w.inject(v); err != nil {
-					return err
-				}
-			}
-			r := &x.routers[v]
-			w.receive(v, inbox[r.inboxEnd-r.inboxSize:r.inboxEnd])
-			r.inboxEnd, r.inboxSize = 0, 0
-			return w.decide(ctx, v)
+			return x.workers[id].serve(ctx, task, active[task], inbox)
 		})
 		if err != nil {
 			return err
@@ -138,13 +148,29 @@ func (x *explorer) explore(ctx context.Context) error {
 	return nil
 }
 
-// post sorts the mail that the active routers sent by receiving router, and lists those.
+// serve is the task of router v in a round.
+func (w *worker) serve(ctx context.Context, task int, v routing.Node, inbox []mail) error {
+	r := &w.routers[v]
+	if !r.injected {
+		r.injected = true
+		if err := w.inject(v); err != nil {
+			return err
+		}
+	}
+	w.receive(v, inbox[r.inboxEnd-r.inboxSize:r.inboxEnd])
+	r.inboxEnd, r.inboxSize = 0, 0
+	first := len(w.outbox)
+	err := w.decide(ctx, v)
+	w.sent[task] = sent{w.id, int32(first), int32(len(w.outbox))}
+	return err
+}
+
+// post sorts the mail of a round by receiving router, and lists those in the place of the senders.
 func (x *explorer) post(senders []routing.Node, inbox []mail) ([]routing.Node, []mail) {
-	var receivers []routing.Node
+	receivers := senders[:0]
 	each := func(visit func(to routing.Node, m *mail)) {
-		for _, v := range senders {
-			r := &x.routers[v]
-			sent := x.workers[r.worker].outbox[r.sentFirst:r.sentEnd]
+		for _, s := range x.sent {
+			sent := x.workers[s.worker].outbox[s.first:s.end]
 			for i := range sent {
 				l, _ := x.net.LinkOf(sent[i].Channel)
 				visit(x.net.To(l), &sent[i])
@@ -156,13 +182,13 @@ func (x *explorer) post(senders []routing.Node, inbox []mail) ([]routing.Node, [
 			receivers = append(receivers, to)
 		}
 	})
-	total := 0
+	var total int32
 	for _, v := range receivers {
 		x.routers[v].inboxEnd = total
 		total += x.routers[v].inboxSize
 	}
-	if total > len(inbox) {
-		inbox = make([]mail, total)
+	if int(total) > len(inbox) {
+		inbox = make([]mail, total+total/8)
 	}
 	each(func(to routing.Node, m *mail) {
 		inbox[x.routers[to].inboxEnd] = *m
@@ -198,11 +224,21 @@ func errTooManyStates() error {
 		"use a smaller network, or fewer header states", ErrTooLarge, maxStates)
 }
 
+// chargeMove counts a new move. Its set stands for that of its hold, unless a place of the next router does.
+func (w *worker) chargeMove(m mail) {
+	if w.newMoves++; !w.detail.byIn() {
+		w.newWords += int64(addrset.Words(m.dests))
+	}
+}
+
 // charge adds what w has made since the last call to the totals, and holds them to the limits.
 func (w *worker) charge() error {
-	states, words := w.states.Add(w.newStates), w.words.Add(w.newWords)
-	w.newStates, w.newWords = 0, 0
-	if states > maxStates {
+	if w.newStates+w.newMoves+w.newWords < 1<<10 { // the totals are shared between cores
+		return nil
+	}
+	states, moves, words := w.states.Add(w.newStates), w.moves.Add(w.newMoves), w.words.Add(w.newWords)
+	w.newStates, w.newMoves, w.newWords = 0, 0, 0
+	if states > maxStates || moves > maxMoves {
 		return errTooManyStates()
 	}
 	if words > maxSetWords {

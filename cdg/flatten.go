@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sort"
 
 	"github.com/cdg/cdg/internal/work"
 	"github.com/cdg/cdg/routing"
@@ -19,96 +20,153 @@ func (x *explorer) flatten(ctx context.Context) (*States, error) {
 	for _, w := range x.workers {
 		w.outbox = nil
 	}
-	firstPlace, firstMove := make([]PlaceID, len(x.routers)+1), make([]MoveID, len(x.routers)+1)
-	for v := range x.routers {
+	err := work.For(ctx, len(x.routers), func(worker, v int) error {
 		r := &x.routers[v]
-		firstPlace[v+1], firstMove[v+1] = firstPlace[v]+PlaceID(len(r.places.keys)), firstMove[v]
-		for i := range r.places.values {
-			firstMove[v+1] += MoveID(len(r.places.values[i].moves))
+		r.holds = x.workers[worker].holdsOf(r)
+		for _, m := range r.holds {
+			g.firstHold[m.Channel+1]++
 		}
-		for _, key := range r.holds.keys {
-			g.firstHold[key.Channel+1]++
-		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	for c := range x.net.Channels() {
-		g.firstHold[c+1] += g.firstHold[c]
+	first, err := x.allocate(g)
+	if err != nil {
+		return nil, err
 	}
-	firstStart := make([]int, len(x.sources)+1)
-	for e, s := range x.sources {
-		firstStart[e+1] = firstStart[e] + len(s.starts)
-		g.Pairs += int64(s.pairs)
-		if !s.unstarted.Empty() {
-			g.Unstarted = append(g.Unstarted, Start{routing.Endpoint(e), -1, s.unstarted})
-		}
-	}
-	g.Places, g.Moves = make([]Place, firstPlace[len(x.routers)]), make([]Move, firstMove[len(x.routers)])
-	g.Holds, g.Starts = make([]Hold, g.firstHold[x.net.Channels()]), make([]Start, firstStart[len(x.sources)])
-	g.firstMove = make([]MoveID, len(g.Places)+1)
-	g.indexBackward()
-	if g.Branches {
-		g.splits = make([]split, len(g.Places))
-	}
-
-	// A move's hold is at another router, so all holds are numbered before any move.
-	ids := make([]PlaceID, len(g.Places))
-	err := work.For(ctx, len(x.routers), func(_, v int) error {
-		r, id := &x.routers[v], ids[firstPlace[v]:firstPlace[v+1]]
-		for rank, i := range ascending(r.places.keys) {
-			p := &r.places.values[i]
-			id[i] = firstPlace[v] + PlaceID(rank)
-			g.Places[id[i]] = Place{routing.Node(v), r.places.keys[i], p.dests, p.delivered, p.misdelivered, p.stranded}
-			firstMove[v] += MoveID(len(p.moves))
-			g.firstMove[id[i]+1] = firstMove[v]
-		}
-		next, channel := HoldID(0), routing.NoChannel
-		for _, i := range ascending(r.holds.keys) {
-			key, h := r.holds.keys[i], r.holds.values[i]
-			if next++; key.Channel != channel {
-				next, channel = g.firstHold[key.Channel], key.Channel
-			}
-			g.Holds[next] = Hold{key, id[h.place], h.dests}
-		}
-		for _, e := range x.net.EndpointsAt(routing.Node(v)) {
-			for i, s := range x.sources[e].starts {
-				g.Starts[firstStart[e]+i] = Start{e, id[s.place], s.dests}
-			}
-		}
-		r.holds = keyed[hold]{}
+	// A hold has its heads at another router, so all places are numbered before any hold.
+	err = work.For(ctx, len(x.routers), func(_, v int) error {
+		x.flattenPlaces(g, routing.Node(v), first)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	err = work.For(ctx, len(x.routers), func(worker, v int) error {
-		for i := range x.routers[v].places.values {
-			from := ids[int(firstPlace[v])+i]
-			for k, m := range x.routers[v].places.values[i].moves {
-				g.MovesFrom(from)[k] = g.move(from, m)
-			}
-			if g.Branches {
-				g.splits[from] = g.newSplit(x.workers[worker].calc, from, x.routers[v].places.values[i].branches)
-			}
-		}
-		x.routers[v] = router{}
+		x.workers[worker].flattenMoves(g, routing.Node(v), first)
 		return nil
 	})
 	g.Forks = slices.ContainsFunc(g.splits, func(s split) bool { return !s.forking.Empty() })
 	return g, err
 }
 
+// holdsOf merges the moves of the places of a router. Only those lead into the channels that leave it.
+func (w *worker) holdsOf(r *router) []mail {
+	if len(r.places) == 1 {
+		return r.places[0].moves
+	}
+	all := w.decided[:0]
+	for i := range r.places {
+		all = append(all, r.places[i].moves...)
+	}
+	slices.SortFunc(all, func(a, b mail) int { return a.compare(b.Key) })
+	merged := all[:0]
+	for _, m := range all {
+		merged = w.merge(merged, m)
+	}
+	w.decided = all
+	return slices.Clone(merged)
+}
+
+// firsts has where the places and the moves of each router start, and the starts of each source.
+type firsts struct {
+	place []PlaceID
+	move  []MoveID
+	start []StartID
+}
+
+// allocate gives g its slices, once firstHold has the count of each channel.
+func (x *explorer) allocate(g *States) (firsts, error) {
+	first := firsts{
+		make([]PlaceID, len(x.routers)+1), make([]MoveID, len(x.routers)+1), make([]StartID, len(x.sources)+1),
+	}
+	for v := range x.routers {
+		places := x.routers[v].places
+		first.place[v+1], first.move[v+1] = first.place[v]+PlaceID(len(places)), first.move[v]
+		for i := range places {
+			first.move[v+1] += MoveID(len(places[i].moves))
+		}
+	}
+	for c := range x.net.Channels() {
+		g.firstHold[c+1] += g.firstHold[c]
+	}
+	for e, s := range x.sources {
+		first.start[e+1] = first.start[e] + StartID(len(s.starts))
+		g.Pairs += int64(s.pairs)
+		if !s.unstarted.Empty() {
+			g.Unstarted = append(g.Unstarted, Start{routing.Endpoint(e), -1, s.unstarted})
+		}
+	}
+	places, holds, starts := first.place[len(x.routers)], g.firstHold[x.net.Channels()], first.start[len(x.sources)]
+	if int(places)+int(holds)+int(starts) > maxStates {
+		return first, errTooManyStates()
+	}
+	g.Places, g.Holds, g.Starts = make([]Place, places), make([]Hold, holds), make([]Start, starts)
+	g.Moves, g.firstMove = make([]Move, first.move[len(x.routers)]), make([]MoveID, places+1)
+	g.indexBackward()
+	if g.Branches {
+		g.splits = make([]split, places)
+	}
+	return first, nil
+}
+
+// flattenPlaces sorts the places of v, and enters them and the starts there.
+func (x *explorer) flattenPlaces(g *States, v routing.Node, first firsts) {
+	places, moves := x.routers[v].places, first.move[v]
+	for i := range places {
+		places[i].was = int32(i)
+	}
+	slices.SortFunc(places, func(a, b place) int { return a.key.compare(b.key) })
+	var room [8]PlaceID
+	ids := append(room[:0], make([]PlaceID, len(places))...)
+	for rank := range places {
+		p, id := &places[rank], first.place[v]+PlaceID(rank)
+		g.Places[id] = Place{At: v, Key: p.key, Dests: p.dests, Delivered: p.delivered}
+		if p.rare != nil {
+			g.Places[id].Misdelivered, g.Places[id].Stranded = p.rare.misdelivered, p.rare.stranded
+		}
+		moves += MoveID(len(p.moves))
+		ids[p.was], g.firstMove[id+1] = id, moves
+	}
+	for _, e := range x.net.EndpointsAt(v) {
+		for i, s := range x.sources[e].starts {
+			g.Starts[int(first.start[e])+i] = Start{e, ids[s.place], s.dests}
+		}
+	}
+}
+
+// flattenMoves enters the holds of the channels that leave v, and the moves into them.
+func (w *worker) flattenMoves(g *States, v routing.Node, first firsts) {
+	r := &w.routers[v]
+	next, channel := HoldID(0), routing.NoChannel
+	for _, m := range r.holds {
+		if next++; m.Channel != channel {
+			next, channel = g.firstHold[m.Channel], m.Channel
+		}
+		l, _ := w.net.LinkOf(channel)
+		place, end := first.place[w.net.To(l)], first.place[w.net.To(l)+1]
+		if key := w.detail.placeKey(m.Key); end-place > 1 {
+			there := g.Places[place:end]
+			place += PlaceID(sort.Search(len(there), func(i int) bool { return there[i].compare(key) >= 0 }))
+		}
+		g.Holds[next] = Hold{m.Key, place, m.dests}
+	}
+	for i := range r.places {
+		p, from := &r.places[i], first.place[v]+PlaceID(i)
+		for k, m := range p.moves {
+			g.MovesFrom(from)[k] = g.move(from, m)
+		}
+		if g.Branches {
+			g.splits[from] = g.newSplit(w.calc, from, p.rarely().branches)
+		}
+	}
+	*r = router{}
+}
+
 func (g *States) move(from PlaceID, m mail) Move {
 	h := g.findHold(m.Key)
 	return Move{from, g.Holds[h].Place, m.Channel, h, m.dests}
-}
-
-// ascending lists the indexes of keys in the order of the keys.
-func ascending(keys []Key) []int32 {
-	order := make([]int32, len(keys))
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortFunc(order, func(a, b int32) int { return keys[a].compare(keys[b]) })
-	return order
 }
 
 func (g *States) findHold(key Key) HoldID {

@@ -12,54 +12,58 @@ import (
 
 // router is the exploration's state at one router.
 type router struct {
-	places keyed[place]
-	holds  keyed[hold] // of the channels that enter it
+	places []place
+	index  map[Key]int32 // of the places; most routers have a handful, for which a map would cost more than the rest
+	// holds is the moves of all its places, merged. It is made once the exploration is over.
+	holds []mail
 
-	inboxEnd, inboxSize        int
-	worker, sentFirst, sentEnd int // where its mail of this round lies
+	inboxEnd, inboxSize int32
+	injected            bool
 }
 
 type place struct {
-	dests, fresh                      addrset.Set // fresh are those not yet routed
-	delivered, misdelivered, stranded addrset.Set
-	moves                             []mail // in order of key
-	branches                          []branch
+	key                     Key
+	was                     int32       // its index before they were sorted
+	dests, fresh, delivered addrset.Set // fresh are those not yet routed
+	moves                   []mail      // in order of key
+	rare                    *rarities
 }
 
-type hold struct {
-	place int32
-	dests addrset.Set
+// rarities is what most places lack.
+type rarities struct {
+	misdelivered, stranded addrset.Set
+	branches               []branch
 }
 
-// keyed is a list of values that can be found by key. Most routers have a
-// handful, for which a map would cost more than the rest of the work.
-type keyed[T place | hold] struct {
-	keys   []Key
-	values []T
-	index  map[Key]int32
+func (p *place) rarely() *rarities {
+	if p.rare == nil {
+		p.rare = &rarities{}
+	}
+	return p.rare
 }
 
-func (k *keyed[T]) find(key Key) (i int32, added bool) {
+func (r *router) find(key Key) (i int32, added bool) {
 	const handful = 24
-	if k.index == nil {
-		if i := slices.Index(k.keys, key); i >= 0 {
-			return int32(i), false
-		}
-		if len(k.keys) == handful {
-			k.index = make(map[Key]int32, 4*handful)
-			for i, known := range k.keys {
-				k.index[known] = int32(i)
+	if r.index == nil {
+		for i := range r.places {
+			if r.places[i].key == key {
+				return int32(i), false
 			}
 		}
-	} else if i, ok := k.index[key]; ok {
+		if len(r.places) == handful {
+			r.index = make(map[Key]int32, 4*handful)
+			for i := range r.places {
+				r.index[r.places[i].key] = int32(i)
+			}
+		}
+	} else if i, ok := r.index[key]; ok {
 		return i, false
 	}
-	i = int32(len(k.keys))
-	if k.index != nil {
-		k.index[key] = i
+	i = int32(len(r.places))
+	if r.index != nil {
+		r.index[key] = i
 	}
-	var zero T
-	k.keys, k.values = append(k.keys, key), append(k.values, zero)
+	r.places = append(r.places, place{key: key})
 	return i, true
 }
 
@@ -73,14 +77,14 @@ func (a Key) compare(b Key) int {
 // worker is one goroutine's tools.
 type worker struct {
 	*explorer
-	id    int
+	id    int32
 	calc  *addrset.Calc
 	split *addrset.Splitter
 	eval  *routing.Evaluator
 
-	pending             []int32 // places of the present router with fresh destinations
-	decided, outbox     []mail
-	newStates, newWords int64
+	pending                       []int32 // places of the present router with fresh destinations
+	decided, outbox               []mail
+	newStates, newMoves, newWords int64
 }
 
 // traffic is the addresses that e sends to.
@@ -141,9 +145,8 @@ func (w *worker) inject(v routing.Node) error {
 		if w.detail.source || w.detail.sourceAtStart {
 			key.Source = e
 		}
-		if places := &w.routers[v].places; places.keys == nil && len(s.starts) > 1 {
-			// One more, for the state that packets commonly end in.
-			places.keys, places.values = make([]Key, 0, len(s.starts)+1), make([]place, 0, len(s.starts)+1)
+		if r := &w.routers[v]; r.places == nil && len(s.starts) > 1 {
+			r.places = make([]place, 0, len(s.starts)+1) // one more, for the state that packets commonly end in
 		}
 		for i := range s.starts {
 			key.State = s.starts[i].state
@@ -160,10 +163,7 @@ func (w *worker) inject(v routing.Node) error {
 }
 
 func (w *worker) place(v routing.Node, key Key) int32 {
-	if !w.detail.byIn() {
-		key.Channel = routing.NoChannel
-	}
-	i, added := w.routers[v].places.find(key)
+	i, added := w.routers[v].find(w.detail.placeKey(key))
 	if added {
 		w.newStates++
 	}
@@ -171,19 +171,8 @@ func (w *worker) place(v routing.Node, key Key) int32 {
 }
 
 func (w *worker) receive(v routing.Node, inbox []mail) {
-	holds := &w.routers[v].holds
-	if holds.keys == nil {
-		holds.keys, holds.values = make([]Key, 0, len(inbox)), make([]hold, 0, len(inbox))
-	}
 	for _, m := range inbox {
-		i, added := holds.find(m.Key)
-		h := &holds.values[i]
-		if added {
-			h.place = w.place(v, m.Key)
-			w.newStates++
-		}
-		w.grow(&h.dests, m.dests)
-		w.arrive(v, h.place, m.dests)
+		w.arrive(v, w.place(v, m.Key), m.dests)
 	}
 }
 
@@ -194,7 +183,7 @@ func (w *worker) grow(set *addrset.Set, more addrset.Set) {
 }
 
 func (w *worker) arrive(v routing.Node, i int32, dests addrset.Set) {
-	p := &w.routers[v].places.values[i]
+	p := &w.routers[v].places[i]
 	fresh := w.calc.Minus(dests, p.dests)
 	if fresh.Empty() {
 		return
@@ -208,30 +197,28 @@ func (w *worker) arrive(v routing.Node, i int32, dests addrset.Set) {
 
 // decide routes the fresh destinations at v, and mails them on.
 func (w *worker) decide(ctx context.Context, v routing.Node) error {
-	r := &w.routers[v]
-	r.worker, r.sentFirst = w.id, len(w.outbox)
 	pending := w.pending
 	w.pending = w.pending[:0]
 	for _, i := range pending {
-		p := &r.places.values[i]
-		if err := w.route(ctx, v, r.places.keys[i], p); err != nil {
+		p := &w.routers[v].places[i]
+		if err := w.route(ctx, v, p); err != nil {
 			return err
 		}
 		if p.moves == nil {
 			p.moves = make([]mail, 0, len(w.decided))
 		}
 		for _, m := range w.decided {
-			p.moves = w.merge(p.moves, m)
+			known := len(p.moves)
+			if p.moves = w.merge(p.moves, m); len(p.moves) > known {
+				w.chargeMove(m)
+			}
 		}
 		if need := len(w.outbox) + len(w.decided); need > cap(w.outbox) {
 			// Append grows a large list by quarters, and the copies cost more than the routing.
-			// The first round mails about once on each link.
-			share := w.net.Links() / len(w.workers)
-			w.outbox = append(make([]mail, 0, max(2*need, share+share/4)), w.outbox...)
+			w.outbox = append(make([]mail, 0, 2*need), w.outbox...)
 		}
 		w.outbox = append(w.outbox, w.decided...)
 	}
-	r.sentEnd = len(w.outbox)
 	return w.charge()
 }
 
@@ -248,7 +235,8 @@ func (w *worker) merge(list []mail, m mail) []mail {
 }
 
 // route runs the routing for the fresh destinations of p, and leaves their moves in w.decided.
-func (w *worker) route(ctx context.Context, v routing.Node, key Key, p *place) error {
+func (w *worker) route(ctx context.Context, v routing.Node, p *place) error {
+	key := p.key
 	at := routing.Position{At: v, In: key.Channel, State: int(key.State), Source: max(0, key.Source)}
 	carried := routing.NoEndpoint
 	if w.detail.source {
@@ -292,11 +280,11 @@ func (w *worker) route(ctx context.Context, v routing.Node, key Key, p *place) e
 	}
 	if unrouted {
 		// After Any, a part that one run offers nothing may get a hop from another.
-		routed := w.calc.Or(p.delivered, p.misdelivered)
+		routed := w.calc.Or(p.delivered, p.rarely().misdelivered)
 		for _, m := range w.decided {
 			routed = w.calc.Or(routed, m.dests)
 		}
-		p.stranded = w.calc.Or(p.stranded, w.calc.Minus(p.fresh, routed))
+		p.rare.stranded = w.calc.Or(p.rare.stranded, w.calc.Minus(p.fresh, routed))
 	}
 	p.fresh = addrset.Set{}
 	return nil
@@ -306,14 +294,16 @@ func (w *worker) route(ctx context.Context, v routing.Node, key Key, p *place) e
 func (w *worker) leave(v routing.Node, p *place, b *branch, h routing.Hop, dests addrset.Set) {
 	delivered := dests
 	if h.Host == routing.Dropped {
-		delivered, p.stranded = addrset.Set{}, w.calc.Or(p.stranded, dests)
+		delivered, p.rarely().stranded = addrset.Set{}, w.calc.Or(p.rarely().stranded, dests)
 	} else if !h.Due {
 		takers := w.net.EndpointsAt(v)
 		if h.Host != routing.NoEndpoint {
 			takers = []routing.Endpoint{h.Host}
 		}
-		owned := w.net.OwnedBy(takers...)
-		delivered, p.misdelivered = w.calc.And(dests, owned), w.calc.Or(p.misdelivered, w.calc.Minus(dests, owned))
+		delivered = w.calc.And(dests, w.net.OwnedBy(takers...))
+		if !delivered.Equal(dests) {
+			p.rarely().misdelivered = w.calc.Or(p.rarely().misdelivered, w.calc.Minus(dests, delivered))
+		}
 	}
 	if p.delivered = w.calc.Or(p.delivered, delivered); b != nil {
 		b.delivered, b.leaving = w.calc.Or(b.delivered, delivered), w.calc.Or(b.leaving, dests)

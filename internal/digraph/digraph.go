@@ -26,6 +26,15 @@ func New[V ~int32](successors [][]V) *Graph[V] {
 	return g
 }
 
+// FromDegrees is New for successors that lie in one list, which the graph keeps.
+func FromDegrees[V ~int32](degrees []int32, successors []V) *Graph[V] {
+	g := &Graph[V]{first: make([]int, len(degrees)+1), heads: successors}
+	for v, degree := range degrees {
+		g.first[v+1] = g.first[v] + int(degree)
+	}
+	return g
+}
+
 // Len is the number of vertices.
 func (g *Graph[V]) Len() int { return len(g.first) - 1 }
 

@@ -71,7 +71,9 @@ func countCauses(ctx context.Context, r *analyze.Result) (causes []Cause, err er
 	for _, f := range r.Delivery.Faults {
 		kinds = append(kinds, f.Cause)
 	}
-	kinds = slices.Compact(kinds)
+	if kinds = slices.Compact(kinds); len(kinds) == 0 {
+		return nil, nil
+	}
 	g := r.Graph.States
 	calc, left := g.Space.Calc(), r.Delivery.Broken
 	counted := make([]addrset.Set, g.Net.Endpoints())

@@ -31,9 +31,20 @@ func (b *Builder) open(row int) {
 
 // Set returns the addresses added, and empties the builder.
 func (b *Builder) Set() Set {
-	s := Set{slices.Clone(b.space.seal(b.runs))}
+	s := b.space.fromRuns(b.space.seal(b.runs))
 	b.runs, b.limit = b.runs[:0], 0
 	return s
+}
+
+// fromRuns does not keep its argument.
+func (sp Space) fromRuns(runs []uint64) Set {
+	if len(runs) == 0 {
+		return Set{}
+	}
+	if b, ok := sp.asBox(runs); ok {
+		return sp.setOf(b)
+	}
+	return newSet(runs)
 }
 
 // seal merges the last run into the one before if it continues it.
@@ -54,10 +65,12 @@ func (sp Space) seal(runs []uint64) []uint64 {
 
 // One is the set of the single address a.
 func (sp Space) One(a int) Set {
-	runs := make([]uint64, sp.words+1)
-	row, col := a/sp.width, a%sp.width
-	runs[0], runs[1+col/64] = header(row, row+1), 1<<(col%64)
-	return Set{runs}
+	if sp.colBits >= 0 {
+		return sp.setOf(sp.pointOf(a).box())
+	}
+	b := sp.Builder()
+	b.Add(a)
+	return b.Set()
 }
 
 // All is the set of every address.
@@ -101,5 +114,5 @@ func (sp Space) FromBitmap(words []uint64) Set {
 			runs = sp.seal(runs)
 		}
 	}
-	return Set{slices.Clone(runs)}
+	return sp.fromRuns(runs)
 }

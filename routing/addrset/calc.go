@@ -10,8 +10,9 @@ import (
 type Calc struct {
 	Space
 	scratch, zero []uint64
-	made          int   // short sets, until recent is there
-	recent        []Set // short results, by hash
+	spelt         [2][]uint64 // the runs of operands that are boxes
+	made          int         // short sets, until recent is there
+	recent        []Set       // short results, by hash
 }
 
 // Calc returns a calculator for the sets of sp.
@@ -30,7 +31,7 @@ func (c *Calc) And(a, b Set) Set {
 	if a.Empty() || b.Empty() {
 		return Set{}
 	}
-	return c.keep(c.combine(and, a.runs, b.runs), a, b)
+	return c.apply(and, a, b)
 }
 
 // Or is the union of a and b.
@@ -41,7 +42,7 @@ func (c *Calc) Or(a, b Set) Set {
 	if b.Empty() || a.Equal(b) {
 		return a
 	}
-	return c.keep(c.combine(or, a.runs, b.runs), a, b)
+	return c.apply(or, a, b)
 }
 
 // Minus is a without the members of b.
@@ -49,26 +50,50 @@ func (c *Calc) Minus(a, b Set) Set {
 	if a.Empty() || b.Empty() {
 		return a
 	}
-	return c.keep(c.combine(andNot, a.runs, b.runs), a, Set{})
+	return c.apply(andNot, a, b)
 }
 
 // Within reports whether every member of a is in b.
-func (c *Calc) Within(a, b Set) bool { return len(c.combine(andNot, a.runs, b.runs)) == 0 }
+func (c *Calc) Within(a, b Set) bool {
+	if a.box != 0 && b.box != 0 {
+		x := c.boxOf(a)
+		return shared(x, c.boxOf(b)) == x.count()
+	}
+	return len(c.combine(andNot, c.spell(a, 0), c.spell(b, 1))) == 0
+}
 
-func (c *Calc) keep(runs []uint64, a, b Set) Set {
+// spell gives the runs of an operand.
+func (c *Calc) spell(s Set, operand int) []uint64 {
+	if s.box == 0 {
+		return s.runs()
+	}
+	c.spelt[operand] = c.appendRuns(c.spelt[operand][:0], c.boxOf(s))
+	return c.spelt[operand]
+}
+
+func (c *Calc) apply(op operator, a, b Set) Set {
+	if a.box != 0 && b.box != 0 {
+		if result, ok := combineBoxes(op, c.boxOf(a), c.boxOf(b)); ok {
+			return c.setOf(result)
+		}
+	}
+	runs := c.combine(op, c.spell(a, 0), c.spell(b, 1))
 	switch {
 	case len(runs) == 0:
 		return Set{}
-	case slices.Equal(runs, a.runs):
+	case slices.Equal(runs, a.runs()):
 		return a
-	case slices.Equal(runs, b.runs):
+	case slices.Equal(runs, b.runs()):
 		return b
+	}
+	if result, ok := c.asBox(runs); ok {
+		return c.setOf(result)
 	}
 	slot := c.slot(runs)
 	if slot == nil {
 		return newSet(runs)
 	}
-	if !slices.Equal(slot.runs, runs) {
+	if !slices.Equal(slot.runs(), runs) {
 		*slot = newSet(runs)
 	}
 	return *slot
@@ -98,7 +123,7 @@ func (c *Calc) slot(runs []uint64) *Set {
 func newSet(runs []uint64) Set {
 	own := make([]uint64, len(runs))
 	copy(own, runs)
-	return Set{own}
+	return Set{list: &own}
 }
 
 // combine sweeps the rows of both sets, from one run boundary to the next.

@@ -2,44 +2,54 @@
 // questions that a routing function asks.
 //
 // A set is a bitmap cut into rows, in which a run of equal rows is stored once
-// and empty rows not at all. When the row width matches the grid, a coordinate
-// box is a single run whatever its size; a scattered set costs what a plain
-// bitmap would.
+// and empty rows not at all. When the row width matches the grid, a box of
+// coordinates is one of rows and columns, which needs no bitmap; a scattered set
+// costs what a plain bitmap would.
 package addrset
 
 import (
+	"fmt"
 	"iter"
 	"math"
 	"math/bits"
 	"slices"
-	"sort"
 )
 
 // Set is an immutable set of addresses of one Space. The zero Set is empty.
 type Set struct {
+	_ [0]func() // == would compare storage
 	// Each run is a header (first row << 32 | end row) and one row of words.
 	// Runs ascend, none is empty, and equal neighbours are merged, so equal sets
 	// have equal words.
-	runs []uint64
+	list *[]uint64
+	box  uint64 // in place of the runs, for every set that is one
+}
+
+func (s Set) runs() []uint64 {
+	if s.list == nil {
+		return nil
+	}
+	return *s.list
 }
 
 // Empty reports whether s has no member.
-func (s Set) Empty() bool { return len(s.runs) == 0 }
+func (s Set) Empty() bool { return s.list == nil && s.box == 0 }
 
 // Equal reports whether s and t have the same members.
 func (s Set) Equal(t Set) bool {
-	if len(s.runs) != len(t.runs) {
-		return false
-	}
-	return s.Empty() || &s.runs[0] == &t.runs[0] || slices.Equal(s.runs, t.runs)
+	return s.box == t.box && (s.list == t.list || slices.Equal(s.runs(), t.runs()))
 }
 
+// String is the same for two sets of one space only if they are equal.
+func (s Set) String() string { return fmt.Sprint(s.box, s.runs()) }
+
 // Words is the storage that s takes, which also measures the work of an operation on it.
-func Words(s Set) int { return len(s.runs) }
+func Words(s Set) int { return len(s.runs()) + int(s.box>>63) }
 
 // Space is the addresses 0 to Size-1, and their division into rows.
 type Space struct {
 	size, width, words int
+	colBits            int // of a packed point; below 0 if there are too many points, and so no boxes
 }
 
 // NewSpace lays out size addresses. If they number the points of a grid, lowest
@@ -62,7 +72,11 @@ func NewSpace(size int, sides []int) Space {
 		width *= (want + 63) / 64 * 64 / width
 	}
 	width = max(1, min(width, size))
-	return Space{size: size, width: width, words: (width + 63) / 64}
+	sp := Space{size: size, width: width, words: (width + 63) / 64, colBits: bits.Len(uint(width - 1))}
+	if (size/width+1)<<sp.colBits >= noHole {
+		sp.colBits = -1
+	}
+	return sp
 }
 
 // Size is the number of addresses.
@@ -75,22 +89,45 @@ func span(h uint64) (first, end int) { return int(h >> 32), int(uint32(h)) }
 // Fits reports whether s looks like a set of sp, by its length and its last address.
 // It is quick, and so misses some sets of a space that is laid out much the same.
 func (sp Space) Fits(s Set) bool {
-	return s.Empty() || len(s.runs)%(sp.words+1) == 0 && uint(sp.Last(s)) < uint(sp.size)
+	if s.box != 0 {
+		if cols := sp.boxOf(s).cols; cols.size() == 0 || int(cols.end) > sp.width {
+			return false
+		}
+	}
+	return s.Empty() || len(s.runs())%(sp.words+1) == 0 && uint(sp.Last(s)) < uint(sp.size)
 }
 
 // Has reports whether address a is in s.
 func (sp Space) Has(s Set, a int) bool {
-	row, col, stride := a/sp.width, a%sp.width, sp.words+1
-	i := stride * sort.Search(len(s.runs)/stride, func(i int) bool { return int(uint32(s.runs[i*stride])) > row })
-	return i < len(s.runs) && int(s.runs[i]>>32) <= row && s.runs[i+1+col/64]>>(col%64)&1 != 0
+	p := sp.pointOf(a)
+	if s.box != 0 {
+		return sp.boxOf(s).has(p)
+	}
+	runs, stride := s.runs(), sp.words+1
+	low, high := 0, len(runs)/stride
+	for low < high {
+		middle := (low + high) / 2
+		switch first, end := span(runs[middle*stride]); {
+		case int(p.row) < first:
+			high = middle
+		case int(p.row) >= end:
+			low = middle + 1
+		default:
+			return runs[middle*stride+1+int(p.col>>6)]>>(p.col&63)&1 != 0
+		}
+	}
+	return false
 }
 
 // Count is the number of addresses in s.
 func (sp Space) Count(s Set) int {
+	if s.box != 0 {
+		return sp.boxOf(s).count()
+	}
 	total := 0
-	for i := 0; i < len(s.runs); i += sp.words + 1 {
-		first, end := span(s.runs[i])
-		for _, w := range s.runs[i+1 : i+1+sp.words] {
+	for runs := s.runs(); len(runs) > 0; runs = runs[sp.words+1:] {
+		first, end := span(runs[0])
+		for _, w := range runs[1 : 1+sp.words] {
 			total += (end - first) * bits.OnesCount64(w)
 		}
 	}
@@ -100,9 +137,14 @@ func (sp Space) Count(s Set) int {
 // Members yields the addresses of s in ascending order.
 func (sp Space) Members(s Set) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for i := 0; i < len(s.runs); i += sp.words + 1 {
-			for row, end := span(s.runs[i]); row < end; row++ {
-				for k, w := range s.runs[i+1 : i+1+sp.words] {
+		runs := s.runs()
+		if s.box != 0 {
+			var room [3 * 9]uint64
+			runs = sp.appendRuns(room[:0], sp.boxOf(s))
+		}
+		for ; len(runs) > 0; runs = runs[sp.words+1:] {
+			for row, end := span(runs[0]); row < end; row++ {
+				for k, w := range runs[1 : 1+sp.words] {
 					for ; w != 0; w &= w - 1 {
 						if !yield(row*sp.width + k*64 + bits.TrailingZeros64(w)) {
 							return
@@ -127,7 +169,15 @@ func (sp Space) Last(s Set) int {
 	if s.Empty() {
 		return -1
 	}
-	run := s.runs[len(s.runs)-sp.words-1:]
+	if s.box != 0 {
+		b := sp.boxOf(s)
+		last := point{b.rows.end - 1, b.cols.end - 1}
+		if last == b.hole {
+			last.col--
+		}
+		return int(last.row)*sp.width + int(last.col)
+	}
+	run := s.runs()[len(s.runs())-sp.words-1:]
 	_, end := span(run[0])
 	for k := sp.words; k > 0; k-- {
 		if run[k] != 0 {
@@ -139,7 +189,15 @@ func (sp Space) Last(s Set) int {
 
 // Meets reports whether a and b share an address.
 func (sp Space) Meets(a, b Set) bool {
-	x, y, stride := a.runs, b.runs, sp.words+1
+	switch {
+	case a.box != 0 && b.box != 0:
+		return shared(sp.boxOf(a), sp.boxOf(b)) > 0
+	case a.box != 0:
+		return sp.meetsRuns(sp.boxOf(a), b.runs())
+	case b.box != 0:
+		return sp.meetsRuns(sp.boxOf(b), a.runs())
+	}
+	x, y, stride := a.runs(), b.runs(), sp.words+1
 	for len(x) > 0 && len(y) > 0 {
 		xFirst, xEnd := span(x[0])
 		yFirst, yEnd := span(y[0])

@@ -2,6 +2,7 @@ package addrset
 
 import (
 	"maps"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -13,7 +14,7 @@ func spaces() []Space {
 	return []Space{
 		NewSpace(1, nil), NewSpace(64, nil), NewSpace(65, nil), NewSpace(513, nil), NewSpace(2100, nil),
 		NewSpace(77, []int{11, 7}), NewSpace(603, []int{67, 9}), NewSpace(2197, []int{13, 13, 13}),
-		NewSpace(2100, []int{3, 700}), NewSpace(4098, []int{2049, 2}),
+		NewSpace(2100, []int{3, 700}), NewSpace(4098, []int{2049, 2}), {size: 200, width: 64, words: 1, colBits: -1},
 	}
 }
 
@@ -60,6 +61,9 @@ func mustHold(t *testing.T, sp Space, what string, s Set, want plain) {
 			bitmap[a/64] |= 1 << (a % 64)
 		}
 	}
+	if sp.Last(s) != slices.Max(append(sorted, -1)) || !sp.Fits(s) {
+		t.Fatalf("%+v: %s ends at %d, but is %v", sp, what, sp.Last(s), sorted)
+	}
 	if !s.Equal(sp.FromBitmap(bitmap)) {
 		t.Fatalf("%+v: %s differs from the same set made from a bitmap", sp, what)
 	}
@@ -90,6 +94,49 @@ func TestOperationsMatchMaps(t *testing.T) {
 			i := rng.IntN(len(sets))
 			x, inX = sets[i], want[i]
 		}
+	}
+}
+
+// Every pair of boxes in four rows and four columns, which lie across the end of a word.
+func TestBoxesMatchBits(t *testing.T) {
+	const side, width, offset = 4, 67, 62
+	sp := NewSpace(side*width, []int{width, side})
+	setOf := func(bitmap uint16) Set {
+		b := sp.Builder()
+		for k := range side * side {
+			if bitmap>>k&1 == 1 {
+				b.Add(k/side*width + offset + k%side)
+			}
+		}
+		return b.Set()
+	}
+	var all [1 << (side * side)]Set
+	var boxes []uint16
+	for bitmap := range len(all) {
+		all[bitmap] = setOf(uint16(bitmap))
+		if sp.Count(all[bitmap]) != bits.OnesCount(uint(bitmap)) {
+			t.Fatalf("%016b has %d members", bitmap, sp.Count(all[bitmap]))
+		}
+		if all[bitmap].box != 0 || bitmap%997 == 0 {
+			boxes = append(boxes, uint16(bitmap))
+		}
+	}
+	c := sp.Calc()
+	for _, x := range boxes {
+		mustHold(t, sp, "a box", all[x], filter(sp, func(a int) bool {
+			col := a%width - offset
+			return col >= 0 && col < side && x>>(a/width*side+col)&1 == 1
+		}))
+		for _, y := range boxes {
+			a, b := all[x], all[y]
+			sets := c.And(a, b).Equal(all[x&y]) && c.Or(a, b).Equal(all[x|y]) && c.Minus(a, b).Equal(all[x&^y])
+			if !sets || sp.Meets(a, b) != (x&y != 0) || c.Within(a, b) != (x&^y == 0) || a.Equal(b) != (x == y) {
+				t.Fatalf("%016b and %016b combine wrongly", x, y)
+			}
+		}
+	}
+	if len(boxes) < 400 {
+		t.Errorf("only %d boxes", len(boxes))
 	}
 }
 
@@ -140,7 +187,7 @@ func TestSharedResultsAreRight(t *testing.T) {
 			}
 		}
 	}
-	if x, y := c.Or(sp.One(1), sp.One(2)), c.Or(sp.One(2), sp.One(1)); &x.runs[0] != &y.runs[0] {
+	if x, y := c.Or(sp.One(1), sp.One(9)), c.Or(sp.One(9), sp.One(1)); x.list != y.list {
 		t.Error("equal results do not share their storage")
 	}
 }

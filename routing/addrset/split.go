@@ -108,7 +108,7 @@ func (s *Splitter) record(q question, first int) int {
 
 // Member asks whether the address is in mask.
 func (s *Splitter) Member(mask Set) bool {
-	q := question{'m', len(mask.runs)}
+	q := question{'m', Words(mask) + int(mask.box>>1)}
 	if answer, ok := s.replay(q); ok {
 		return answer != 0
 	}
