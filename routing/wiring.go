@@ -20,6 +20,10 @@ const (
 	MaxWeight    = 1_000_000 // and latency
 )
 
+// ErrTooManyChannels is the error for a network past MaxChannels.
+var ErrTooManyChannels = fmt.Errorf("the network has more than the limit of %d channels; "+
+	"use fewer VCs or a smaller network", MaxChannels)
+
 // The narrowest and the widest link, in flits a cycle.
 const (
 	MinWidth = 0.001
@@ -161,21 +165,12 @@ func (w *Wiring) wire(l int) Wire {
 func (n *Network) addLinks(wiring Wiring) error {
 	links := len(wiring.Wires) + len(wiring.Bare)
 	n.from, n.to = make([]Node, links), make([]Node, links)
-	n.firstChannel = make([]Channel, links+1)
 	for i := range links {
 		w := wiring.wire(i)
 		if !n.has(w.From) || !n.has(w.To) {
 			return fmt.Errorf("link %d joins routers %d and %d, but there are only %d", i, w.From, w.To, len(n.nodes))
 		}
-		if w.VCs < 0 || w.VCs > MaxVCs {
-			return fmt.Errorf("link %s->%s has %d VCs; a link takes 1 to %d", n.nodes[w.From], n.nodes[w.To],
-				w.VCs, MaxVCs)
-		}
 		n.from[i], n.to[i] = w.From, w.To
-		n.firstChannel[i+1] = n.firstChannel[i] + Channel(max(1, w.VCs))
-		if n.firstChannel[i+1] > MaxChannels {
-			return fmt.Errorf("the network has more than the limit of %d channels", MaxChannels)
-		}
 		if min(w.Weight, w.Latency) < Unusable || max(w.Weight, w.Latency) > MaxWeight {
 			return fmt.Errorf("link %s->%s has weight %d and latency %d; each must be from 1 to %d",
 				n.nodes[w.From], n.nodes[w.To], w.Weight, w.Latency, MaxWeight)
@@ -189,11 +184,8 @@ func (n *Network) addLinks(wiring Wiring) error {
 			n.bridges = n.bridges || w.Inner && w.From != w.To
 		}
 	}
-	n.channelLink = make([]Link, n.firstChannel[links])
-	for l := range links {
-		for c := n.firstChannel[l]; c < n.firstChannel[l+1]; c++ {
-			n.channelLink[c] = Link(l)
-		}
+	if err := n.addChannels(func(l Link) int { return wiring.wire(int(l)).VCs }); err != nil {
+		return err
 	}
 	n.out, n.in = newIndex[Link](len(n.nodes), n.from), newIndex[Link](len(n.nodes), n.to)
 	n.wired, n.ordered = n.out, true
@@ -201,6 +193,27 @@ func (n *Network) addLinks(wiring Wiring) error {
 		n.ordered = n.ordered && slices.IsSortedFunc(n.Out(v), func(a, b Link) int { return int(n.to[a] - n.to[b]) })
 	}
 	n.numberParallelLinks()
+	return nil
+}
+
+func (n *Network) addChannels(vcsOf func(Link) int) error {
+	first := make([]Channel, n.Links()+1)
+	for l := range Link(n.Links()) {
+		vcs := vcsOf(l)
+		if vcs < 0 || vcs > MaxVCs {
+			return fmt.Errorf("link %s->%s has %d VCs; a link takes 1 to %d", n.nodes[n.from[l]], n.nodes[n.to[l]],
+				vcs, MaxVCs)
+		}
+		if first[l+1] = first[l] + Channel(max(1, vcs)); first[l+1] > MaxChannels {
+			return ErrTooManyChannels
+		}
+	}
+	n.firstChannel, n.channelLink = first, make([]Link, first[n.Links()])
+	for l := range Link(n.Links()) {
+		for c := first[l]; c < first[l+1]; c++ {
+			n.channelLink[c] = l
+		}
+	}
 	return nil
 }
 
@@ -259,9 +272,21 @@ func (n *Network) Wiring() Wiring {
 	return w
 }
 
+// WithVCs is n with other numbers of VCs on its links. It shares all else with n.
+func (n *Network) WithVCs(vcs func(Link) int) (*Network, error) {
+	other := *n
+	if err := other.addChannels(vcs); err != nil {
+		return nil, err
+	}
+	if n.parts != nil { // each has the VCs of its own links
+		return NewNetwork(other.Wiring())
+	}
+	return &other, other.checkNames()
+}
+
 // Without is n with more links and routers failed. It shares with n what a failure cannot change.
 func (n *Network) Without(links []Link, routers []Node) (*Network, error) {
-	if n.grid != nil || n.parts != nil { // these are worked out from the failures too
+	if n.parts != nil { // these are worked out from the failures too
 		w := n.Wiring()
 		for _, l := range links {
 			w.Wires[l].Failed = true
@@ -274,7 +299,12 @@ func (n *Network) Without(links []Link, routers []Node) (*Network, error) {
 	for _, l := range links {
 		failed[l] = true
 	}
-	return &rest, rest.markFailed(failed, slices.Concat(n.failedRouters, routers))
+	err := rest.markFailed(failed, slices.Concat(n.failedRouters, routers))
+	if n.IntactGrid() && rest.HasFailures() {
+		rest.grid = new(*n.grid)
+		rest.grid.intact = false
+	}
+	return &rest, err
 }
 
 func (n *Network) addFailures(w Wiring) error {

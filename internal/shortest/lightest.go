@@ -30,7 +30,7 @@ type ByWeight struct {
 
 // Sets gives the addresses for each link of n.
 func (by ByWeight) Sets(ctx context.Context, n *routing.Network) ([]routing.Destinations, error) {
-	if err := fits(n.Links(), n.Addresses()); err != nil {
+	if err := Fits(n.Links(), n.Addresses()); err != nil {
 		return nil, err
 	}
 	backwards, weights := simple.NewWeightedDirectedGraph(0, math.Inf(1)), make([]float64, n.Links())

@@ -32,7 +32,7 @@ type Graph struct {
 // Shortest gives, for each edge of g, the addresses for which it starts a
 // shortest path from its first vertex to a vertex of arrival.
 func Shortest(ctx context.Context, space addrset.Space, g Graph) ([]routing.Destinations, error) {
-	if err := fits(len(g.Edges), space.Size()); err != nil {
+	if err := Fits(len(g.Edges), space.Size()); err != nil {
 		return nil, err
 	}
 	into := incoming(g)
@@ -61,7 +61,8 @@ func Shortest(ctx context.Context, space addrset.Space, g Graph) ([]routing.Dest
 	return sets, nil
 }
 
-func fits(edges, addresses int) error {
+// Fits refuses a search past MaxBits.
+func Fits(edges, addresses int) error {
 	if int64(edges)*int64(addresses) <= MaxBits {
 		return nil
 	}
@@ -71,6 +72,9 @@ func fits(edges, addresses int) error {
 
 // Nearer gives, for each link of n, the addresses for which it starts a shortest path over working links.
 func Nearer(ctx context.Context, n *routing.Network) ([]routing.Destinations, error) {
+	if err := Fits(n.Links(), n.Addresses()); err != nil {
+		return nil, err
+	}
 	edges := make([]Edge, n.Links())
 	for l := range routing.Link(n.Links()) {
 		// A failed link is left as a loop, which is on no shortest path.

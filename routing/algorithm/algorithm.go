@@ -88,6 +88,9 @@ func build(ctx context.Context, s *spec.Spec, net *routing.Network, vcs int) (pl
 	if vcs < 0 || vcs > routing.MaxVCs {
 		return plan{}, nil, fmt.Errorf("vcs is %d, but a link takes 1 to %d", vcs, routing.MaxVCs)
 	}
+	if int64(vcs)*int64(net.Links()) > routing.MaxChannels {
+		return plan{}, nil, routing.ErrTooManyChannels
+	}
 	fewest, most := net.VCRange()
 	p, err := builtins()[s.Index].build(ctx, request{s, net, cmp.Or(vcs, fewest)})
 	switch {
@@ -97,18 +100,16 @@ func build(ctx context.Context, s *spec.Spec, net *routing.Network, vcs int) (pl
 		return p, nil, err
 	case vcs > 0 && vcs < p.vcs && !p.shares:
 		return p, nil, fmt.Errorf("it needs %d VCs here, not %d; set vcs to %d or leave it out", p.vcs, vcs, p.vcs)
-	case p.tiers != nil && net.Tier(0) < 0:
-	case vcs == 0 && fewest >= p.vcs, vcs == fewest && vcs == most:
-		return p, net, nil
 	}
-	w := net.Wiring()
-	if p.tiers != nil {
+	if vcs == 0 && fewest < p.vcs || vcs > 0 && (vcs != fewest || vcs != most) {
+		given := net
+		net, err = given.WithVCs(func(l routing.Link) int { return cmp.Or(vcs, max(given.VCs(l), p.vcs)) })
+	}
+	if err == nil && p.tiers != nil && net.Tier(0) < 0 {
+		w := net.Wiring()
 		w.Tiers = p.tiers
+		net, err = routing.NewNetwork(w)
 	}
-	for l := range w.Wires {
-		w.Wires[l].VCs = cmp.Or(vcs, max(w.Wires[l].VCs, p.vcs))
-	}
-	net, err = routing.NewNetwork(w)
 	return p, net, err
 }
 

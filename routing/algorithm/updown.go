@@ -48,6 +48,9 @@ type legalPaths struct {
 }
 
 func upDown(ctx context.Context, r request) (plan, error) {
+	if err := shortest.Fits(r.net.Links(), r.net.Addresses()); err != nil {
+		return plan{}, err // before the tiers, which take longer
+	}
 	var tiers []int
 	if r.net.Tier(0) >= 0 {
 		tiers = slice.Map(slice.Range[routing.Node](r.net.Nodes()), r.net.Tier)

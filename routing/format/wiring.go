@@ -105,11 +105,7 @@ func WithVCs(n *routing.Network, vcs, needed int) (*routing.Network, error) {
 	if vcs == 0 || fewest == vcs && most == vcs {
 		return n, nil
 	}
-	w := n.Wiring()
-	for i := range w.Wires {
-		w.Wires[i].VCs = vcs
-	}
-	return routing.NewNetwork(w)
+	return n.WithVCs(func(routing.Link) int { return vcs })
 }
 
 // HasVC refuses a VC that link l lacks.

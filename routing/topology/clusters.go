@@ -54,7 +54,8 @@ func dragonflyPlus(s *spec.Spec) (w routing.Wiring, err error) {
 	most := times(spines, global)/links + 1
 	groups := s.Int("groups", most, 2, routing.MaxNodes)
 	wires := times(2, groups, leaves, spines) + times(groups, groups-1, links)
-	if err := fits(s, times(groups, leaves+spines), wires, times(groups, leaves, hosts)); err != nil {
+	w, err = sized(s, times(groups, leaves+spines), wires, times(groups, leaves, hosts))
+	if err != nil {
 		return w, err
 	}
 	if groups > most {
@@ -91,7 +92,8 @@ func rails(s *spec.Spec) (w routing.Wiring, err error) {
 	units, spines := s.Int("units", 1, 1, routing.MaxNodes), s.Int("spines", each, 0, routing.MaxNodes)
 	servers, leaves := times(units, each), times(units, gpus)
 	all := times(servers, gpus)
-	if err := fits(s, servers+all+leaves+spines, 4*all+times(2, leaves, spines), all); err != nil {
+	w, err = sized(s, servers+all+leaves+spines, 4*all+times(2, leaves, spines), all)
+	if err != nil {
 		return w, err
 	}
 	if all < 2 {

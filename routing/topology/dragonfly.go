@@ -18,13 +18,13 @@ func dragonflies() []builtin {
 }
 
 func dragonfly(s *spec.Spec) (routing.Wiring, error) {
-	var w routing.Wiring
 	size, hosts := s.Size("the number of routers in a group", 4, 1, routing.MaxNodes), hostCount(s)
 	global := s.Int("global", max(1, size/2), 1, routing.MaxNodes)
 	most := times(size, global) + 1
 	groups := s.Int("groups", most, 2, routing.MaxNodes)
 	routers := times(size, groups)
-	if err := fits(s, routers, times(routers, size-1)+times(groups, groups-1), times(routers, hosts)); err != nil {
+	w, err := sized(s, routers, times(routers, size-1)+times(groups, groups-1), times(routers, hosts))
+	if err != nil {
 		return w, err
 	}
 	if groups > most {

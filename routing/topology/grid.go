@@ -47,10 +47,11 @@ func grid(s *spec.Spec, kind routing.GridKind, sides []int, byCoordinates bool) 
 	for dim, side := range sides {
 		links = times(links + times(routers/side, linksOfLine(g, dim)))
 	}
-	if err := fits(s, routers, links, routers); err != nil {
+	w, err := sized(s, routers, links, routers)
+	if err != nil {
 		return routing.Wiring{}, err
 	}
-	w := routing.Wiring{Grid: g, Bare: make([][2]routing.Node, 0, links)}
+	w.Grid = g
 	if byCoordinates {
 		w.Nodes = coordinateNames(routers, sides)
 	} else {
@@ -58,16 +59,15 @@ func grid(s *spec.Spec, kind routing.GridKind, sides []int, byCoordinates bool) 
 	}
 	var line []int
 	for v := range routers {
-		first, stride := len(w.Bare), 1
+		stride := 1
 		for dim, side := range sides {
 			here := v / stride % side
 			line = neighbours(line[:0], g, dim, here)
 			for _, there := range line {
-				w.Bare = append(w.Bare, [2]routing.Node{routing.Node(v), routing.Node(v + (there-here)*stride)})
+				addLink(&w, v, v+(there-here)*stride)
 			}
 			stride *= side
 		}
-		slices.SortFunc(w.Bare[first:], func(a, b [2]routing.Node) int { return int(a[1] - b[1]) })
 	}
 	return w, nil
 }

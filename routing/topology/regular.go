@@ -26,7 +26,8 @@ func regularGraphs() []builtin {
 }
 
 // chords lists once each pair of routers that lie one of steps apart on a circle.
-func chords(routers int, steps []int) (pairs [][2]int) {
+func chords(routers int, steps []int) [][2]int {
+	pairs := make([][2]int, 0, routers*len(steps))
 	for _, step := range steps {
 		for v := range chordCount(routers, step) {
 			pairs = append(pairs, [2]int{v, (v + step) % routers})
@@ -53,10 +54,11 @@ func circulant(s *spec.Spec) (routing.Wiring, error) {
 	for _, step := range steps {
 		links = times(links + 2*chordCount(routers, step))
 	}
-	if err := fits(s, routers, links, routers); err != nil {
+	w, err := sized(s, routers, links, routers)
+	if err != nil {
 		return routing.Wiring{}, err
 	}
-	w := routing.Wiring{Nodes: numbered("", routers)}
+	w.Nodes = numbered("", routers)
 	for _, pair := range chords(routers, steps) {
 		join(&w, pair[0], pair[1])
 	}
@@ -69,7 +71,8 @@ func circulant(s *spec.Spec) (routing.Wiring, error) {
 func random(s *spec.Spec) (routing.Wiring, error) {
 	routers := s.Size("the number of routers", 16, 3, routing.MaxNodes)
 	degree, seed := s.Int("degree", min(4, routers-1), 2, routers-1), s.Int("seed", 1, 0, math.MaxInt)
-	if err := fits(s, routers, times(routers, degree), routers); err != nil {
+	w, err := sized(s, routers, times(routers, degree), routers)
+	if err != nil {
 		return routing.Wiring{}, err
 	}
 	// Mixing the links of a graph that no routing could take would only delay its refusal.
@@ -87,7 +90,8 @@ func random(s *spec.Spec) (routing.Wiring, error) {
 	}
 	pairs, dice := chords(routers, steps), rand.New(rand.NewPCG(uint64(seed), 0))
 	swapEnds(pairs, routers, dice)
-	w, number := routing.Wiring{Nodes: numbered("", routers)}, dice.Perm(routers)
+	w.Nodes = numbered("", routers)
+	number := dice.Perm(routers)
 	for _, pair := range pairs {
 		join(&w, number[pair[0]], number[pair[1]])
 	}

@@ -4,7 +4,6 @@
 package topology
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -62,9 +61,33 @@ func New(text string) (*routing.Network, error) {
 	}
 	w.Name = strings.TrimSpace(text)
 	if s.Index < len(direct()) {
-		slices.SortFunc(w.Wires, func(a, b routing.Wire) int { return cmp.Or(int(a.From-b.From), int(a.To-b.To)) })
+		sortLinks(&w)
 	}
 	return routing.NewNetwork(w)
+}
+
+// sortLinks orders links by the routers that they leave, with a counting sort, and then by those that they enter.
+func sortLinks(w *routing.Wiring) {
+	next := make([]int32, len(w.Nodes)+1) // the place of each router's next link
+	for _, l := range w.Bare {
+		next[l[0]+1]++
+	}
+	for v := range w.Nodes {
+		next[v+1] += next[v]
+	}
+	entered := make([]routing.Node, len(w.Bare))
+	for _, l := range w.Bare {
+		entered[next[l[0]]] = l[1]
+		next[l[0]]++
+	}
+	w.Bare = w.Bare[:0]
+	for v := range w.Nodes {
+		own := entered[len(w.Bare):next[v]]
+		slices.Sort(own)
+		for _, to := range own {
+			addLink(w, v, int(to))
+		}
+	}
 }
 
 // times multiplies counts. It stops at a number above every limit, and so cannot overflow.
@@ -92,13 +115,26 @@ func fits(s *spec.Spec, routers, links, endpoints int) error {
 	return nil
 }
 
+// sized is an empty wiring with room for a network, if that fits.
+func sized(s *spec.Spec, routers, links, endpoints int) (routing.Wiring, error) {
+	if err := fits(s, routers, links, endpoints); err != nil {
+		return routing.Wiring{}, err
+	}
+	return routing.Wiring{Bare: make([][2]routing.Node, 0, links)}, nil
+}
+
 func numbered(prefix string, count int) []string {
 	return slice.Make(count, func(i int) string { return prefix + strconv.Itoa(i) })
 }
 
-func wire(a, b int) routing.Wire { return routing.Wire{From: routing.Node(a), To: routing.Node(b)} }
+func addLink(w *routing.Wiring, a, b int) {
+	w.Bare = append(w.Bare, [2]routing.Node{routing.Node(a), routing.Node(b)})
+}
 
-func join(w *routing.Wiring, a, b int) { w.Wires = append(w.Wires, wire(a, b), wire(b, a)) }
+func join(w *routing.Wiring, a, b int) {
+	addLink(w, a, b)
+	addLink(w, b, a)
+}
 
 func hostsOption(where string) spec.Option {
 	return spec.Option{Name: "hosts", Values: "N", Summary: "endpoints on each " + where + " (default 1)"}

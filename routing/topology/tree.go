@@ -31,7 +31,8 @@ func tiered(s *spec.Spec, widths []int, cables int) (w routing.Wiring, first []i
 	for _, width := range widths {
 		first, routers = append(first, routers), times(routers+width)
 	}
-	if err := fits(s, routers, times(2, cables), times(widths[0], hosts)); err != nil {
+	w, err = sized(s, routers, times(2, cables), times(widths[0], hosts))
+	if err != nil {
 		return w, nil, err
 	}
 	for tier, width := range widths {
