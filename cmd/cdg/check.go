@@ -79,6 +79,7 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 		c.Designs = []string{subnet}
 	}
 	r := &checkRun{checkCommand: c, con: con, report: report.NewCheck()}
+	r.list.Disk = &con.disk
 	for _, arg := range c.Designs {
 		if err := r.list.Add(arg); err != nil {
 			r.fail(arg, err)

@@ -66,7 +66,7 @@ func (s subject) with(name string, values ...string) subject {
 
 // describe gives the design file that says the same as s, and keeps the outputs off the files that it names.
 func (s subject) describe(con *console) (*designfile.File, error) {
-	file, err := design.Describe(s.arg, design.Settings{Keys: s.flags})
+	file, err := design.Describe(s.arg, design.Settings{Keys: s.flags, Disk: &con.disk})
 	if err == nil && s.withMulticast && !design.HasSubnetTables(file) {
 		err = errors.New("--with-multicast cannot apply: it is for the tables of an InfiniBand fabric; " +
 			"name a method with --multicast, such as tree")

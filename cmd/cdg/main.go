@@ -45,6 +45,7 @@ type console struct {
 	stdout, stderr io.Writer
 	colour         bool
 	meter          *meter
+	disk           files.Disk
 	files          files.Plan
 	networks       []*routing.Network // those that the report may name
 }

@@ -28,7 +28,7 @@ Exit codes: 0 written, 2 bad input or usage.`
 
 func (c *netlistCommand) Run(ctx context.Context, con *console) error {
 	s := c.Design.on(c.Arg)
-	file, err := design.Describe(s.arg, design.Settings{Keys: s.flags})
+	file, err := design.Describe(s.arg, design.Settings{Keys: s.flags, Disk: &con.disk})
 	if err != nil {
 		return err
 	}

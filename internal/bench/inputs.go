@@ -59,7 +59,7 @@ routing:
 
 func copyExample(name string) func(dir string) error {
 	return func(dir string) error {
-		return new(files.Plan).Write(files.Copy(filepath.Join("docs", "examples", name),
+		return new(files.Plan).Write(new(files.Disk).Copy(filepath.Join("docs", "examples", name),
 			filepath.Join(dir, filepath.Base(name))))
 	}
 }

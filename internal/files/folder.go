@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,7 +13,20 @@ import (
 )
 
 // This file has a tar archive read as its folder: "night.tgz/opensm.conf" is a path like any other.
-// Readers get that by using Stat, ReadDir and Open from here, and not from package os.
+// Readers get that by using a Disk, and not package os.
+
+// Disk reads files and folders. It keeps the last few archives unpacked, since telling the format of a folder
+// opens each of its files many times; a nil Disk keeps none. It is safe for concurrent use.
+type Disk struct {
+	mu   sync.Mutex
+	held []heldArchive
+}
+
+type heldArchive struct {
+	file fs.FileInfo
+	root *member
+	err  error
+}
 
 // IsArchive reports whether path is a tar archive on disk. It goes by the name.
 func IsArchive(path string) bool {
@@ -42,12 +56,12 @@ func onDisk(path string) string {
 }
 
 // memberAt is nil, with no error, for a path that leads through no archive.
-func memberAt(path string) (*member, error) {
+func (d *Disk) memberAt(path string) (*member, error) {
 	archive, within := splitArchive(path)
 	if archive == "" {
 		return nil, nil
 	}
-	root, err := recent.unpacked(archive)
+	root, err := d.unpacked(archive)
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
@@ -58,8 +72,8 @@ func memberAt(path string) (*member, error) {
 }
 
 // Stat is [os.Stat], for which an archive is a folder.
-func Stat(path string) (fs.FileInfo, error) {
-	switch m, err := memberAt(path); {
+func (d *Disk) Stat(path string) (fs.FileInfo, error) {
+	switch m, err := d.memberAt(path); {
 	case err != nil:
 		return nil, err
 	case m != nil:
@@ -69,8 +83,8 @@ func Stat(path string) (fs.FileInfo, error) {
 }
 
 // ReadDir is [os.ReadDir], for an archive too. An archive in a folder is listed as a file.
-func ReadDir(path string) ([]fs.DirEntry, error) {
-	switch m, err := memberAt(path); {
+func (d *Disk) ReadDir(path string) ([]fs.DirEntry, error) {
+	switch m, err := d.memberAt(path); {
 	case err != nil:
 		return nil, err
 	case m != nil:
@@ -80,24 +94,25 @@ func ReadDir(path string) ([]fs.DirEntry, error) {
 }
 
 // IsFolder reports whether path is a folder, or an archive that can be read as one.
-func IsFolder(path string) bool {
-	info, err := Stat(path)
+func (d *Disk) IsFolder(path string) bool {
+	info, err := d.Stat(path)
 	return err == nil && info.IsDir()
 }
 
 // Same reports whether two paths lead to one file or folder.
-func Same(a, b string) bool {
-	first, errA := Stat(a)
-	second, errB := Stat(b)
+func (d *Disk) Same(a, b string) bool {
+	d = cmp.Or(d, new(Disk)) // two paths into an archive must meet the same members
+	first, errA := d.Stat(a)
+	second, errB := d.Stat(b)
 	return errA == nil && errB == nil && (first == second || os.SameFile(first, second))
 }
 
 // openRaw gives the bytes of a file, which may be an archive or lie in one.
-func openRaw(path string) (io.ReadCloser, error) {
+func (d *Disk) openRaw(path string) (io.ReadCloser, error) {
 	if IsArchive(path) {
 		return os.Open(path)
 	}
-	switch m, err := memberAt(path); {
+	switch m, err := d.memberAt(path); {
 	case err != nil:
 		return nil, err
 	case m == nil:
@@ -109,39 +124,28 @@ func openRaw(path string) (io.ReadCloser, error) {
 	}
 }
 
-// shelf keeps the last few archives, since telling the format of a folder opens each of its files many times.
-type shelf struct {
-	mu   sync.Mutex
-	held []shelved
-}
-
-type shelved struct {
-	file fs.FileInfo
-	root *member
-	err  error
-}
-
-var recent shelf //nolint:gochecknoglobals // a cache of the disk, which changes no result
-
-func (s *shelf) unpacked(path string) (*member, error) {
+func (d *Disk) unpacked(path string) (*member, error) {
+	if d == nil {
+		d = new(Disk)
+	}
 	const most = 3 // a design, its baseline and the design that it changes from
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, a := range s.held {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, a := range d.held {
 		if os.SameFile(a.file, info) && a.file.Size() == info.Size() && a.file.ModTime().Equal(info.ModTime()) {
 			return a.root, a.err
 		}
 	}
-	f, err := Open(path)
+	f, err := d.Open(path)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
 	defer f.Close()
 	root, err := readTar(f, maxArchiveBytes)
-	s.held = slices.Insert(s.held[:min(len(s.held), most-1)], 0, shelved{info, root, err})
+	d.held = slices.Insert(d.held[:min(len(d.held), most-1)], 0, heldArchive{info, root, err})
 	return root, err
 }

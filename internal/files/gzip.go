@@ -34,8 +34,8 @@ type Opened struct {
 }
 
 // Open opens a file that may be compressed, whatever its name.
-func Open(path string) (*Opened, error) {
-	raw, err := openRaw(path)
+func (d *Disk) Open(path string) (*Opened, error) {
+	raw, err := d.openRaw(path)
 	if err != nil {
 		return nil, Unreadable(path, err)
 	}
@@ -53,8 +53,8 @@ func Open(path string) (*Opened, error) {
 func (f *Opened) Close() { _ = f.raw.Close() }
 
 // Head is up to size bytes of the decoded start of a file, to tell its kind by. It is short if reading fails.
-func Head(path string, size int64) []byte {
-	f, err := Open(path)
+func (d *Disk) Head(path string, size int64) []byte {
+	f, err := d.Open(path)
 	if err != nil {
 		return nil
 	}
@@ -64,11 +64,11 @@ func Head(path string, size int64) []byte {
 }
 
 // CheckArchive gives the fault, if any, that keeps the start of a compressed file from being read.
-func CheckArchive(path string) error {
+func (d *Disk) CheckArchive(path string) error {
 	if Unpacked(path) == path {
 		return nil
 	}
-	f, err := Open(path)
+	f, err := d.Open(path)
 	if err != nil {
 		return err
 	}

@@ -87,14 +87,17 @@ func Decode(r io.Reader) io.Reader {
 }
 
 // ReadFile returns the decoded text of a file that has at most limit bytes once it is unpacked.
-func ReadFile(path string, limit int64) ([]byte, error) {
-	f, err := openRaw(path)
+func (d *Disk) ReadFile(path string, limit int64) ([]byte, error) {
+	f, err := d.openRaw(path)
 	if err != nil {
 		return nil, Unreadable(path, err)
 	}
 	defer func() { _ = f.Close() }()
 	return ReadAll(path, f, limit)
 }
+
+// ReadFile is [Disk.ReadFile] for a file that is read on its own.
+func ReadFile(path string, limit int64) ([]byte, error) { return new(Disk).ReadFile(path, limit) }
 
 // ReadAll is ReadFile for an open stream, which errors call name.
 func ReadAll(name string, r io.Reader, limit int64) ([]byte, error) {

@@ -24,9 +24,9 @@ type Output struct {
 }
 
 // Copy is the output that writes the bytes of the file at source to path.
-func Copy(source, path string) Output {
+func (d *Disk) Copy(source, path string) Output {
 	return Output{path, func(w io.Writer) error {
-		in, err := openRaw(source)
+		in, err := d.openRaw(source)
 		if err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ func digest(path string) string {
 		return ""
 	}
 	hash := sha256.New()
-	if Copy(path, "").Write(hash) != nil {
+	if new(Disk).Copy(path, "").Write(hash) != nil {
 		return ""
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))

@@ -46,15 +46,16 @@ func TestAnArchiveIsItsInnermostFolder(t *testing.T) {
 	if err := errors.Join(err, w.Close(), os.WriteFile(path, packed.Bytes(), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	if entries, err := ReadDir(path); len(entries) != 3 || !IsFolder(filepath.Join(path, "sub")) {
+	var disk Disk
+	if entries, err := disk.ReadDir(path); len(entries) != 3 || !disk.IsFolder(filepath.Join(path, "sub")) {
 		t.Errorf("the folder has %v, %v", entries, err)
 	}
 	for name, want := range map[string]string{"a": "./var/dumps/a", "sub/b": "/var/dumps/sub/b", "c": "./var/dumps/a"} {
-		if got, err := ReadFile(filepath.Join(path, name), 100); string(got) != want {
+		if got, err := disk.ReadFile(filepath.Join(path, name), 100); string(got) != want {
 			t.Errorf("%s holds %q, %v", name, got, err)
 		}
 	}
-	if _, err := Stat(filepath.Join(path, "a", "b")); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := disk.Stat(filepath.Join(path, "a", "b")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a file below a file: %v", err)
 	}
 }
@@ -92,4 +93,18 @@ func FuzzTar(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestOnlyItsOwnDiskKeepsAnArchive(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "night.tar")
+	if err := os.WriteFile(path, nightArchive(t), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var own, other Disk
+	first, _ := own.Stat(path)
+	again, _ := own.Stat(path)
+	apart, err := other.Stat(path)
+	if err != nil || first != again || first == apart {
+		t.Errorf("unpacked once for one disk: %v; anew for another: %v; %v", first == again, first != apart, err)
+	}
 }

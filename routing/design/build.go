@@ -153,7 +153,7 @@ func (b *builder) settings(context.Context) error {
 		return f.At(f.VNets.Line, errors.New("vnets cannot apply: it is for a configuration of gem5"))
 	case !routes.Is(format.Routing):
 		const cause = "routing %s is not a table (.csv, .tsv), a path list (.paths) or a script (.star)"
-		return cmp.Or(refuseForeign(f.Routing.Value), f.At(f.Routing.Line, fmt.Errorf(cause, f.Routing.Value)))
+		return cmp.Or(refuseForeign(b.f.Disk, f.Routing.Value), f.At(f.Routing.Line, fmt.Errorf(cause, f.Routing.Value)))
 	case !routes.Is(format.Design) && !f.Topology.Given():
 		const cause = "routing %s needs a topology; add a line such as \"topology: mesh:4x4\""
 		return f.At(f.Routing.Line, whole(f, fmt.Errorf(cause, f.Routing.Value)))

@@ -28,9 +28,9 @@ import (
 const Stdin = format.Stdin
 
 // resolve tells a path, which starts from dir and must exist, from a spec with one of the given names.
-func resolve(text designfile.Text, dir string, specs []string) (designfile.Ref, error) {
+func resolve(disk *files.Disk, text designfile.Text, dir string, specs []string) (designfile.Ref, error) {
 	path := files.Join(dir, text.Value)
-	info, err := files.Stat(path)
+	info, err := disk.Stat(path)
 	name, _, hasArgs := strings.Cut(text.Value, ":")
 	ext := strings.TrimPrefix(filepath.Ext(text.Value), ".")
 	looksLikePath := strings.ContainsAny(text.Value, `/\`) || !hasArgs && strings.ContainsFunc(ext, unicode.IsLetter)
@@ -38,12 +38,12 @@ func resolve(text designfile.Text, dir string, specs []string) (designfile.Ref, 
 	isSpec := (!hasFormat || hasArgs && err != nil) && slices.Contains(specs, strings.ToLower(name))
 	switch {
 	case text.Value == "", text.Value == Stdin:
-	case isSpec && (hasArgs || err != nil || !info.IsDir() || heldIn(path) == 0):
+	case isSpec && (hasArgs || err != nil || !info.IsDir() || heldIn(disk, path) == 0):
 	case err == nil:
-		return designfile.Ref{Text: designfile.Text{Value: path, Line: text.Line}, IsPath: true}, nil
+		return designfile.Ref{Text: designfile.Text{Value: path, Line: text.Line}, IsPath: true, Disk: disk}, nil
 	case !looksLikePath && !hasFormat:
 	case errors.Is(err, fs.ErrNotExist):
-		return designfile.Ref{}, fmt.Errorf("%s: the file does not exist%s", path, similarFile(path))
+		return designfile.Ref{}, fmt.Errorf("%s: the file does not exist%s", path, similarFile(disk, path))
 	default:
 		return designfile.Ref{}, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
@@ -52,9 +52,9 @@ func resolve(text designfile.Text, dir string, specs []string) (designfile.Ref, 
 }
 
 // similarFile suggests the file beside path that it may be a slip for.
-func similarFile(path string) string {
+func similarFile(disk *files.Disk, path string) string {
 	dir, name := filepath.Split(path)
-	entries, _ := files.ReadDir(dir + ".") // an unreadable folder only costs the hint
+	entries, _ := disk.ReadDir(dir + ".") // an unreadable folder only costs the hint
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name()
@@ -81,23 +81,25 @@ func Describe(arg string, s Settings) (*designfile.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	disk := cmp.Or(s.Disk, new(files.Disk))
 	if subnet := flags.Get("subnet"); subnet != "" && (arg == "" || arg == subnet) {
-		return complete(subnet, &designfile.File{}, flags)
+		return complete(subnet, &designfile.File{Disk: disk}, flags)
 	}
 	if strings.TrimSpace(arg) == "" {
 		return nil, ErrUnnamed
 	}
-	f, err := restate(arg, flags)
+	f, err := restate(disk, arg, flags)
 	if err != nil {
-		return nil, cmp.Or(refuseForeign(arg), err)
+		return nil, cmp.Or(refuseForeign(disk, arg), err)
 	}
+	f.Disk = disk
 	return complete(arg, f, flags)
 }
 
 // restate gives the design file that says what arg does.
-func restate(arg string, flags designfile.Flags) (*designfile.File, error) {
+func restate(disk *files.Disk, arg string, flags designfile.Flags) (*designfile.File, error) {
 	topologies := specNames(topology.List())
-	ref, err := resolve(designfile.Text{Value: arg}, "", topologies)
+	ref, err := resolve(disk, designfile.Text{Value: arg}, "", topologies)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +109,7 @@ func restate(arg string, flags designfile.Flags) (*designfile.File, error) {
 	case kind.Name == builtInSpec:
 		if !strings.Contains(arg, ":") && text.Closest(arg, topologies) == "" {
 			const cause = "%s: the file does not exist%s, nor is it a topology (%s)"
-			return nil, fmt.Errorf(cause, arg, similarFile(arg), text.Hint(arg, topologies))
+			return nil, fmt.Errorf(cause, arg, similarFile(disk, arg), text.Hint(arg, topologies))
 		}
 		f.Topology.Ref, f.Routing.Value = ref, "minimal"
 	case kind.Name == infiniBand && isFolder(ref):
@@ -129,7 +131,7 @@ func restate(arg string, flags designfile.Flags) (*designfile.File, error) {
 		return refuse("a " + kind.Name + " is a routing, and needs a topology; " +
 			"name one as the design, as in mesh:4x4 --routing " + arg)
 	default:
-		if err := files.CheckArchive(ref.Value); err != nil {
+		if err := disk.CheckArchive(ref.Value); err != nil {
 			return nil, err
 		}
 		if slices.Contains([]string{".xz", ".bz2", ".zst", ".zip"}, files.Ext(ref.Value)) {
@@ -143,7 +145,7 @@ func restate(arg string, flags designfile.Flags) (*designfile.File, error) {
 
 // readDefaults gives the keys of a file that is a whole design.
 func readDefaults(kind format.Format, ref designfile.Ref, flags designfile.Flags) (*designfile.File, error) {
-	reader := builder{f: new(designfile.File)}
+	reader := builder{f: &designfile.File{Disk: ref.Disk}}
 	reader.f.Override(flags)
 	p, err := kind.Read(context.Background(), reader.input(ref.Value, format.Design))
 	if err != nil {
@@ -192,7 +194,7 @@ func override(f *designfile.File, flags designfile.Flags) {
 	}
 	if routes := flags.Get("routing"); routes != "" {
 		f.Dumps.DropTables()
-		if _, err := files.Stat(routes); err != nil { // the key stays with other tables of the subnet
+		if _, err := f.Disk.Stat(routes); err != nil { // the key stays with other tables of the subnet
 			f.Dumps.Adaptive = designfile.Text{}
 		}
 		if routes != Stdin && !formatNamed(routes).Takes("match") {
@@ -268,7 +270,7 @@ func resolveAll(f *designfile.File) error {
 		if p.ref.Module != nil {
 			continue
 		}
-		resolved, err := resolve(p.ref.Text, f.Dir(p.ref.Line), p.specs)
+		resolved, err := resolve(f.Disk, p.ref.Text, f.Dir(p.ref.Line), p.specs)
 		if err != nil {
 			return f.At(p.ref.Line, err)
 		}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"reflect"
 
+	"github.com/cdg/cdg/internal/files"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/multistage"
@@ -33,6 +34,8 @@ type Settings struct {
 	Jobs           string   // the jobs of its partitions that run, with commas between them
 	Bubble         *bool
 	Stdin          io.Reader // holds the table called "-"
+	// Disk, if set, is shared with other designs, so that they unpack an archive once.
+	Disk *files.Disk
 
 	// These name the dumps of an InfiniBand subnet, and win over those in its folder.
 	Subnet, Tables, Multicast, PathSLs, SL2VL string

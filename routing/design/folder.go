@@ -1,6 +1,7 @@
 package design
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -22,6 +23,9 @@ type Listing struct {
 	// Others is the rest of a folder that might be part of a design, and its linked folders.
 	Others []string
 
+	// Disk reads the folders. If it is nil, Add makes one.
+	Disk *files.Disk
+
 	seen map[string]bool
 }
 
@@ -30,8 +34,9 @@ type Listing struct {
 func (l *Listing) Add(arg string) error {
 	if l.seen == nil {
 		l.seen, l.Within = map[string]bool{}, map[string]string{}
+		l.Disk = cmp.Or(l.Disk, new(files.Disk))
 	}
-	designs, others, err := expand(arg)
+	designs, others, err := expand(l.Disk, arg)
 	l.Others = append(l.Others, others...)
 	for _, path := range designs {
 		if l.seen[entryOf(path)] {
@@ -55,18 +60,18 @@ func (l *Listing) Unread(inputs []string) []string {
 	return slices.DeleteFunc(slices.Clone(l.Others), func(path string) bool { return read[physical(path)] })
 }
 
-func expand(arg string) (designs, others []string, err error) {
-	if !files.IsFolder(arg) || arg == Stdin {
+func expand(disk *files.Disk, arg string) (designs, others []string, err error) {
+	if !disk.IsFolder(arg) || arg == Stdin {
 		return []string{arg}, nil, nil
 	}
-	found, err := walk(arg)
+	found, err := walk(disk, arg)
 	designs = found.with(always)
 	// A dump beside design files may be just their topology.
-	if held := heldIn(arg); held == format.Topology|format.Routing || held != 0 && designs == nil {
+	if held := heldIn(disk, arg); held == format.Topology|format.Routing || held != 0 && designs == nil {
 		return []string{arg}, slices.Concat(designs, found.with(unnamed)), nil
 	}
-	found.openArchives()
-	found.settle()
+	found.openArchives(disk)
+	found.settle(disk)
 	designs, others = found.with(always), found.with(part)
 	if err != nil || designs != nil {
 		return designs, others, err
@@ -96,9 +101,9 @@ func (all folderEntries) with(s standing) (paths []string) {
 }
 
 // openArchives makes a design of each archive that is one. The folder of a subnet never pays for this.
-func (all folderEntries) openArchives() {
+func (all folderEntries) openArchives(disk *files.Disk) {
 	for i, entry := range all {
-		if files.IsArchive(entry.path) && heldIn(entry.path) == format.Topology|format.Routing {
+		if files.IsArchive(entry.path) && heldIn(disk, entry.path) == format.Topology|format.Routing {
 			all[i].standing = unnamed
 		}
 	}
@@ -106,16 +111,16 @@ func (all folderEntries) openArchives() {
 
 // settle makes a part of each entry that another design names, and a design of the rest.
 // A folder of dumps is named if all of them are.
-func (all folderEntries) settle() {
+func (all folderEntries) settle(disk *files.Disk) {
 	if all.with(unnamed) == nil {
 		return
 	}
 	named := map[string]bool{}
 	for _, entry := range all {
-		if entry.standing != always && (entry.standing != unnamed || !formatAt(entry.path).Includes) {
+		if entry.standing != always && (entry.standing != unnamed || !formatAt(disk, entry.path).Includes) {
 			continue
 		}
-		for _, path := range partsOf(entry.path) {
+		for _, path := range partsOf(disk, entry.path) {
 			if path = physical(path); path != physical(entry.path) {
 				named[path] = true
 			}
@@ -125,7 +130,7 @@ func (all folderEntries) settle() {
 	for i, entry := range all {
 		switch {
 		case entry.standing != unnamed:
-		case slices.ContainsFunc(Inputs(entry.path, nil), unused):
+		case slices.ContainsFunc(existing(disk, []string{entry.path}), unused):
 			all[i].standing = always
 		default:
 			all[i].standing = part
@@ -152,13 +157,13 @@ func entryOf(path string) string {
 
 // IsFolderOfDesigns reports whether arg is a folder, and no subnet's. It may be empty.
 func IsFolderOfDesigns(arg string) bool {
-	designs, _, _ := expand(arg)
+	designs, _, _ := expand(new(files.Disk), arg)
 	return !slices.Equal(designs, []string{arg})
 }
 
 // walk goes on past a folder that it cannot read.
-func walk(dir string) (found folderEntries, err error) {
-	entries, err := files.ReadDir(dir)
+func walk(disk *files.Disk, dir string) (found folderEntries, err error) {
+	entries, err := disk.ReadDir(dir)
 	if err != nil {
 		return nil, files.At(dir, 0, errors.Unwrap(err))
 	}
@@ -169,26 +174,26 @@ func walk(dir string) (found folderEntries, err error) {
 		switch path := files.Join(dir, entry.Name()); {
 		case strings.HasPrefix(entry.Name(), "."):
 		case entry.IsDir():
-			below, fault := walk(path)
-			found, err = append(found, below.under(path)...), errors.Join(err, fault)
-		case files.IsArchive(path), entry.Type()&fs.ModeSymlink != 0 && files.IsFolder(path):
+			below, fault := walk(disk, path)
+			found, err = append(found, below.under(disk, path)...), errors.Join(err, fault)
+		case files.IsArchive(path), entry.Type()&fs.ModeSymlink != 0 && disk.IsFolder(path):
 			found = append(found, folderEntry{path, part})
 		default:
-			found = append(found, folderEntry{path, standingOf(path)})
+			found = append(found, folderEntry{path, standingOf(disk, path)})
 		}
 	}
 	return found, err
 }
 
 // under puts their folder before the entries if it is a design itself. Its own files are then just its parts.
-func (all folderEntries) under(dir string) folderEntries {
-	kind := formatOfFolder(dir)
-	whole := kind.Holds(dir) == format.Topology|format.Routing
+func (all folderEntries) under(disk *files.Disk, dir string) folderEntries {
+	kind := formatOfFolder(disk, dir)
+	whole := kind.Holds(disk, dir) == format.Topology|format.Routing
 	if !whole && !kind.ImpliesNetwork() {
 		return all
 	}
 	if whole {
-		own := kind.Files(dir)
+		own := kind.Files(disk, dir)
 		all = slices.DeleteFunc(all, func(e folderEntry) bool {
 			return e.standing == unnamed && slices.Contains(own, filepath.Clean(e.path))
 		})
@@ -199,13 +204,14 @@ func (all folderEntries) under(dir string) folderEntries {
 // Inputs is the files that arg and its description name, which no output may
 // replace even if the design cannot be built. f is nil if Describe gave none.
 func Inputs(arg string, f *designfile.File) []string {
-	names := []string{arg}
+	names, disk := []string{arg}, new(files.Disk)
 	if f != nil {
+		disk = cmp.Or(f.Disk, disk)
 		for _, ref := range f.Refs() {
 			names = append(names, ref.Value)
 		}
 	}
-	return existing(names)
+	return existing(disk, names)
 }
 
 // Replaced is the files that f named before flags replaced them. They are still a part of the design.
@@ -213,17 +219,17 @@ func Replaced(f *designfile.File) []string {
 	if f == nil {
 		return nil
 	}
-	return existing(f.Replaced)
+	return existing(f.Disk, f.Replaced)
 }
 
 // existing gives the files among names, and for a folder those that its format reads.
-func existing(names []string) (paths []string) {
+func existing(disk *files.Disk, names []string) (paths []string) {
 	for _, name := range names {
 		if files.IsArchive(name) {
 			paths = append(paths, name) // even if it is damaged
 		}
-		if info, err := files.Stat(name); err == nil && info.IsDir() {
-			paths = append(paths, formatOfFolder(name).Files(name)...)
+		if info, err := disk.Stat(name); err == nil && info.IsDir() {
+			paths = append(paths, formatOfFolder(disk, name).Files(disk, name)...)
 		} else if err == nil {
 			paths = append(paths, name)
 		}

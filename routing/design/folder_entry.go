@@ -24,13 +24,13 @@ const (
 )
 
 // standingOf goes by the content where an extension is shared with other files, such as reports and logs.
-func standingOf(path string) standing {
+func standingOf(disk *files.Disk, path string) standing {
 	named := formatNamed(path)
-	if named.Name == designFile && files.Ext(path) != ".json" && formatAt(path).Alone == nil {
+	if named.Name == designFile && files.Ext(path) != ".json" && formatAt(disk, path).Alone == nil {
 		return always
 	}
-	if info, err := files.Stat(path); err == nil && info.Mode().IsRegular() {
-		head := files.Head(path, format.HeadBytes)
+	if info, err := disk.Stat(path); err == nil && info.Mode().IsRegular() {
+		head := disk.Head(path, format.HeadBytes)
 		alone := func(f format.Format) bool {
 			return f.Alone != nil && (hasExt(f, path) || f.Exts == nil && named.Name == "") && f.Alone(path, head)
 		}
@@ -72,19 +72,19 @@ func startsDesign(start []byte) bool {
 }
 
 // partsOf is the files and folders that the design at path names. A design that cannot be read names none.
-func partsOf(path string) []string {
-	f, _ := Describe(path, Settings{})
+func partsOf(disk *files.Disk, path string) []string {
+	f, _ := Describe(path, Settings{Disk: disk})
 	if f == nil {
 		return nil
 	}
 	dir, _ := filepath.Split(path)
 	parts := Inputs("", f)
 	if old := f.TransitionFrom.Value; old != "" {
-		parts = append(parts, Inputs(files.Join(dir, old), nil)...)
+		parts = append(parts, existing(disk, []string{files.Join(dir, old)})...)
 	}
 	for _, ref := range []designfile.Ref{f.Topology.Ref, f.Routing} {
 		if kind := formatOf(ref); kind.Includes && kind.Name != designFile {
-			reader := builder{f: new(designfile.File)}
+			reader := builder{f: &designfile.File{Disk: disk}}
 			if _, err := reader.read(context.Background(), kind, reader.input(ref.Value, format.Design)); err == nil {
 				parts = append(parts, reader.sources...)
 			}

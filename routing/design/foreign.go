@@ -37,11 +37,11 @@ func foreignKinds() []foreignKind {
 }
 
 // refuseForeign names a file of a known tool for what it is, or gives nil.
-func refuseForeign(path string) error {
-	if info, err := files.Stat(path); err != nil || !info.Mode().IsRegular() {
+func refuseForeign(disk *files.Disk, path string) error {
+	if info, err := disk.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil // it is a spec, or will be refused for another reason
 	}
-	head := files.Head(path, format.HeadBytes)
+	head := disk.Head(path, format.HeadBytes)
 	for _, kind := range foreignKinds() {
 		if slices.Contains(strings.Fields(kind.exts), files.Ext(path)) && regexp.MustCompile(kind.sign).Match(head) {
 			return files.Errorf(path, 0, "this is %s, which cdg does not read; %s", kind.what, kind.instead)

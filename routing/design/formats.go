@@ -1,6 +1,7 @@
 package design
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -70,18 +71,18 @@ func formatOf(ref designfile.Ref) format.Format {
 	case !ref.IsPath:
 		return format.Format{Name: builtInSpec, Roles: format.Topology | format.Routing, Read: readSpec}
 	}
-	return formatAt(ref.Value)
+	return formatAt(cmp.Or(ref.Disk, new(files.Disk)), ref.Value)
 }
 
-func formatAt(path string) format.Format {
-	info, err := files.Stat(path)
+func formatAt(disk *files.Disk, path string) format.Format {
+	info, err := disk.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
-		return formatOfFolder(path)
+		return formatOfFolder(disk, path)
 	case err != nil, !info.Mode().IsRegular(): // a pipe cannot be read twice
 		return formatNamed(path)
 	}
-	head := sync.OnceValue(func() []byte { return files.Head(path, format.HeadBytes) })
+	head := sync.OnceValue(func() []byte { return disk.Head(path, format.HeadBytes) })
 	return firstFormat(func(f format.Format) bool {
 		if f.Sniff == nil {
 			return hasExt(f, path)
@@ -96,8 +97,10 @@ func formatNamed(path string) format.Format {
 }
 
 // formatOfFolder leaves to InfiniBand any folder that no other format takes: its reader says what is missing.
-func formatOfFolder(dir string) format.Format {
-	f := firstFormat(func(f format.Format) bool { return f.Name != infiniBand && f.Holds != nil && f.Holds(dir) != 0 })
+func formatOfFolder(disk *files.Disk, dir string) format.Format {
+	f := firstFormat(func(f format.Format) bool {
+		return f.Name != infiniBand && f.Holds != nil && f.Holds(disk, dir) != 0
+	})
 	if f.Name == "" {
 		return infiniBandFormat()
 	}
@@ -105,7 +108,9 @@ func formatOfFolder(dir string) format.Format {
 }
 
 // heldIn tells which of a topology and a routing a folder has.
-func heldIn(dir string) format.Role { return formatOfFolder(dir).Holds(dir) }
+func heldIn(disk *files.Disk, dir string) format.Role {
+	return formatOfFolder(disk, dir).Holds(disk, dir)
+}
 
 func firstFormat(takes func(format.Format) bool) format.Format {
 	if i := slices.IndexFunc(formats, takes); i >= 0 {
@@ -154,10 +159,10 @@ func infiniBandFormat() format.Format {
 	return format.Format{
 		Name: infiniBand, Doc: "The topology or the tables of a subnet, or a folder with both.",
 		Roles: format.Topology | format.Routing | format.Design,
-		Sniff: func(path string, _ []byte) bool { return infiniband.IsDump(path) },
+		Sniff: infiniband.IsDump,
 		Files: infiniband.Dumps,
-		Holds: func(dir string) (held format.Role) {
-			wired, routed := infiniband.Holds(dir)
+		Holds: func(disk *files.Disk, dir string) (held format.Role) {
+			wired, routed := infiniband.Holds(disk, dir)
 			if wired {
 				held |= format.Topology
 			}

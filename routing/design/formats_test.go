@@ -25,8 +25,8 @@ func tinyFormat() format.Format {
 	return format.Format{
 		Name: "tiny file", Roles: whole | format.Design, Exts: []string{".yaml"}, Adapts: true,
 		Sniff: func(_ string, head []byte) bool { return strings.HasPrefix(string(head), "tiny ") },
-		Files: func(dir string) []string { return []string{filepath.Join(dir, "run")} },
-		Holds: func(dir string) format.Role {
+		Files: func(_ *files.Disk, dir string) []string { return []string{filepath.Join(dir, "run")} },
+		Holds: func(_ *files.Disk, dir string) format.Role {
 			if _, err := os.Stat(filepath.Join(dir, "run")); err != nil {
 				return 0
 			}
@@ -38,7 +38,7 @@ func tinyFormat() format.Format {
 
 func readTiny(ctx context.Context, in *format.Input) (*format.Parts, error) {
 	path := in.Path
-	if files.IsFolder(path) {
+	if in.Disk.IsFolder(path) {
 		path = filepath.Join(path, "run")
 	}
 	content, err := in.ReadFile(path, 100)
@@ -153,6 +153,9 @@ func TestAFormatThatAdaptsIsBoundAgainFromWhatWasRead(t *testing.T) {
 
 func TestEachSettingNamesAKey(t *testing.T) {
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Settings]()) {
+		if field.Name == "Disk" {
+			continue
+		}
 		var s Settings
 		switch v := reflect.ValueOf(&s).Elem().FieldByIndex(field.Index); v.Kind() {
 		case reflect.String:

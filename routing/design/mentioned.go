@@ -14,21 +14,21 @@ import (
 // Mentioned is the files that a design which could not be loaded may have meant to read: those among
 // the words of its command line, and those that they name in turn. It parses nothing, and errs towards too many.
 func Mentioned(words ...string) (paths []string) {
-	seen := map[string]bool{}
+	seen, disk := map[string]bool{}, new(files.Disk)
 	for len(words) > 0 {
 		path := words[0]
 		words = words[1:]
-		if _, err := files.Stat(path); err != nil || seen[entryOf(path)] {
+		if _, err := disk.Stat(path); err != nil || seen[entryOf(path)] {
 			continue
 		}
 		seen[entryOf(path)] = true
 		dir, _ := filepath.Split(path)
-		paths = append(paths, Inputs(path, nil)...)
-		switch kind := formatAt(path); {
-		case files.IsFolder(path):
+		paths = append(paths, existing(disk, []string{path})...)
+		switch kind := formatAt(disk, path); {
+		case disk.IsFolder(path):
 			paths = append(paths, filepath.Join(path, "opensm.conf"))
 		case kind.Includes, kind.Name == "":
-			for _, phrase := range phrasesIn(path) {
+			for _, phrase := range phrasesIn(disk, path) {
 				words = append(words, dir+phrase, phrase)
 			}
 		}
@@ -37,11 +37,11 @@ func Mentioned(words ...string) (paths []string) {
 }
 
 // phrasesIn gives all that could be the name of a file in a damaged design file or BookSim configuration.
-func phrasesIn(path string) (phrases []string) {
-	if info, err := files.Stat(path); err != nil || !info.Mode().IsRegular() {
+func phrasesIn(disk *files.Disk, path string) (phrases []string) {
+	if info, err := disk.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil // a pipe cannot be read again
 	}
-	f, err := files.Open(path)
+	f, err := disk.Open(path)
 	if err != nil {
 		return nil
 	}

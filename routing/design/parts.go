@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cdg/cdg/internal/files"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/format/ethernet"
 	"github.com/cdg/cdg/internal/ordered"
@@ -19,7 +20,10 @@ import (
 // input offers a reader the file at path. A builder that makes only a piece of a design keeps nothing.
 func (b *builder) input(path string, as format.Role) *format.Input {
 	k := cmp.Or(b.kept, new(kept))
-	return &format.Input{Path: path, As: as, Keys: b.f, Stdin: b.stdin, Once: k.files.get, Kept: k.made.get}
+	return &format.Input{
+		Path: path, As: as, Keys: b.f, Stdin: b.stdin, Once: k.files.get, Kept: k.made.get,
+		Disk: cmp.Or(b.f.Disk, new(files.Disk)),
+	}
 }
 
 func (b *builder) read(ctx context.Context, f format.Format, in *format.Input) (*format.Parts, error) {

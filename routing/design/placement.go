@@ -38,7 +38,7 @@ func resolvePlacement(f *designfile.File) (err error) {
 		return f.At(given.Line, fmt.Errorf("placement %s cannot apply: the traffic is no logical topology; "+
 			"set traffic to one, such as ring, mesh:4x4 or hypercube", given.Value))
 	}
-	f.Traffic.Placement, err = resolve(given, f.Dir(given.Line), traffic.PlacementMethods())
+	f.Traffic.Placement, err = resolve(f.Disk, given, f.Dir(given.Line), traffic.PlacementMethods())
 	return f.At(given.Line, err)
 }
 

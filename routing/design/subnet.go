@@ -19,7 +19,7 @@ import (
 // isDump reports whether ref names one dump, and isFolder whether it names a folder.
 func isDump(ref designfile.Ref) bool { return IsInfiniBand(ref) && !isFolder(ref) }
 func isFolder(ref designfile.Ref) bool {
-	return ref.IsPath && ref.Value != Stdin && files.IsFolder(ref.Value)
+	return ref.IsPath && ref.Value != Stdin && ref.Disk.IsFolder(ref.Value)
 }
 
 // Subnet is Build for a design whose topology is an InfiniBand fabric, with its
@@ -46,9 +46,9 @@ func resolveSubnet(f *designfile.File) error {
 		if filepath.IsAbs(ref.Value) {
 			dir = ""
 		}
-		ref.Value, ref.IsPath = dir+filepath.FromSlash(ref.Value), true
-		if _, err := files.Stat(ref.Value); errors.Is(err, fs.ErrNotExist) {
-			return f.At(ref.Line, fmt.Errorf("%s: the file does not exist%s", ref.Value, similarFile(ref.Value)))
+		ref.Value, ref.IsPath, ref.Disk = dir+filepath.FromSlash(ref.Value), true, f.Disk
+		if _, err := f.Disk.Stat(ref.Value); errors.Is(err, fs.ErrNotExist) {
+			return f.At(ref.Line, fmt.Errorf("%s: the file does not exist%s", ref.Value, similarFile(f.Disk, ref.Value)))
 		}
 	}
 	for _, move := range []struct {
@@ -76,7 +76,7 @@ func resolveSubnet(f *designfile.File) error {
 // takeMulticastFile reads a bare word under multicast as the name of a file, if there is one and no such method.
 func takeMulticastFile(f *designfile.File) {
 	word := f.Multicast.Method
-	info, err := files.Stat(f.Dir(word.Line) + word.Value)
+	info, err := f.Disk.Stat(f.Dir(word.Line) + word.Value)
 	if err == nil && !info.IsDir() && methodOf(f.Multicast) == "" {
 		f.Dumps.Multicast, f.Multicast = designfile.Ref{Text: word}, designfile.Multicast{}
 	}
@@ -116,7 +116,7 @@ func (b *builder) readSubnet(ctx context.Context) (d *routing.Design, err error)
 	f, keys := b.f, b.f.Dumps
 	named := infiniband.Files{
 		Topology: keys.Subnet.Value, Tables: keys.Tables.Value, Multicast: keys.Multicast.Value,
-		PathSLs: keys.PathSLs.Value, SL2VL: keys.SL2VL.Value, ByCables: routesByCables(f),
+		PathSLs: keys.PathSLs.Value, SL2VL: keys.SL2VL.Value, ByCables: routesByCables(f), Disk: f.Disk,
 	}
 	if keys.LMC.Value != "" {
 		lmc, err := strconv.Atoi(keys.LMC.Value)
@@ -137,7 +137,7 @@ func (b *builder) readSubnet(ctx context.Context) (d *routing.Design, err error)
 	case !routed:
 	case named.Folder == "" && isFolder(f.Routing):
 		named.Folder = routes
-	case named.Tables == "" && !files.Same(top, routes):
+	case named.Tables == "" && !b.f.Disk.Same(top, routes):
 		named.Tables = routes
 	}
 	reading, err := b.reading()

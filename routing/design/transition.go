@@ -266,11 +266,12 @@ func declarations(f *designfile.File) map[string]string {
 
 func oldFile(f *designfile.File) (*designfile.File, error) {
 	from := f.TransitionFrom
-	ref, err := resolve(designfile.Text{Value: from.Value}, f.Dir(from.Line), specNames(algorithm.List()))
+	ref, err := resolve(f.Disk, designfile.Text{Value: from.Value}, f.Dir(from.Line), specNames(algorithm.List()))
 	if err != nil {
 		return nil, err
 	}
 	old := &designfile.File{
+		Disk:     f.Disk,
 		Topology: f.Topology, Routing: ref, Endpoints: f.Endpoints, Chosen: f.Chosen, Roots: f.Roots,
 		Traffic: f.Traffic, Path: f.Path,
 		Dumps: designfile.Dumps{
@@ -281,7 +282,7 @@ func oldFile(f *designfile.File) (*designfile.File, error) {
 	case ref.Value == Stdin:
 		return nil, errors.New("the old routing cannot come from standard input; name a file")
 	case kind.Name == designFile:
-		if old, err = Describe(ref.Value, Settings{}); err != nil {
+		if old, err = Describe(ref.Value, Settings{Disk: f.Disk}); err != nil {
 			return nil, err
 		} else if old.TransitionFrom.Value != "" {
 			return nil, errors.New("that design is itself a change of routes; name one of its two ends")

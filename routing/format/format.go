@@ -8,6 +8,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cdg/cdg/internal/files"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/routing"
 )
@@ -36,8 +37,8 @@ type Format struct {
 	// Alone reports whether a file that turns up in a folder is a design to check. If it is nil, none is.
 	Alone func(path string, head []byte) bool
 	// Holds and Files are for a format of folders: which of Topology and Routing one has, and its files.
-	Holds func(dir string) Role
-	Files func(dir string) []string
+	Holds func(disk *files.Disk, dir string) Role
+	Files func(disk *files.Disk, dir string) []string
 
 	// Keys lists those that apply to this format and not to all, such as match.
 	Keys []string

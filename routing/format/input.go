@@ -34,6 +34,8 @@ type Input struct {
 	// FixedVCs says that some links of Network have a number of their own.
 	FixedVCs bool
 
+	// Disk opens all files and folders, so that an archive is unpacked once.
+	Disk  *files.Disk
 	Stdin io.Reader
 	// Once calls create only the first time that any build of the design asks for key. So the cases
 	// of a sweep and the readings of open facts share a file, or the output of a program.
@@ -69,7 +71,7 @@ func (in *Input) Text(limit int64) ([]byte, error) {
 // The text is shared, and must not be changed.
 func (in *Input) ReadFile(path string, limit int64) ([]byte, error) {
 	in.Sources = append(in.Sources, path)
-	return in.Once(path, func() ([]byte, error) { return files.ReadFile(path, limit) })
+	return in.Once(path, func() ([]byte, error) { return in.Disk.ReadFile(path, limit) })
 }
 
 // Keep is Once for what a format has made of its input, where that is far smaller than the text.

@@ -41,7 +41,7 @@ func (j *job) files(p proposal) []files.Output {
 		for slices.ContainsFunc(list, func(f files.Output) bool { return f.Path == name }) {
 			name = "other-" + name
 		}
-		list = append(list, files.Copy(path, name))
+		list = append(list, j.disk.Copy(path, name))
 	}
 	return list
 }
@@ -155,7 +155,7 @@ func (r *Result) Names() []string { return r.first().names }
 
 // File gives one file of the first fix, by its name, to be written at path.
 func (r *Result) File(name, path string) files.Output {
-	return files.Copy(filepath.Join(r.first().path, name), path)
+	return new(files.Disk).Copy(filepath.Join(r.first().path, name), path)
 }
 
 // NewTrees reports whether the first fix changes the tree of a dumped multicast group.

@@ -59,7 +59,7 @@ func routed(ctx context.Context, f *designfile.File) (*Routed, error) {
 	keys := f.Dumps
 	parts := infiniband.PartsOf(infiniband.Files{
 		Topology: cmp.Or(keys.Subnet.Value, f.Topology.Value), Tables: cmp.Or(keys.Tables.Value, f.Routing.Value),
-		Multicast: keys.Multicast.Value, SL2VL: keys.SL2VL.Value,
+		Multicast: keys.Multicast.Value, SL2VL: keys.SL2VL.Value, Disk: f.Disk,
 	}, d.Sources)
 	read := func(ctx context.Context, r Reading) (*routing.Design, *infiniband.Facts, error) {
 		if r == (Reading{Whole: true}) && keys.SwitchPaths != nil {
@@ -69,7 +69,7 @@ func routed(ctx context.Context, f *designfile.File) (*Routed, error) {
 	}
 	multicast, err := os.Stat(keys.Multicast.Value)
 	return &Routed{
-		Design: d, Facts: facts, Parts: parts, Read: read, StaysAdaptive: design.StatesAdaptive(f),
+		Design: d, Facts: facts, Parts: parts, Read: read, StaysAdaptive: design.StatesAdaptive(f), disk: f.Disk,
 		NoMulticast: err == nil && multicast.Size() == 0, OwnReplySL: strings.EqualFold(keys.ReplySL.Value, "own"),
 	}, nil
 }

@@ -54,6 +54,8 @@ type Routed struct {
 	Alone bool
 	// Read reads a fabric with the settings that gave Design.
 	Read func(context.Context, Reading) (*routing.Design, *infiniband.Facts, error)
+	// disk has the dumps.
+	disk *files.Disk
 	// weights, if set, has the traffic that new tables are balanced for.
 	weights *Routed
 }

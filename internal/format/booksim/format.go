@@ -35,7 +35,7 @@ func isConfig(path string, head []byte) bool {
 
 func readParts(ctx context.Context, in *format.Input) (*format.Parts, error) {
 	read := readAnynet
-	if isConfig(in.Path, files.Head(in.Path, format.HeadBytes)) {
+	if isConfig(in.Path, in.Disk.Head(in.Path, format.HeadBytes)) {
 		read = readConfig
 	}
 	m, err := read(in, in.Path)

@@ -56,6 +56,8 @@ type File struct {
 	Implied []Class
 	// Replaced has the values, taken as paths, that flags have replaced. Their files still belong to the design.
 	Replaced []string
+	// Disk reads the files that it names, and holds their archives for as long as the design is in use.
+	Disk *files.Disk
 }
 
 // Refs gives every value that may name a file.
@@ -146,6 +148,8 @@ type Ref struct {
 	// IsPath says that Value is a path from the working directory. Read never sets
 	// it; Write restates such a path from the folder of the file that it writes.
 	IsPath bool
+	// Disk is that of the file, if Value is a path.
+	Disk *files.Disk
 	// Module is set for a routing that is read from Verilog. Value is then only its name.
 	Module *Module
 	// Class is the message class whose routes are meant, in a file that has them for each.

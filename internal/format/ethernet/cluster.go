@@ -17,6 +17,7 @@ import (
 type cluster struct {
 	// Design has the network, and the notes and caveats.
 	routing.Design
+	disk     *files.Disk
 	dir      string
 	sources  []string
 	switches []*device // by node
@@ -76,8 +77,8 @@ func (d *device) doubt(format string, args ...any) {
 // mostDoubts is how many a report gives in full.
 const mostDoubts = 3
 
-func load(ctx context.Context, dir string) (*cluster, error) {
-	c := &cluster{dir: dir, named: map[string]routing.Node{}}
+func load(ctx context.Context, disk *files.Disk, dir string) (*cluster, error) {
+	c := &cluster{disk: disk, dir: dir, named: map[string]routing.Node{}}
 	if err := c.readFolder(ctx); err != nil {
 		return nil, err
 	}

@@ -64,8 +64,8 @@ func kindOf(content string) kind {
 }
 
 // holdsRoutes is asked of the files of any folder. Few have a word of a route, which spares them the slow patterns.
-func holdsRoutes(path string) bool {
-	head := string(files.Head(path, headBytes))
+func holdsRoutes(disk *files.Disk, path string) bool {
+	head := string(disk.Head(path, headBytes))
 	has := func(word string) bool { return strings.Contains(head, word) }
 	marked := has(`"`) && has("{") || slices.ContainsFunc(strings.Fields(head), func(word string) bool {
 		return slices.Contains([]string{"via", "dev", "proto", "nhid", "table", "metric"}, word)
@@ -74,14 +74,14 @@ func holdsRoutes(path string) bool {
 }
 
 // filesIn lists the files of a folder that may be dumps, with those that cannot be opened.
-func filesIn(dir string) (paths []string) {
-	entries, _ := files.ReadDir(dir) // a folder that cannot be read holds no dump
+func filesIn(disk *files.Disk, dir string) (paths []string) {
+	entries, _ := disk.ReadDir(dir) // a folder that cannot be read holds no dump
 	others := strings.Fields(".yaml .yml .md .html .xml .svg .png .pdf .dot .csv .tsv .sh .py")
 	for _, entry := range entries {
 		name := entry.Name()
 		path, regular := filepath.Join(dir, name), entry.Type().IsRegular()
 		if entry.Type()&fs.ModeSymlink != 0 {
-			info, err := files.Stat(path)
+			info, err := disk.Stat(path)
 			regular = err != nil || info.Mode().IsRegular()
 		}
 		if regular && name[0] != '.' && !slices.Contains(others, files.Ext(name)) {
@@ -107,13 +107,13 @@ func (f *dump) at(line int) routing.Line { return routing.Line{File: f.File, Num
 func (c *cluster) readFolder(ctx context.Context) error {
 	var all []*device
 	byName := map[string]*device{}
-	for _, path := range filesIn(c.dir) {
+	for _, path := range filesIn(c.disk, c.dir) {
 		base := filepath.Base(path)
 		name := stem(base)
 		key := strings.ToLower(name)
 		if strings.EqualFold(base, rolesFile) {
 			c.sources = append(c.sources, path)
-			if err := c.roles.read(path); err != nil {
+			if err := c.roles.read(c.disk, path); err != nil {
 				return err
 			}
 			continue
@@ -128,7 +128,7 @@ func (c *cluster) readFolder(ctx context.Context) error {
 	caches := slice.Make(work.Workers(), func(int) *prefixCache { return c.prefixes.newCache() })
 	unread := make([][]string, len(all))
 	err := work.For(ctx, len(all), func(worker, i int) (err error) {
-		unread[i], err = all[i].readFiles(ctx, caches[worker])
+		unread[i], err = all[i].readFiles(ctx, c.disk, caches[worker])
 		return err
 	})
 	for _, d := range all {
@@ -145,14 +145,14 @@ func (c *cluster) readFolder(ctx context.Context) error {
 }
 
 // readFiles reads the dumps of d. If it has none it is no switch, and its files are unread.
-func (d *device) readFiles(ctx context.Context, prefixes *prefixCache) (unread []string, err error) {
+func (d *device) readFiles(ctx context.Context, disk *files.Disk, prefixes *prefixCache) (unread []string, err error) {
 	const mend = "collect them with ip route, ip -j route or vtysh -c 'show ip route json'"
 	sign := "" // a file that shows d to be a switch
 	for _, path := range d.files {
-		head := string(files.Head(path, headBytes))
+		head := string(disk.Head(path, headBytes))
 		k := kindOf(head)
 		if k.read == nil {
-			named, err := namedLikeDump(path, head)
+			named, err := namedLikeDump(disk, path, head)
 			if err != nil {
 				return nil, err
 			}
@@ -163,7 +163,7 @@ func (d *device) readFiles(ctx context.Context, prefixes *prefixCache) (unread [
 			}
 			continue
 		}
-		content, err := files.ReadFile(path, MaxBytes)
+		content, err := disk.ReadFile(path, MaxBytes)
 		if err != nil {
 			return nil, err
 		}
@@ -191,16 +191,16 @@ func (d *device) readFiles(ctx context.Context, prefixes *prefixCache) (unread [
 
 // namedLikeDump reports whether a file of no known kind was meant as a dump, and is empty or says nothing new.
 // Any other such file has the message of a command that failed.
-func namedLikeDump(path, head string) (bool, error) {
+func namedLikeDump(disk *files.Disk, path, head string) (bool, error) {
 	_, rest, _ := strings.Cut(strings.ToLower(filepath.Base(path)), ".")
 	has := func(word string) bool { return strings.Contains(rest, word) }
 	named := slices.ContainsFunc([]string{"route", "addr", "lldp", "bgp", "nexthop"}, has)
-	if _, err := files.Stat(path); err != nil {
+	if _, err := disk.Stat(path); err != nil {
 		return false, files.Unreadable(path, err)
 	}
 	if strings.Trim(head, "[]{} \t\r\n") == "" && strings.Count(head, "[")+strings.Count(head, "{") ==
 		strings.Count(head, "]")+strings.Count(head, "}") {
-		_, err := files.ReadFile(path, MaxBytes) // it may only look empty
+		_, err := disk.ReadFile(path, MaxBytes) // it may only look empty
 		return named || rest == "json", err
 	}
 	if !named || has("conf") {

@@ -23,8 +23,8 @@ func Format() format.Format {
 	return format.Format{
 		Name: Name, Doc: "The routes, addresses and neighbours of each switch of a lossless Ethernet.",
 		Roles: format.Topology | format.Routing | format.Design, Files: filesIn, Read: read,
-		Holds: func(dir string) format.Role {
-			if slices.ContainsFunc(filesIn(dir), holdsRoutes) {
+		Holds: func(disk *files.Disk, dir string) format.Role {
+			if slices.ContainsFunc(filesIn(disk, dir), func(path string) bool { return holdsRoutes(disk, path) }) {
 				return format.Topology | format.Routing
 			}
 			return 0
@@ -45,7 +45,7 @@ func read(ctx context.Context, in *format.Input) (*format.Parts, error) {
 
 // open gives the cluster in a folder, and its parts but for the routing.
 func open(ctx context.Context, in *format.Input) (*cluster, *format.Parts, error) {
-	c, err := format.Keep(in, Name, func() (*cluster, error) { return load(ctx, in.Path) })
+	c, err := format.Keep(in, Name, func() (*cluster, error) { return load(ctx, in.Disk, in.Path) })
 	if err != nil {
 		return nil, nil, err
 	}

@@ -102,8 +102,8 @@ const rolesFile = "ports.txt"
 // portRoles has tests for SWITCH:INTERFACE.
 type portRoles struct{ edge, ignore []func(string) bool }
 
-func (r *portRoles) read(path string) error {
-	content, err := files.ReadFile(path, 1<<20)
+func (r *portRoles) read(disk *files.Disk, path string) error {
+	content, err := disk.ReadFile(path, 1<<20)
 	for number, line := range files.Lines(string(content)) {
 		line, _, _ = strings.Cut(line, "#")
 		words := strings.Fields(line)

@@ -29,7 +29,7 @@ func must(t testing.TB, err error) {
 // lab gives the files of an archive by their paths. It has a folder for each run of scripts/frr-lab, with FRR 8.4.4:
 // "healthy", and the kernel's routes after each set of failures.
 func lab(t testing.TB, name string) map[string]string {
-	packed, err := files.Open("testdata/" + name + ".tar.gz")
+	packed, err := new(files.Disk).Open("testdata/" + name + ".tar.gz")
 	must(t, err)
 	defer packed.Close()
 	all := map[string]string{}

@@ -28,8 +28,8 @@ func Format() format.Format {
 		Roles: format.Topology | format.Routing | format.Design, Keys: []string{"vnets"}, ByClass: true,
 		Exts: []string{".ini", ".json"}, Sniff: sniff, Alone: sniff, Files: configsIn, Read: readParts,
 		Tool: "gem5",
-		Holds: func(dir string) format.Role {
-			if configsIn(dir) == nil {
+		Holds: func(disk *files.Disk, dir string) format.Role {
+			if configsIn(disk, dir) == nil {
 				return 0
 			}
 			return format.Topology | format.Routing
@@ -46,11 +46,11 @@ func sniff(path string, head []byte) bool {
 }
 
 // configsIn lists the configurations in an output folder, the one to read first.
-func configsIn(dir string) (paths []string) {
+func configsIn(disk *files.Disk, dir string) (paths []string) {
 	for _, name := range []string{"config.ini", "config.ini.gz", "config.json", "config.json.gz"} {
 		path := filepath.Join(dir, name)
-		if info, err := files.Stat(path); err == nil && info.Mode().IsRegular() &&
-			sniff(path, files.Head(path, format.HeadBytes)) {
+		if info, err := disk.Stat(path); err == nil && info.Mode().IsRegular() &&
+			sniff(path, disk.Head(path, format.HeadBytes)) {
 			paths = append(paths, path)
 		}
 	}
@@ -58,7 +58,7 @@ func configsIn(dir string) (paths []string) {
 }
 
 func readParts(ctx context.Context, in *format.Input) (*format.Parts, error) {
-	path := append(configsIn(in.Path), in.Path)[0]
+	path := append(configsIn(in.Disk, in.Path), in.Path)[0]
 	text, err := in.ReadFile(path, maxBytes)
 	if err != nil {
 		return nil, err

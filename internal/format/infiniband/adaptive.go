@@ -307,7 +307,7 @@ func (r *reader) withoutTables() {
 // RootFile is the copy, beside opensm.conf, of the file of roots that it names. It is empty if there is none.
 func (s *Subnet) RootFile() string {
 	named := s.conf["root_guid_file"]
-	if path := filepath.Join(filepath.Dir(s.confFile), filepath.Base(named)); named != "" && isFile(path) {
+	if path := filepath.Join(filepath.Dir(s.confFile), filepath.Base(named)); named != "" && isFile(s.disk, path) {
 		return path
 	}
 	return ""

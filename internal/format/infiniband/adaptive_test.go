@@ -22,7 +22,7 @@ const (
 )
 
 func topologyOf(t testing.TB, fabric string) *topology {
-	top, err := readTopology(t.Context(), dump{fabrics + fabric + "/" + full, discovery})
+	top, err := readTopology(t.Context(), nil, dump{fabrics + fabric + "/" + full, discovery})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,7 +99,7 @@ func hopsBetween(from, to *device, descended bool, rule turnRule) int {
 
 // farOf writes the tables of a fabric, with groups that it finds by a search for each switch and destination.
 func farOf(t testing.TB, fabric string, top *topology, rule turnRule) string {
-	tables, err := readTables(t.Context(), fabrics+fabric+"/"+fdbs)
+	tables, err := readTables(t.Context(), nil, fabrics+fabric+"/"+fdbs)
 	owners, ownersErr := top.owners(nil, nil)
 	if err := cmp.Or(err, ownersErr); err != nil {
 		t.Fatal(err)

@@ -56,12 +56,12 @@ func (r *reader) options(ctx context.Context) error {
 	inFolder := len(dumps) > 0
 	for _, named := range []string{r.Tables, r.Topology} {
 		if len(dumps) == 0 {
-			dumps = beside(named, optionsRole)
+			dumps = beside(r.Disk, named, optionsRole)
 		}
 	}
 	for _, d := range dumps {
 		o := options{}
-		if err := readLines(ctx, d.path, o.parse); err != nil {
+		if err := readLines(ctx, r.Disk, d.path, o.parse); err != nil {
 			return err
 		}
 		if r.conf == nil {
@@ -77,10 +77,10 @@ func (r *reader) options(ctx context.Context) error {
 	}
 	folder := r.Folder
 	if !inFolder {
-		folder = home(r.confFile)
+		folder = home(r.Disk, r.confFile)
 	}
 	// Files from elsewhere, such as those of a repair, come with their own settings.
-	if !inFolder && r.Tables != "" && !goesWith(r.Tables, folder) {
+	if !inFolder && r.Tables != "" && !goesWith(r.Disk, r.Tables, folder) {
 		if rule := r.conf.adaptive().rule; rule != Static {
 			r.replacedRule = rule
 		}
@@ -88,7 +88,7 @@ func (r *reader) options(ctx context.Context) error {
 		delete(r.conf, "adv_routing_engine")
 		r.assume("the tables are not from the engine that opensm.conf names")
 	}
-	if r.SL2VL != "" && !goesWith(r.SL2VL, folder) && (r.conf.isTrue("qos") || r.conf.mostVLs() > 0) {
+	if r.SL2VL != "" && !goesWith(r.Disk, r.SL2VL, folder) && (r.conf.isTrue("qos") || r.conf.mostVLs() > 0) {
 		delete(r.conf, "qos")
 		delete(r.conf, "max_op_vls")
 		r.assume("the maps that were named replace the lanes of opensm.conf")

@@ -66,8 +66,8 @@ type farParser struct {
 }
 
 // readFar gives the blocks of a file. It has none if no switch routes adaptively.
-func readFar(ctx context.Context, path string) (blocks []*farBlock, err error) {
-	err = readLines(ctx, path, func(l *lines) {
+func readFar(ctx context.Context, disk *files.Disk, path string) (blocks []*farBlock, err error) {
+	err = readLines(ctx, disk, path, func(l *lines) {
 		p := farParser{lines: l}
 		for l.next() {
 			p.parseLine()
@@ -191,10 +191,10 @@ type farDump struct {
 func (r *reader) readFars(ctx context.Context, dumps []dump) error {
 	far := new(farDump)
 	for _, d := range adaptiveRole.among(dumps) {
-		if slices.ContainsFunc(far.files, func(path string) bool { return files.Same(path, d.path) }) {
+		if slices.ContainsFunc(far.files, func(path string) bool { return r.Disk.Same(path, d.path) }) {
 			continue
 		}
-		blocks, err := readFar(ctx, d.path)
+		blocks, err := readFar(ctx, r.Disk, d.path)
 		if err != nil {
 			return err
 		}

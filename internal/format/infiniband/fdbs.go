@@ -27,9 +27,9 @@ var (
 )
 
 // readTables reads unicast tables: opensm.fdbs, opensm-lfts.dump, or the output of ibroute or dump_fts.
-func readTables(ctx context.Context, path string) (tables []*forwarding, err error) {
+func readTables(ctx context.Context, disk *files.Disk, path string) (tables []*forwarding, err error) {
 	starts := func(line []byte) bool { return !startsHex(line) && parseHeading(line) != nil }
-	pieces, err := readPieces(ctx, path, starts, parseTables)
+	pieces, err := readPieces(ctx, disk, path, starts, parseTables)
 	if err != nil {
 		return nil, err
 	}

@@ -29,13 +29,13 @@ func newReader(files Files) (r *reader, err error) {
 	if r.Folder == "" {
 		return r, nil
 	}
-	if r.dumps, err = survey(r.Folder); err != nil {
+	if r.dumps, err = survey(r.Disk, r.Folder); err != nil {
 		return nil, err
 	}
-	r.below = below(r.Folder)
+	r.below = below(r.Disk, r.Folder)
 	all := slices.Concat(r.dumps, r.below)
 	r.sources = pathsOf(all)
-	return r, refusePacked(all)
+	return r, refusePacked(r.Disk, all)
 }
 
 // find gives the dumps for a role: the one that was named, or else those in the folder.
@@ -43,24 +43,24 @@ func (r *reader) find(role role, named string) ([]dump, error) {
 	if named == "" {
 		return role.among(r.dumps), nil
 	}
-	info, err := files.Stat(named)
+	info, err := r.Disk.Stat(named)
 	if err != nil {
 		return nil, files.Unreadable(named, err)
 	}
 	var dumps []dump
 	switch {
 	case info.IsDir():
-		if dumps, err = survey(named); err != nil {
+		if dumps, err = survey(r.Disk, named); err != nil {
 			return nil, err
 		}
 	case info.Mode().IsRegular():
-		if dumps = []dump{dumpAt(named)}; packedRole.has(dumps[0].form) {
-			return nil, errPacked(named)
+		if dumps = []dump{dumpAt(r.Disk, named)}; packedRole.has(dumps[0].form) {
+			return nil, errPacked(r.Disk, named)
 		}
 	default:
 		return nil, files.Errorf(named, 0, "a dump must be an ordinary file; save it to one")
 	}
-	if err := refusePacked(dumps); err != nil {
+	if err := refusePacked(r.Disk, dumps); err != nil {
 		return nil, err
 	}
 	if dumps = role.among(dumps); len(dumps) == 0 {
@@ -139,7 +139,7 @@ func (r *reader) topology(ctx context.Context) error {
 	var all []candidate[*topology]
 	for _, d := range dumps {
 		c := candidate[*topology]{path: d.path, exactness: -1}
-		if c.value, c.err = readTopology(ctx, d); c.err == nil {
+		if c.value, c.err = readTopology(ctx, r.Disk, d); c.err == nil {
 			c.exactness = c.value.exactness()
 		}
 		all = append(all, c)
@@ -217,7 +217,7 @@ func (r *reader) readTables(ctx context.Context) (forms [][]tableFile, err error
 		for form := tablesRole.last; form >= routeDump; form-- {
 			var files []tableFile
 			for _, d := range (role{first: form, last: form}).among(dumps) {
-				tables, err := readTables(ctx, d.path)
+				tables, err := readTables(ctx, r.Disk, d.path)
 				switch {
 				case err == nil:
 					files = append(files, tables)
@@ -250,7 +250,7 @@ func (r *reader) levels(ctx context.Context) error {
 	var all []candidate[*pathLevels]
 	for _, d := range dumps {
 		c := candidate[*pathLevels]{path: d.path, exactness: -1}
-		if c.value, c.err = readLevels(ctx, d.path, r.top, len(r.owners)); c.err == nil {
+		if c.value, c.err = readLevels(ctx, r.Disk, d.path, r.top, len(r.owners)); c.err == nil {
 			c.exactness = map[bool]int{true: 1}[c.value.byPort]
 		}
 		all = append(all, c)
@@ -282,7 +282,7 @@ func (r *reader) lanes(ctx context.Context) error {
 	var all []candidate[*laneMaps]
 	for _, d := range dumps {
 		c := candidate[*laneMaps]{path: d.path, exactness: int(d.form)}
-		c.value, c.err = readLanes(ctx, d.path, r.top)
+		c.value, c.err = readLanes(ctx, r.Disk, d.path, r.top)
 		all = append(all, c)
 	}
 	r.maps, err = choose(r, lanesRole, "--sl2vl", all, func(a, b *laneMaps) string { return a.differs(b, r.top) })
@@ -304,16 +304,16 @@ func (r *reader) ofSameSweep() (dumps []dump) {
 		return nil
 	}
 	for _, ext := range []string{".far", ".ar", ".plft", ".vl2vl", ".far.gz", ".ar.gz", ".plft.gz", ".vl2vl.gz"} {
-		if path := stemOf(r.Tables) + ext; isFile(path) {
+		if path := stemOf(r.Tables) + ext; isFile(r.Disk, path) {
 			dumps = append(dumps, dump{path, formOfName(files.Unpacked(ext))})
 		}
 	}
 	if dumps == nil {
-		dumps = beside(r.Tables, adaptiveRole)
+		dumps = beside(r.Disk, r.Tables, adaptiveRole)
 	}
 	return slices.DeleteFunc(dumps, func(d dump) bool {
 		return slices.ContainsFunc(slices.Concat(r.dumps, r.below), func(known dump) bool {
-			return files.Same(known.path, d.path)
+			return r.Disk.Same(known.path, d.path)
 		})
 	})
 }
@@ -335,7 +335,7 @@ func (r *reader) omissions(ctx context.Context) error {
 			continue
 		}
 		filled := false
-		err := readLines(ctx, d.path, func(l *lines) {
+		err := readLines(ctx, r.Disk, d.path, func(l *lines) {
 			for l.next() {
 				filled = filled || !farVersion().Match(l.text)
 			}
@@ -358,7 +358,8 @@ type Parts struct{ Topology, Tables, Lanes, Multicast []string }
 // those that files names, or else those among the design's sources.
 func PartsOf(files Files, sources []string) Parts {
 	paths := slices.Compact(slices.Sorted(slices.Values(sources)))
-	r := &reader{dumps: slice.Map(paths, dumpAt)}
+	r := &reader{Files: Files{Disk: files.Disk}}
+	r.dumps = slice.Map(paths, func(path string) dump { return dumpAt(r.Disk, path) })
 	of := func(role role, named string) []string {
 		dumps, err := r.find(role, named)
 		if err != nil { // a folder that has them in a subfolder, or an empty multicast table

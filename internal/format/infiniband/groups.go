@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/cdg/cdg/internal/files"
 	"github.com/cdg/cdg/internal/slice"
 	"github.com/cdg/cdg/routing"
 )
@@ -65,10 +64,10 @@ func (r *reader) multicast(ctx context.Context) error {
 // findGroups lists the dumps of multicast tables, those of the switches first.
 func (r *reader) findGroups() ([]dump, error) {
 	dumps, err := r.find(multicastRole, r.Multicast)
-	switch info, statErr := files.Stat(r.Multicast); {
+	switch info, statErr := r.Disk.Stat(r.Multicast); {
 	case r.Multicast == "":
 		dumps = r.everywhere(multicastRole)
-	case err != nil && statErr == nil && !info.IsDir() && formOf(r.Multicast) == unknownForm:
+	case err != nil && statErr == nil && !info.IsDir() && formOf(r.Disk, r.Multicast) == unknownForm:
 		return []dump{{r.Multicast, multicastDump}}, nil // one with no groups is empty, and so has no form
 	}
 	slices.SortStableFunc(dumps, func(a, b dump) int { return int(b.form - a.form) })
@@ -95,7 +94,7 @@ func (s *Subnet) readGroups(ctx context.Context, dumps []dump) (sets []*groupTab
 		if d.form == multicastGrid {
 			parse = p.parseGrid
 		}
-		if err := readLines(ctx, d.path, parse); err != nil {
+		if err := readLines(ctx, s.disk, d.path, parse); err != nil {
 			return nil, err
 		}
 	}

@@ -36,7 +36,7 @@ func dumps(t testing.TB, fabric string, names ...string) folder {
 			f[name] = string(testkit.File(t, fabrics+fabric+"/"+name))
 			continue
 		}
-		top, err := readTopology(t.Context(), dump{fabrics + fabric + "/" + lst, subnetList})
+		top, err := readTopology(t.Context(), nil, dump{fabrics + fabric + "/" + lst, subnetList})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -353,13 +353,13 @@ func TestPiecesKeepTheirLines(t *testing.T) {
 	text := strings.Repeat("dump_ucast_routes: Switch 0x1\n"+string(table), 6)
 	path := filepath.Join(folder{fdbs: text, "bad": text + "0xZ\n"}.save(t, t.TempDir()), fdbs)
 	var tables []*forwarding
-	if got := testing.AllocsPerRun(1, func() { tables, _ = readTables(t.Context(), path) }); got > 2000 {
+	if got := testing.AllocsPerRun(1, func() { tables, _ = readTables(t.Context(), nil, path) }); got > 2000 {
 		t.Errorf("%v allocations for %d rows", got, 6*rows)
 	}
 	testkit.Equal(t, "tables", len(tables), 6)
 	testkit.Equal(t, "in a later piece", tables[5].shift > 0, true)
 	testkit.Equal(t, "last line", tables[5].lineOf(rows), 6*(rows+1))
-	_, err := readTables(t.Context(), filepath.Join(filepath.Dir(path), "bad"))
+	_, err := readTables(t.Context(), nil, filepath.Join(filepath.Dir(path), "bad"))
 	testkit.Refused(t, err, fmt.Sprintf("bad:%d: ", 6*(rows+1)+1))
 }
 

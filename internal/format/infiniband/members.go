@@ -26,13 +26,13 @@ var (
 func (r *reader) members(ctx context.Context) error {
 	dumps := r.everywhere(membersRole)
 	if len(dumps) == 0 {
-		dumps = beside(r.Multicast, membersRole)
+		dumps = beside(r.Disk, r.Multicast, membersRole)
 	}
 	for _, d := range dumps {
 		if r.joined == nil {
 			r.joined = map[lid]*membership{}
 		}
-		if err := readLines(ctx, d.path, r.parseMembers); err != nil {
+		if err := readLines(ctx, r.Disk, d.path, r.parseMembers); err != nil {
 			return err
 		}
 		r.use(membersRole, d.path)

@@ -8,14 +8,14 @@ import (
 )
 
 // below lists the dumps in the subfolders of dir that hold no fabric of their own.
-func below(dir string) (dumps []dump) {
-	entries, _ := files.ReadDir(dir) // survey has read it
+func below(disk *files.Disk, dir string) (dumps []dump) {
+	entries, _ := disk.ReadDir(dir) // survey has read it
 	for _, e := range entries {
 		path := filepath.Join(dir, e.Name())
-		if e.Name()[0] == '.' || files.IsArchive(path) || !files.IsFolder(path) {
+		if e.Name()[0] == '.' || files.IsArchive(path) || !disk.IsFolder(path) {
 			continue
 		}
-		held, _ := survey(path) // such as lost+found
+		held, _ := survey(disk, path) // such as lost+found
 		if len(topologyRole.among(held)) == 0 {
 			dumps = append(dumps, held...)
 		}
@@ -35,8 +35,8 @@ func (r *reader) doubtBelow(role role, named, flag string) {
 }
 
 // home is the folder of a file that was named, or the folder that was.
-func home(named string) string {
-	if files.IsFolder(named) {
+func home(disk *files.Disk, named string) string {
+	if disk.IsFolder(named) {
 		return named
 	}
 	return filepath.Dir(named)
@@ -44,15 +44,15 @@ func home(named string) string {
 
 // beside lists the files for a role that has no flag, in the home of a file that was named.
 // It goes by their names, since that folder may be full of other things.
-func beside(named string, role role) (dumps []dump) {
+func beside(disk *files.Disk, named string, role role) (dumps []dump) {
 	if named == "" {
 		return nil
 	}
-	dir := home(named)
-	entries, _ := files.ReadDir(dir) // a file may be readable where its folder is not
+	dir := home(disk, named)
+	entries, _ := disk.ReadDir(dir) // a file may be readable where its folder is not
 	for _, e := range entries {
 		d := dump{filepath.Join(dir, e.Name()), formOfName(files.Unpacked(e.Name()))}
-		if role.has(d.form) && !files.IsFolder(d.path) {
+		if role.has(d.form) && !disk.IsFolder(d.path) {
 			dumps = append(dumps, d)
 		}
 	}
@@ -60,6 +60,6 @@ func beside(named string, role role) (dumps []dump) {
 }
 
 // goesWith reports whether a file that was named is in a folder, or in a subfolder there.
-func goesWith(named, folder string) bool {
-	return files.Same(folder, home(named)) || files.Same(folder, home(named)+string(filepath.Separator)+"..")
+func goesWith(disk *files.Disk, named, folder string) bool {
+	return disk.Same(folder, home(disk, named)) || disk.Same(folder, home(disk, named)+string(filepath.Separator)+"..")
 }

@@ -35,30 +35,30 @@ func packingOf(head []byte) form {
 	return unknownForm
 }
 
-func errPacked(path string) error {
+func errPacked(disk *files.Disk, path string) error {
 	const cause = "this file may hold a dump, but is an archive or is compressed, and not by gzip; " +
 		"unpack it, or move it out of the folder"
-	return cmp.Or(files.CheckArchive(path), files.Errorf(path, 0, cause))
+	return cmp.Or(disk.CheckArchive(path), files.Errorf(path, 0, cause))
 }
 
 // refusePacked refuses a folder with a file that cannot be read as it is, and might change the verdict.
-func refusePacked(dumps []dump) error {
+func refusePacked(disk *files.Disk, dumps []dump) error {
 	for _, d := range packedRole.among(dumps) {
-		_, err := files.Stat(strings.TrimSuffix(d.path, filepath.Ext(d.path)))
+		_, err := disk.Stat(strings.TrimSuffix(d.path, filepath.Ext(d.path)))
 		if isUnpacked := err == nil && filepath.Ext(d.path) != "" && d.form == compressed; isUnpacked {
 			continue
 		}
 		if d.form == compressed {
-			return errPacked(d.path)
+			return errPacked(disk, d.path)
 		}
-		contents := tarContents
+		contents := func(path string) ([]dump, error) { return tarContents(disk, path) }
 		if d.form == zipArchive {
 			contents = zipContents
 		}
 		held, err := contents(d.path)
 		// Like a subfolder, an archive with a topology is a fabric of its own.
 		if err != nil || len(held) > 0 && len(topologyRole.among(held)) == 0 {
-			return errPacked(d.path)
+			return errPacked(disk, d.path)
 		}
 	}
 	return nil
@@ -82,8 +82,8 @@ func zipContents(name string) (held []dump, err error) {
 	return held, nil
 }
 
-func tarContents(name string) (held []dump, err error) {
-	f, err := files.Open(name)
+func tarContents(disk *files.Disk, name string) (held []dump, err error) {
+	f, err := disk.Open(name)
 	if err != nil {
 		return nil, err
 	}

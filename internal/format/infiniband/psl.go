@@ -43,7 +43,7 @@ func (t *topology) nodeOf(p *port) guid {
 }
 
 // readLevels reads path SLs, as rows of source, LID and SL or as OpenSM's path records.
-func readLevels(ctx context.Context, path string, top *topology, lids int) (*pathLevels, error) {
+func readLevels(ctx context.Context, disk *files.Disk, path string, top *topology, lids int) (*pathLevels, error) {
 	s := &pathLevels{file: path, sources: map[guid]*levelRow{}}
 	row := func(g guid) *levelRow {
 		if s.sources[g] == nil {
@@ -59,7 +59,7 @@ func readLevels(ctx context.Context, path string, top *topology, lids int) (*pat
 		s.parse(l, top, lids)
 		return struct{}{}
 	}
-	if _, err := readPieces(ctx, path, starts, parse); err != nil {
+	if _, err := readPieces(ctx, disk, path, starts, parse); err != nil {
 		return nil, err
 	}
 	empty := true

@@ -141,8 +141,8 @@ func (l *lines) outcome() error {
 }
 
 // readLines runs parse over a file, and places its error at the line that it stopped on.
-func readLines(ctx context.Context, path string, parse func(*lines)) error {
-	f, err := files.Open(path)
+func readLines(ctx context.Context, disk *files.Disk, path string, parse func(*lines)) error {
+	f, err := disk.Open(path)
 	if err != nil {
 		return err
 	}
@@ -161,9 +161,9 @@ type piece[T any] struct {
 // readPieces is readLines for a large file: it cuts it before lines that pass
 // starts, and parses the pieces on all cores without ever holding their text.
 func readPieces[T any](
-	ctx context.Context, path string, starts func([]byte) bool, parse func(*lines) T,
+	ctx context.Context, disk *files.Disk, path string, starts func([]byte) bool, parse func(*lines) T,
 ) ([]piece[T], error) {
-	f, err := files.Open(path)
+	f, err := disk.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -27,9 +27,9 @@ var (
 )
 
 // readLanes reads SL-to-VL maps, in ibdmchk's form or as opensm-sl2vl.dump.
-func readLanes(ctx context.Context, path string, top *topology) (*laneMaps, error) {
+func readLanes(ctx context.Context, disk *files.Disk, path string, top *topology) (*laneMaps, error) {
 	m := &laneMaps{file: path, switches: map[*device]*laneMap{}, hosts: map[*port]laneRow{}}
-	if err := readLines(ctx, path, func(l *lines) { m.parse(l, top) }); err != nil {
+	if err := readLines(ctx, disk, path, func(l *lines) { m.parse(l, top) }); err != nil {
 		return nil, err
 	}
 	if len(m.switches) == 0 {

@@ -22,6 +22,7 @@ import (
 
 // Files names the dumps of a fabric. A file that is named wins over those of its kind in Folder.
 type Files struct {
+	Disk                      *files.Disk
 	Folder                    string
 	Topology, Tables          string // a file, or a folder
 	Multicast, PathSLs, SL2VL string
@@ -37,6 +38,7 @@ type Subnet struct {
 	name    string
 	read    []string // what was used, in words
 	sources []string
+	disk    *files.Disk
 
 	top      *topology
 	owners   []*port // by LID
@@ -145,6 +147,7 @@ func ReadTopology(ctx context.Context, files Files) (*Subnet, error) {
 
 func (r *reader) finish() *Subnet {
 	s := r.Subnet
+	s.disk = r.Disk
 	slices.Sort(s.sources)
 	s.name, s.sources = cmp.Or(r.Folder, r.Topology), slices.Compact(s.sources)
 	s.ownerOf = slice.Map(s.owners, (*port).owner)

@@ -88,9 +88,9 @@ var (
 )
 
 // formOf recognises a file by its first lines or, failing that, by its name.
-func formOf(path string) form {
-	form := recognise(filepath.Base(files.Unpacked(path)), files.Head(path, bufferBytes))
-	if form == unknownForm && files.CheckArchive(path) != nil {
+func formOf(disk *files.Disk, path string) form {
+	form := recognise(filepath.Base(files.Unpacked(path)), disk.Head(path, bufferBytes))
+	if form == unknownForm && disk.CheckArchive(path) != nil {
 		return compressed
 	}
 	return form
@@ -137,7 +137,7 @@ type dump struct {
 	form form
 }
 
-func dumpAt(path string) dump { return dump{path, formOf(path)} }
+func dumpAt(disk *files.Disk, path string) dump { return dump{path, formOf(disk, path)} }
 
 func pathsOf(dumps []dump) []string { return slice.Map(dumps, func(d dump) string { return d.path }) }
 
@@ -169,46 +169,46 @@ func (r role) among(dumps []dump) []dump {
 }
 
 // survey lists the dumps in dir, in order of name and without hidden files.
-func survey(dir string) (dumps []dump, err error) {
-	entries, err := files.ReadDir(dir)
+func survey(disk *files.Disk, dir string) (dumps []dump, err error) {
+	entries, err := disk.ReadDir(dir)
 	for _, e := range entries {
 		path := filepath.Join(dir, e.Name())
 		// A dangling link stays in the list, so that reading it says what is wrong.
-		if e.Name()[0] == '.' || !files.IsArchive(path) && isSpecial(path) {
+		if e.Name()[0] == '.' || !files.IsArchive(path) && isSpecial(disk, path) {
 			continue
 		}
-		if d := dumpAt(path); d.form != unknownForm {
+		if d := dumpAt(disk, path); d.form != unknownForm {
 			dumps = append(dumps, d)
 		}
 	}
 	return dumps, files.Unreadable(dir, err)
 }
 
-func isFile(path string) bool {
-	info, err := files.Stat(path)
+func isFile(disk *files.Disk, path string) bool {
+	info, err := disk.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }
 
 // isSpecial reports whether path is a folder, a pipe or the like.
-func isSpecial(path string) bool {
-	info, err := files.Stat(path)
+func isSpecial(disk *files.Disk, path string) bool {
+	info, err := disk.Stat(path)
 	return err == nil && !info.Mode().IsRegular()
 }
 
-// IsDump reports whether a file is a topology or unicast tables.
-func IsDump(path string) bool {
-	form := formOf(path)
+// IsDump reports whether a file that starts with head is a topology or unicast tables.
+func IsDump(path string, head []byte) bool {
+	form := recognise(filepath.Base(files.Unpacked(path)), head)
 	return topologyRole.first <= form && form <= tablesRole.last
 }
 
 // Holds reports whether a folder has a topology, and whether it has unicast tables.
-func Holds(dir string) (topology, tables bool) {
-	dumps, _ := survey(dir) // an unreadable folder holds nothing
+func Holds(disk *files.Disk, dir string) (topology, tables bool) {
+	dumps, _ := survey(disk, dir) // an unreadable folder holds nothing
 	return len(topologyRole.among(dumps)) > 0, len(tablesRole.among(dumps)) > 0
 }
 
 // Dumps lists the files in a folder that are dumps of any kind.
-func Dumps(dir string) []string {
-	dumps, _ := survey(dir)
+func Dumps(disk *files.Disk, dir string) []string {
+	dumps, _ := survey(disk, dir)
 	return pathsOf(slices.DeleteFunc(dumps, func(d dump) bool { return packedRole.has(d.form) }))
 }

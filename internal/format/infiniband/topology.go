@@ -84,12 +84,12 @@ type topology struct {
 }
 
 // readTopology reads a topology with the parser of its form.
-func readTopology(ctx context.Context, d dump) (*topology, error) {
+func readTopology(ctx context.Context, disk *files.Disk, d dump) (*topology, error) {
 	t := &topology{file: d.path, devices: map[guid]*device{}}
 	parse := map[form]func(*lines){
 		subnetList: t.parseSubnetList, discovery: t.parseDiscovery, linkList: t.parseLinkInfo, database: t.parseDatabase,
 	}[d.form]
-	if err := readLines(ctx, d.path, parse); err != nil {
+	if err := readLines(ctx, disk, d.path, parse); err != nil {
 		return nil, err
 	}
 	return t, t.complete()

@@ -73,7 +73,7 @@ func readParts(_ context.Context, in *format.Input) (*format.Parts, error) {
 	switch in.As {
 	case format.Design:
 		if c.algorithm == tableBased {
-			in.Sources = append(in.Sources, c.tablePath())
+			in.Sources = append(in.Sources, c.tablePath(in))
 		}
 		return &format.Parts{Defaults: c.defaults(in.Keys), Remedies: c.remedies()}, nil
 	case format.Routing:
@@ -191,17 +191,17 @@ func (c *config) route(in *format.Input, p *format.Parts) error {
 			"your own, say what it does with --routing", c.algorithm, text.Hint(c.algorithm, known))
 	}
 	const key = "routing_table_filename"
-	if _, err := files.Stat(c.tablePath()); err != nil || c.text(key) == "" {
+	if _, err := in.Disk.Stat(c.tablePath(in)); err != nil || c.text(key) == "" {
 		return files.Errorf(c.File, cmp.Or(c.lineOf(key), line), "%s is %q, and there is no such file here or beside "+
 			"the configuration; mend it, or name the table with --routing", key, c.text(key))
 	}
-	return routeByTable(in, c.tablePath(), p)
+	return routeByTable(in, c.tablePath(in), p)
 }
 
 // tablePath looks in the working directory, as Noxim does, and then beside the configuration.
-func (c *config) tablePath() string {
+func (c *config) tablePath(in *format.Input) string {
 	path := c.text("routing_table_filename")
-	if _, err := files.Stat(path); err == nil {
+	if _, err := in.Disk.Stat(path); err == nil {
 		return path
 	}
 	dir, _ := filepath.Split(c.File)

@@ -15,15 +15,15 @@ import (
 
 // FolderFormat is the format of a folder with a table for each router.
 func FolderFormat() format.Format {
-	ofOneRouter := func(path string) bool {
-		header := headerOf(files.Head(path, format.HeadBytes))
-		return header != nil && !hasColumn(header, "at")
-	}
 	return format.Format{
 		Name: "folder of tables", Doc: "A table for each router, in a file named after it.",
 		Roles: format.Routing | format.Design, Keys: []string{"match"}, Files: tablesIn, Read: readFolder,
-		Holds: func(dir string) format.Role {
-			if slices.ContainsFunc(tablesIn(dir), ofOneRouter) {
+		Holds: func(disk *files.Disk, dir string) format.Role {
+			ofOneRouter := func(path string) bool {
+				header := headerOf(disk.Head(path, format.HeadBytes))
+				return header != nil && !hasColumn(header, "at")
+			}
+			if slices.ContainsFunc(tablesIn(disk, dir), ofOneRouter) {
 				return format.Routing
 			}
 			return 0
@@ -31,8 +31,8 @@ func FolderFormat() format.Format {
 	}
 }
 
-func tablesIn(dir string) (paths []string) {
-	entries, _ := files.ReadDir(dir) // a folder that cannot be read holds no table
+func tablesIn(disk *files.Disk, dir string) (paths []string) {
+	entries, _ := disk.ReadDir(dir) // a folder that cannot be read holds no table
 	for _, entry := range entries {
 		if name := entry.Name(); slices.Contains(Format().Exts, files.Ext(name)) && !strings.HasPrefix(name, ".") {
 			paths = append(paths, filepath.Join(dir, name))
@@ -56,7 +56,7 @@ func (f folder) place(name string, line int32) routing.Line {
 func readFolder(ctx context.Context, in *format.Input) (*format.Parts, error) {
 	s, lines, left := newSheet(ctx, in.Name()), 0, int64(MaxBytes)
 	seen := map[string]string{}
-	for _, path := range tablesIn(in.Path) {
+	for _, path := range tablesIn(in.Disk, in.Path) {
 		content, err := in.ReadFile(path, left)
 		name := filepath.Base(files.Unpacked(path))
 		router := files.Composed(strings.TrimSuffix(name, filepath.Ext(name)))

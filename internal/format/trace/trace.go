@@ -32,13 +32,14 @@ type Opener func() (r io.Reader, done func(), err error)
 
 // Load checks the file at path as traffic for d.
 func Load(ctx context.Context, path string, d *routing.Design) (*File, error) {
-	info, err := files.Stat(path)
+	var disk files.Disk
+	info, err := disk.Stat(path)
 	if path == "-" || err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice|fs.ModeSocket) != 0 {
 		return nil, files.Errorf(path, 0, "a trace is read more than once, so it cannot come through a pipe; "+
 			"save it to a file, which may be compressed with gzip")
 	}
 	return Read(ctx, path, d, func() (io.Reader, func(), error) {
-		f, err := files.Open(path)
+		f, err := disk.Open(path)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -140,7 +140,7 @@ func (y *yosys) run(ctx context.Context, hidden []string, after, script string) 
 	case limited.Err() != nil:
 		return nil, fmt.Errorf("%s ran past the limit of %v; name the route module itself as top", y.version, timeLimit)
 	case err != nil:
-		return nil, y.refusal(string(files.Head(filepath.Join(dir, "log"), maxSourceBytes)), err)
+		return nil, y.refusal(string(new(files.Disk).Head(filepath.Join(dir, "log"), maxSourceBytes)), err)
 	}
 	path := filepath.Join(dir, "netlist.json")
 	if info, err := os.Stat(path); err == nil && info.Size() > maxNetlistBytes {
