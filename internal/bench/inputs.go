@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"github.com/cdg/cdg/internal/files"
@@ -15,47 +12,27 @@ import (
 // is safe under cut-through, so that only the exact search finds its deadlock.
 func writeSplitNorth(dir string) error {
 	const side = 16
-	file, err := os.Create(filepath.Join(dir, "split-north-16x16.csv"))
-	if err != nil {
-		return err
-	}
-	// The table is not held in memory, since Linux counts a parent's peak in that of its children.
-	table := bufio.NewWriter(file)
-	_, _ = table.WriteString("at,dest,next,vc\n")
-	for at := range side * side {
-		for dest := range side * side {
-			x, y, dx, dy := at%side, at/side, dest%side-at%side, dest/side-at/side
-			row := func(permitted bool, nextX, nextY, vc int) {
-				if permitted {
-					_, _ = fmt.Fprintf(table, "x%dy%d,x%dy%d,x%dy%d,%d\n", x, y, x+dx, y+dy, nextX, nextY, vc)
+	return writeText(filepath.Join(dir, "split-north-16x16.csv"), func(printf printer) {
+		printf("at,dest,next,vc\n")
+		for at := range side * side {
+			for dest := range side * side {
+				x, y, dx, dy := at%side, at/side, dest%side-at%side, dest/side-at/side
+				row := func(permitted bool, nextX, nextY, vc int) {
+					if permitted {
+						printf("x%dy%d,x%dy%d,x%dy%d,%d\n", x, y, x+dx, y+dy, nextX, nextY, vc)
+					}
 				}
+				row(dx > 0, x+1, y, 0)
+				row(dx < 0, x-1, y, 0)
+				row(dy < 0, x, y-1, 0)
+				row(dy > 0 && dx == 0, x, y+1, 0)
+				row(dy > 0, x, y+1, 1)
 			}
-			row(dx > 0, x+1, y, 0)
-			row(dx < 0, x-1, y, 0)
-			row(dy < 0, x, y-1, 0)
-			row(dy > 0 && dx == 0, x, y+1, 0)
-			row(dy > 0, x, y+1, 1)
 		}
-	}
-	return errors.Join(table.Flush(), file.Close())
+	})
 }
 
-// writeModuleDesign puts the example of a Verilog module on a large mesh. Yosys counts in its time.
-func writeModuleDesign(dir string) error {
-	const design = `topology: mesh:64x64
-routing:
-  verilog: xy.v
-  top: xy
-  parameters: {W: 6}
-  ports: [local, +x, -x, +y, -y]
-  inputs: {x: p.x, y: p.y, dest_x: p.dest.x, dest_y: p.dest.y}
-  take: request[port]
-`
-	if _, err := exec.LookPath("yosys"); err != nil {
-		return fmt.Errorf("%w: needs yosys", errSkipped)
-	}
-	return os.WriteFile(filepath.Join(dir, "xy-64x64.yaml"), []byte(design), 0o600)
-}
+func writeModuleDesign(dir string) error { return meshModule(dir, mesh{64, 64}) }
 
 func copyExample(name string) func(dir string) error {
 	return func(dir string) error {

@@ -15,7 +15,7 @@ const traced = "sim mesh:4x4 --routing xy --vcs 2 --reuse tail --trace"
 
 func traceMemory(ctx context.Context, b *bench) (string, error) {
 	const short, long = "short.csv.gz", "long.csv.gz"
-	err := errors.Join(writeTrace(filepath.Join(b.dir, short), 1e6), writeTrace(filepath.Join(b.dir, long), 1e7))
+	err := errors.Join(writeTrace(filepath.Join(b.dir, short), 16, 1e6), writeTrace(filepath.Join(b.dir, long), 16, 1e7))
 	if err != nil {
 		return "", err
 	}
@@ -24,8 +24,8 @@ func traceMemory(ctx context.Context, b *bench) (string, error) {
 }
 
 // writeTrace has a packet in each cycle, of which every third waits for an earlier one.
-func writeTrace(path string, packets int) error {
-	const endpoints, back = 16, 50
+func writeTrace(path string, endpoints, packets int) error {
+	const back = 50
 	file, err := os.Create(path)
 	if err != nil {
 		return err
