@@ -64,6 +64,8 @@ type view struct {
 	source Endpoint
 	dest   Address // unknownDest while the splitter stands for it
 	inlay  *Inlay  // if net is a part; the splitter still has addresses of the whole
+
+	sourceGiven bool // by AsSentBy, so that it is not read from the packet
 }
 
 const unknownDest Address = -1
@@ -91,7 +93,7 @@ func (p *Packet) State() int { return p.state }
 // Source is the endpoint that sent the packet. Asking for it after the first hop
 // makes the analysis follow each source apart; a header state is cheaper.
 func (p *Packet) Source() Endpoint {
-	p.reads.Source = true
+	p.reads.Source = p.reads.Source || !p.sourceGiven
 	return p.source
 }
 
@@ -273,6 +275,7 @@ type Override struct {
 	state int
 	in    Lane
 	dest  Address
+	from  Endpoint
 	net   *Network
 }
 
@@ -281,6 +284,7 @@ type overridden byte
 const (
 	itsState overridden = iota
 	itsWayIn
+	itsSource
 	itsDest
 	itsNetwork
 )
@@ -290,6 +294,9 @@ func AsState(state int) Override { return Override{what: itsState, state: state}
 
 // AsArrivedBy shows the packet as having come by another link or VC; NoLink means just injected.
 func AsArrivedBy(l Link, vc int) Override { return Override{what: itsWayIn, in: Lane{l, vc}} }
+
+// AsSentBy shows the packet with a source that the caller knows, so that the analysis need not follow sources apart.
+func AsSentBy(e Endpoint) Override { return Override{what: itsSource, from: e} }
 
 // AsBoundFor shows the packet with another destination.
 func AsBoundFor(a Address) Override { return Override{what: itsDest, dest: a} }
@@ -308,6 +315,8 @@ func (p *Packet) Consult(into []Hop, route func(*Packet), overrides ...Override)
 			p.state = o.state
 		case itsWayIn:
 			p.in, p.vc = o.in.Link, o.in.VC
+		case itsSource:
+			p.source, p.sourceGiven = o.from, true
 		case itsDest:
 			if o.dest < 0 {
 				panic("AsBoundFor was given a negative address")

@@ -191,6 +191,7 @@ func noximMesh(dir string, m mesh) error {
 func gem5Mesh(dir string, m mesh) error {
 	const net = "system.ruby.network"
 	return writeText(filepath.Join(dir, "config.ini"), func(printf printer) {
+		printf("[root]\ntype=Root\n")
 		var routers, external, internal []string
 		section := func(list *[]string, kind string) {
 			*list = append(*list, fmt.Sprint(net, ".", kind, len(*list)))

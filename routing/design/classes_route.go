@@ -30,28 +30,28 @@ type classKey struct {
 // settleWidths gives each class of no stated width the VCs of the most demanding routing on its network.
 // Left with the few that it needs, it would pass for a class that the routers keep off the others.
 func (b *classBuilder) settleWidths(ctx context.Context, p protocol.Protocol, widths []int) error {
-	routes := func(i int) string { return narrow(*b.f, i, 0).Routing.Key() }
+	routes := slice.Make(len(widths), func(i int) string { return narrow(*b.f, i, 0).Routing.Key() })
 	needs, most := map[string]int{}, make([]int, len(p.Networks))
 	for i := range b.f.Classes {
-		differs := func(other int) bool { return routes(other) != routes(i) }
-		if widths[i] != 0 || !slices.ContainsFunc(slice.Range[int](len(widths)), differs) {
+		differs := func(other string) bool { return other != routes[i] }
+		if widths[i] != 0 || !slices.ContainsFunc(routes, differs) {
 			return nil
 		}
-		if _, known := needs[routes(i)]; !known {
+		if _, known := needs[routes[i]]; !known {
 			own := b.alone(i, 0)
 			if err := own.trafficSteps()[0](ctx); err != nil {
 				return err
 			}
 			for l := range routing.Link(own.d.Network.Links()) {
 				if _, fixed := own.ownVCs[l]; !fixed {
-					needs[routes(i)] = max(needs[routes(i)], own.d.Network.VCs(l))
+					needs[routes[i]] = max(needs[routes[i]], own.d.Network.VCs(l))
 				}
 			}
 		}
-		most[p.Classes[i].Network] = max(most[p.Classes[i].Network], needs[routes(i)])
+		most[p.Classes[i].Network] = max(most[p.Classes[i].Network], needs[routes[i]])
 	}
 	for i, class := range p.Classes {
-		if needs[routes(i)] < most[class.Network] {
+		if needs[routes[i]] < most[class.Network] {
 			widths[i] = most[class.Network]
 		}
 	}

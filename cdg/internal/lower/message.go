@@ -31,9 +31,15 @@ func (l *Lowered) moves(into []routing.Hop, p *routing.Packet, h Header, in func
 // travel appends what the routing of a message offers.
 func (l *Lowered) travel(into []routing.Hop, p *routing.Packet, h Header, in func() routing.Lane) []routing.Hop {
 	m := &l.messages[h.Message]
-	view := append(make([]routing.Override, 0, 3), routing.AsIn(m.Network), routing.AsState(h.State))
+	view := append(make([]routing.Override, 0, 4), routing.AsIn(m.Network), routing.AsState(h.State))
 	if m.Lanes != nil || m.Outbox != nil || len(l.detours) > 1 {
 		view = append(view, routing.AsArrivedBy(l.ownLane(m, in())))
+	}
+	if m.Outbox != nil {
+		// Many routings ask for the source at the first hop alone, where the outbox tells it.
+		if e := l.net.QueueOf(m.Outbox, in().Link); e != routing.NoEndpoint {
+			view = append(view, routing.AsSentBy(e))
+		}
 	}
 	var room [8]routing.Hop
 	for _, hop := range p.Consult(room[:0], m.Table(h.Old).Route, view...) {
