@@ -8,73 +8,78 @@ import (
 )
 
 // search finds the shortest path that NetworkX does: by breadth from both ends, a level at a time, always
-// growing the smaller fringe, until the first edge at which the two meet.
+// growing the smaller fringe, until the first edge at which the two meet. Neither half depends on the other
+// end, so each is made once, and a pair costs only the level in which they meet.
 type search struct {
-	round int
-	ends  [2]frontier // from the source, and from the target
+	nodes    []*node
+	forward  *tree   // from the latest source
+	backward []*tree // by target
 }
 
-type frontier struct {
-	seen          []int   // by node: the last round that reached it
-	parent        []*node // by node: the way back to this end
-	fringe, spare []*node
+// tree is a whole search by breadth. Nodes go by their serials.
+type tree struct {
+	levels        [][]int32 // each in the order of discovery
+	depth, parent []int32   // -1 for none
 }
 
-func newSearch(nodes int) *search {
-	s := new(search)
-	for i := range s.ends {
-		s.ends[i] = frontier{seen: make([]int, nodes), parent: make([]*node, nodes)}
-	}
-	return s
+func newSearch(nodes []*node) *search {
+	return &search{nodes: nodes, backward: make([]*tree, len(nodes))}
 }
 
-func (s *search) reach(f *frontier, v, parent *node) {
-	if f.seen[v.serial] != s.round {
-		f.seen[v.serial], f.parent[v.serial], f.fringe = s.round, parent, append(f.fringe, v)
-	}
-}
-
-// meet gives the node at which the two searches meet, or nil.
-func (s *search) meet(source, target *node) *node {
-	forward, backward := &s.ends[0], &s.ends[1]
-	s.round++
-	forward.fringe, backward.fringe = forward.fringe[:0], backward.fringe[:0]
-	s.reach(forward, source, nil)
-	s.reach(backward, target, nil)
-	for len(forward.fringe) > 0 && len(backward.fringe) > 0 {
-		grown, other := forward, backward
-		if len(forward.fringe) > len(backward.fringe) {
-			grown, other = backward, forward
-		}
-		grown.spare, grown.fringe = grown.fringe, grown.spare[:0]
-		for _, v := range grown.spare {
-			neighbours := v.successors
-			if grown == backward {
-				neighbours = v.predecessors
-			}
-			for _, w := range neighbours {
-				s.reach(grown, w, v)
-				if other.seen[w.serial] == s.round {
-					return w
+func (s *search) grow(root *node, neighbours func(*node) []*node) *tree {
+	t := &tree{depth: slices.Repeat([]int32{-1}, len(s.nodes)), parent: slices.Repeat([]int32{-1}, len(s.nodes))}
+	t.depth[root.serial] = 0
+	order := append(make([]int32, 0, len(s.nodes)), int32(root.serial))
+	for done := 0; done < len(order); {
+		level := order[done:]
+		t.levels, done = append(t.levels, level), len(order)
+		for _, v := range level {
+			for _, w := range neighbours(s.nodes[v]) {
+				if t.depth[w.serial] < 0 {
+					t.depth[w.serial], t.parent[w.serial], order = t.depth[v]+1, v, append(order, int32(w.serial))
 				}
 			}
 		}
 	}
-	return nil
+	return t
 }
 
-// path appends the nodes from source to target, or none if there is no path.
+// meet gives the node at which the searches from two ends meet, if those are so many links apart.
+func meet(forward, backward *tree, distance int32) int32 {
+	var ahead, behind int32
+	var fringe []int32
+	for ahead+behind < distance {
+		if len(forward.levels[ahead]) <= len(backward.levels[behind]) {
+			ahead++
+			fringe = forward.levels[ahead]
+		} else {
+			behind++
+			fringe = backward.levels[behind]
+		}
+	}
+	inBoth := func(v int32) bool { return forward.depth[v] == ahead && backward.depth[v] == behind }
+	return fringe[slices.IndexFunc(fringe, inBoth)]
+}
+
+// path appends the nodes from source to another node, or none if there is no path.
 func (s *search) path(path []*node, source, target *node) []*node {
-	middle := s.meet(source, target)
-	if middle == nil {
+	if s.forward == nil || s.forward.depth[source.serial] != 0 {
+		s.forward = s.grow(source, func(v *node) []*node { return v.successors })
+	}
+	if s.backward[target.serial] == nil {
+		s.backward[target.serial] = s.grow(target, func(v *node) []*node { return v.predecessors })
+	}
+	backward, distance := s.backward[target.serial], s.forward.depth[target.serial]
+	if distance < 0 {
 		return path
 	}
-	for v := middle; v != nil; v = s.ends[0].parent[v.serial] {
-		path = append(path, v)
+	middle := meet(s.forward, backward, distance)
+	for v := middle; v >= 0; v = s.forward.parent[v] {
+		path = append(path, s.nodes[v])
 	}
 	slices.Reverse(path)
-	for v := s.ends[1].parent[middle.serial]; v != nil; v = s.ends[1].parent[v.serial] {
-		path = append(path, v)
+	for v := backward.parent[middle]; v >= 0; v = backward.parent[v] {
+		path = append(path, s.nodes[v])
 	}
 	return path
 }
@@ -90,7 +95,7 @@ func (n *network) noPath(from, to *node) error {
 // idTables gives the port for each router and endpoint. floogen lists only subordinates,
 // and the hardware's decoder gives port 0 for any other.
 func (n *network) idTables(ctx context.Context) (ports []byte, err error) {
-	s := newSearch(len(n.nodes))
+	s := newSearch(n.nodes)
 	var path []*node
 	for _, v := range n.routers {
 		for _, e := range n.endpoints {
@@ -116,7 +121,7 @@ const endOfRoute = maxPorts
 
 // sourceRoutes gives the ports on the route of each pair of endpoints, and after each an endOfRoute.
 func (n *network) sourceRoutes(ctx context.Context) (ports []byte, err error) {
-	s := newSearch(len(n.nodes))
+	s := newSearch(n.nodes)
 	var path []*node
 	for _, from := range n.endpoints {
 		for _, to := range n.endpoints {
