@@ -174,20 +174,34 @@ func (t *talk) targets(m *routing.Message, origin routing.Endpoint) addrset.Set 
 
 // reversed gives each endpoint the addresses of those that send to it.
 func (t *talk) reversed(sent pairs) pairs {
-	net := t.Network
-	builders := slices.Repeat([]addrset.Builder{net.Space().Builder()}, net.Endpoints())
+	net, space := t.Network, t.Network.Space()
+	add := func(b *addrset.Builder, e int) {
+		for a, end := net.AddressesOf(routing.Endpoint(e)); a < end; a++ {
+			b.Add(int(a))
+		}
+	}
+	// A sender to most addresses is noted at those that it leaves out, so that all pairs are not quadratic.
+	all, toMost := space.All(), space.Builder()
+	exceptions := slices.Repeat([]addrset.Builder{space.Builder()}, net.Endpoints())
 	for from, dests := range sent {
+		most, noted := 2*space.Count(dests) > space.Size(), dests
+		if most {
+			add(&toMost, from)
+			noted = t.calc.Minus(all, dests)
+		}
 		last := routing.NoEndpoint
-		for a := range net.Members(dests) {
-			for back, end := net.AddressesOf(routing.Endpoint(from)); back < end && net.Owner(a) != last; back++ {
-				builders[net.Owner(a)].Add(int(back))
+		for a := range net.Members(noted) {
+			if e := net.Owner(a); e != last && (!most || !space.Meets(dests, net.OwnedBy(e))) {
+				add(&exceptions[e], from)
 			}
 			last = net.Owner(a)
 		}
 	}
-	back := make(pairs, len(builders))
+	back, usual := make(pairs, net.Endpoints()), toMost.Set()
 	for e := range back {
-		back[e] = builders[e].Set()
+		if odd := exceptions[e].Set(); !net.OwnedBy(routing.Endpoint(e)).Empty() {
+			back[e] = t.calc.Or(t.calc.Minus(usual, odd), t.calc.Minus(odd, usual))
+		}
 	}
 	return back
 }

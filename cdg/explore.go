@@ -205,11 +205,11 @@ func (x *explorer) post(senders []routing.Node, inbox []mail) ([]routing.Node, [
 func (x *explorer) refuseTooManyStarts(ctx context.Context) error {
 	total := 0
 	for e := range routing.Endpoint(x.net.Endpoints()) {
-		s, err := x.workers[0].begin(e)
+		starts, err := x.workers[0].countStarts(e)
 		if err != nil {
 			return err
 		}
-		if total += len(s.starts); total > maxStates {
+		if total += starts; total > maxStates {
 			return errTooManyStates()
 		}
 		if e == 0 && total*x.net.Endpoints() <= maxStates || ctx.Err() != nil {
@@ -217,6 +217,25 @@ func (x *explorer) refuseTooManyStarts(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// countStarts is the number of starts that begin would give, without their sets.
+func (w *worker) countStarts(e routing.Endpoint) (int, error) {
+	dests, err := w.traffic(e)
+	if err != nil || dests.Empty() {
+		return 0, err
+	}
+	var all []int
+	w.split.Begin(dests)
+	for more := true; more; more = w.split.Next() {
+		states, err := w.eval.StartsOfPart(e, w.split)
+		if err != nil {
+			return 0, err
+		}
+		all = append(all, states...)
+	}
+	slices.Sort(all)
+	return len(slices.Compact(all)), nil
 }
 
 func errTooManyStates() error {

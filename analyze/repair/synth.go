@@ -56,6 +56,9 @@ func Synthesize(ctx context.Context, d *routing.Design, goal Goal) (*Synthesis, 
 		return nil, errors.New("--most-adaptive cannot apply: a path list has no choice on the way; " +
 			"write a .yaml, .csv or .v file")
 	}
+	if err := tables.Fits(d.Network); err != nil && d.Messages == nil {
+		return &Synthesis{Refusal: err.Error()}, nil
+	}
 	s := new(Synthesis)
 	goal.Check.NoStarvation = true // it makes routes, and leaves the arbiters as they are
 	// The old routing is checked only to see that the file still builds d.

@@ -3,6 +3,7 @@ package traffic
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/cdg/cdg/internal/text"
 	"github.com/cdg/cdg/routing"
@@ -81,7 +82,8 @@ func bySource(name string, sets []routing.Destinations) routing.Traffic {
 
 // Endpoints returns a function that gives the endpoint of a name, or else those of the router of that name.
 func Endpoints(net *routing.Network) func(name string) ([]routing.Endpoint, error) {
-	return newDirectory(net).endpoints
+	names := sync.OnceValue(func() directory { return newDirectory(net) })
+	return func(name string) ([]routing.Endpoint, error) { return names().endpoints(name) }
 }
 
 // directory finds endpoints and addresses by name.

@@ -9,12 +9,20 @@ import (
 	"github.com/cdg/cdg/routing"
 )
 
+// Fits gives a fix.Refusal if the tables of net would be too large.
+func Fits(net *routing.Network) error {
+	if entries := int64(net.Nodes()) * int64(net.Addresses()); entries > MaxEntries {
+		return fix.Refuse("the tables would have %s entries, and the limit is %s",
+			text.Number(entries), text.Number(MaxEntries))
+	}
+	return nil
+}
+
 // Dests gives the destinations of some traffic. The paths from and to managers need a route, and carry no load.
 // It gives a fix.Refusal if they are too many, or some pair has no path.
 func Dests(ctx context.Context, net *routing.Network, traffic routing.Traffic) ([]Dest, error) {
-	if entries := int64(net.Nodes()) * int64(net.Addresses()); entries > MaxEntries {
-		return nil, fix.Refuse("the tables would have %s entries, and the limit is %s",
-			text.Number(entries), text.Number(MaxEntries))
+	if err := Fits(net); err != nil {
+		return nil, err
 	}
 	dests := make([]Dest, net.Addresses())
 	for e := range routing.Endpoint(net.Endpoints()) {
