@@ -2,6 +2,7 @@ package cdg
 
 import (
 	"context"
+	"errors"
 
 	"github.com/cdg/cdg/cdg/internal/lower"
 	"github.com/cdg/cdg/routing"
@@ -11,6 +12,9 @@ import (
 
 // exploreDeclared takes every message to arrive. If one does not, it looks again without what that would cause.
 func exploreDeclared(ctx context.Context, d *routing.Design) (*States, error) {
+	if err := refuseTooManyOpenings(ctx, d); err != nil {
+		return nil, err
+	}
 	t := newTalk(ctx, d)
 	g, err := t.explore()
 	if err != nil || !hasCauses(d) {
@@ -20,6 +24,21 @@ func exploreDeclared(ctx context.Context, d *routing.Design) (*States, error) {
 		return g, err
 	}
 	return t.explore()
+}
+
+// refuseTooManyOpenings is refuseTooManyStarts for each message alone, since lowering would visit every start.
+func refuseTooManyOpenings(ctx context.Context, d *routing.Design) error {
+	for i := range d.Messages {
+		m := &d.Messages[i]
+		if m.Routing.Start == nil {
+			continue
+		}
+		alone := &routing.Design{Network: m.Network, Routing: m.Routing, Traffic: routing.Listed("", lower.Opens(d, m))}
+		if err := newExplorer(alone, detail{}).refuseTooManyStarts(ctx); errors.Is(err, ErrTooLarge) {
+			return err
+		}
+	}
+	return ctx.Err()
 }
 
 func (t *talk) explore() (*States, error) {

@@ -139,6 +139,25 @@ func Declare(ctx context.Context, p Protocol) (*routing.Design, error) {
 	return d, c.checkSent(ctx, d)
 }
 
+// fewestChannels bounds from below those that wire would make, without its cost.
+func (c *layout) fewestChannels() int64 {
+	base := c.Classes[0].Design.Network
+	widest, inboxes, outboxes := map[int]int{}, map[int]bool{}, map[int]bool{}
+	for _, class := range c.Classes {
+		if class.VCs == nil {
+			widest[class.Network] = max(widest[class.Network], class.Design.Network.Channels())
+		}
+		for _, next := range class.Causes {
+			inboxes[class.Queue], outboxes[c.Classes[next].Queue] = true, true
+		}
+	}
+	total := int64(0)
+	for _, channels := range widest {
+		total += int64(channels)
+	}
+	return max(total, int64(base.Links())) + int64(len(inboxes)+len(outboxes))*int64(base.Endpoints())
+}
+
 // wire builds the network. It leaves out a queue in which no message waits for
 // another, since that could only pass messages on.
 func (c *layout) wire() error {
@@ -148,6 +167,9 @@ func (c *layout) wire() error {
 			return c.errorf(i, "is routed on other links or to other addresses than class %s; "+
 				"give the design a topology for both", c.Classes[0].Name)
 		}
+	}
+	if c.fewestChannels() > routing.MaxChannels {
+		return routing.ErrTooManyChannels
 	}
 	w := base.Wiring()
 	c.divide(&w)

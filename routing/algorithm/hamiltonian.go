@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 
+	"github.com/cdg/cdg/internal/slice"
 	"github.com/cdg/cdg/internal/spec"
 	"github.com/cdg/cdg/routing"
 )
@@ -51,8 +53,9 @@ func hamiltonian(_ context.Context, r request) (plan, error) {
 // of the routers that they leave, so no set of such routes closes a cycle (Lin and Ni).
 type HamiltonianOrder struct {
 	net  *routing.Network
-	Rank []int          // by router
-	Path []routing.Node // by rank
+	Rank []int            // by router
+	Path []routing.Node   // by rank
+	out  [][]routing.Link // by router: its cables, by the rank that they lead to
 }
 
 // NewHamiltonianOrder orders the routers of net. It fails unless each is joined both ways to the next.
@@ -61,7 +64,7 @@ func NewHamiltonianOrder(net *routing.Network) (*HamiltonianOrder, error) {
 	if g == nil {
 		return nil, errors.New("a Hamiltonian order needs a grid, such as a mesh or a hypercube")
 	}
-	o := &HamiltonianOrder{net, make([]int, net.Nodes()), make([]routing.Node, net.Nodes())}
+	o := &HamiltonianOrder{net, make([]int, net.Nodes()), make([]routing.Node, net.Nodes()), nil}
 	for v := range routing.Node(net.Nodes()) {
 		rank := 0
 		for dim, side := range slices.Backward(g.Sides) {
@@ -79,8 +82,15 @@ func NewHamiltonianOrder(net *routing.Network) (*HamiltonianOrder, error) {
 				net.NodeName(a), net.NodeName(b))
 		}
 	}
+	o.out = slice.Make(net.Nodes(), func(v routing.Node) []routing.Link {
+		cables := slices.DeleteFunc(slices.Clone(net.Out(v)), net.Inner)
+		slices.SortFunc(cables, func(a, b routing.Link) int { return o.rankAfter(a) - o.rankAfter(b) })
+		return cables
+	})
 	return o, nil
 }
+
+func (o *HamiltonianOrder) rankAfter(l routing.Link) int { return o.Rank[o.net.To(l)] }
 
 // Next is the link from v that goes farthest along the order without passing a
 // target, or NoLink if that is at v. reaches tells whether the target's rank is at least the given one.
@@ -89,15 +99,19 @@ func (o *HamiltonianOrder) Next(v routing.Node, reaches func(rank int) bool) rou
 	if !up && reaches(o.Rank[v]) {
 		return routing.NoLink
 	}
-	best, farthest := routing.NoLink, o.Rank[v]
-	for _, l := range o.net.Out(v) {
-		rank := o.Rank[o.net.To(l)]
-		if o.net.Inner(l) {
-			continue
+	out := o.out[v]
+	firstAbove := sort.Search(len(out), func(i int) bool { return o.rankAfter(out[i]) > o.Rank[v] })
+	below, above := out[:firstAbove], out[firstAbove:]
+	if up {
+		past := sort.Search(len(above), func(i int) bool { return !reaches(o.rankAfter(above[i])) })
+		if past == 0 {
+			return routing.NoLink
 		}
-		if up && rank > farthest && reaches(rank) || !up && rank < farthest && !reaches(rank+1) {
-			best, farthest = l, rank
-		}
+		return above[past-1]
 	}
-	return best
+	first := sort.Search(len(below), func(i int) bool { return !reaches(o.rankAfter(below[i]) + 1) })
+	if first == len(below) {
+		return routing.NoLink
+	}
+	return below[first]
 }

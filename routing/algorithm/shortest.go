@@ -58,6 +58,9 @@ func Along(sets []routing.Destinations) func(*routing.Packet) {
 
 func shortestPlan(ctx context.Context, r request) (plan, error) {
 	n, shortens := r.net, leadsOnGrid
+	if n.IntactGrid() && n.Grid().Kind == routing.HyperX {
+		return plan{route: lowestOnHyperX}, nil
+	}
 	if !n.IntactGrid() {
 		nearer, err := shortest.Nearer(ctx, n)
 		if err != nil {
@@ -85,14 +88,29 @@ func shortestPlan(ctx context.Context, r request) (plan, error) {
 	}}, nil
 }
 
-// leadsOnGrid reports whether l shortens the way on an intact grid.
-func leadsOnGrid(p *routing.Packet, l routing.Link) bool {
-	n := p.Network()
-	dim, sign := n.Heading(l)
-	if n.Grid().Kind == routing.HyperX {
-		there := n.Coord(n.To(l), dim)
-		return p.DestBelow(dim, there+1) && !p.DestBelow(dim, there)
+// lowestOnHyperX finds the lowest-numbered neighbour on a shortest path without a look at each: down
+// the highest dimension in which the way is down, or else up the lowest.
+func lowestOnHyperX(p *routing.Packet) {
+	up := -1
+	for dim := dimensions(p) - 1; dim >= 0; dim-- {
+		switch p.Toward(dim) {
+		case -1:
+			onAnyVC(p, step(p, dim, -1))
+			return
+		case 1:
+			up = dim
+		}
 	}
+	if up < 0 {
+		p.Deliver()
+		return
+	}
+	onAnyVC(p, step(p, up, 1))
+}
+
+// leadsOnGrid reports whether l shortens the way on an intact mesh or torus.
+func leadsOnGrid(p *routing.Packet, l routing.Link) bool {
+	dim, sign := p.Network().Heading(l)
 	w := wayAlong(p, dim)
 	return sign > 0 && w.up || sign < 0 && w.down
 }
