@@ -46,7 +46,10 @@ func (g *States) appendNext(list []routing.Channel, c routing.Channel) []routing
 	first := len(list)
 	for h, end := g.HoldsOf(c); h < end; h++ {
 		for _, m := range g.MovesFrom(g.Holds[h].Place) {
-			i, known := slices.BinarySearch(list[first:], m.Channel)
+			i, known := len(list)-first, false
+			if i > 0 && list[len(list)-1] >= m.Channel { // the moves of one place ascend
+				i, known = slices.BinarySearch(list[first:], m.Channel)
+			}
 			if !known && g.Space.Meets(g.Holds[h].Dests, m.Dests) {
 				list = slices.Insert(list, first+i, m.Channel)
 			}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -139,6 +140,7 @@ func (r *checkRun) checkAll(ctx context.Context) error {
 		}
 		r.inputs = append(r.inputs, design.Inputs(arg, described[i])...)
 	}
+	defer runtime.KeepAlive(ballastFor(r.inputs))
 	r.loadBaseline(ctx)
 	for i, arg := range args {
 		err := faults[i]

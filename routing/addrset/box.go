@@ -213,8 +213,14 @@ func (sp Space) appendRuns(runs []uint64, b box) []uint64 {
 func (sp Space) meetsRuns(b box, runs []uint64) bool {
 	for ; len(runs) > 0; runs = runs[sp.words+1:] {
 		first, end := span(runs[0])
+		if int32(end) <= b.rows.first {
+			continue
+		}
+		if int32(first) >= b.rows.end {
+			break
+		}
 		rows := b.rows.and(interval{int32(first), int32(end)})
-		for k := b.cols.first / 64; rows.size() > 0 && 64*k < b.cols.end; k++ {
+		for k := b.cols.first / 64; 64*k < b.cols.end; k++ {
 			w := runs[1+k] & b.cols.word(int(k))
 			if rows == b.hole.box().rows && k == b.hole.col/64 {
 				w &^= 1 << (b.hole.col % 64)

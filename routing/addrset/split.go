@@ -22,9 +22,13 @@ type Splitter struct {
 	depth   int    // questions asked in this run
 	erratic bool
 
-	buckets []Builder
+	buckets []sorting
 	small   [256]int32 // 1 + the bucket of each small answer
 	large   map[int]int32
+	// A lookup sorts one row at a time. The buckets that have a share of it are filled, and their shares are in rows.
+	filled []int32
+	rows   []uint64
+	inRow  [256]int32 // 1 + the place in rows of each small answer
 }
 
 type part struct {
@@ -161,54 +165,4 @@ func (s *Splitter) Any(n int) int {
 		s.parts = append(s.parts, part{i, set})
 	}
 	return s.record(q, first)
-}
-
-// Entry is what a table indexed by address may hold.
-type Entry interface {
-	~uint8 | ~uint16 | ~int16 | ~int32 | ~int
-}
-
-// Lookup asks for the address's entry in table.
-func Lookup[T Entry](s *Splitter, table []T) T { return LookupVia(s, table, nil) }
-
-// LookupVia is Lookup for a table in which index, unless it is nil, gives the place of each address.
-func LookupVia[T Entry](s *Splitter, table []T, index []int32) T {
-	q := question{'l', len(table)}
-	if answer, ok := s.replay(q); ok {
-		return T(answer)
-	}
-	set, first := s.Current(), len(s.parts)
-	for a := range s.calc.Members(set) {
-		place := a
-		if index != nil {
-			place = int(index[a])
-		}
-		answer := int(table[place])
-		small := uint(answer) < uint(len(s.small))
-		var bucket int32
-		if small {
-			bucket = s.small[answer]
-		} else {
-			bucket = s.large[answer]
-		}
-		if bucket == 0 {
-			s.parts = append(s.parts, part{answer: answer})
-			bucket = int32(len(s.parts) - first)
-			if int(bucket) > len(s.buckets) {
-				s.buckets = append(s.buckets, s.calc.Builder())
-			}
-			if small {
-				s.small[answer] = bucket
-			} else {
-				s.large[answer] = bucket
-			}
-		}
-		s.buckets[bucket-1].Add(a)
-	}
-	for i := range s.parts[first:] {
-		s.parts[first+i].set = s.buckets[i].Set()
-	}
-	clear(s.small[:])
-	clear(s.large)
-	return T(s.record(q, first))
 }

@@ -65,6 +65,9 @@ func kindOf(content string) kind {
 
 // holdsRoutes is asked of the files of any folder. Few have a word of a route, which spares them the slow patterns.
 func holdsRoutes(disk *files.Disk, path string) bool {
+	if files.IsArchive(path) { // the routes in it are those of another folder
+		return false
+	}
 	head := string(disk.Head(path, headBytes))
 	has := func(word string) bool { return strings.Contains(head, word) }
 	marked := has(`"`) && has("{") || slices.ContainsFunc(strings.Fields(head), func(word string) bool {

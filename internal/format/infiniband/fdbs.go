@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
 
 	"github.com/cdg/cdg/internal/files"
 )
@@ -118,6 +117,9 @@ func parseTables(l *lines) (tables []*forwarding) {
 	return tables
 }
 
+// window is the bytes of a row that extend looks at.
+const window = 32
+
 // extend takes the rows that carry on the last run of f, as far as they are laid out as the tools write them:
 // "0x0001 : 002 " or "0x0001 002 ". Those are nearly all the rows of a large dump. The others are left for parseRow.
 func (f *forwarding) extend(l *lines) {
@@ -125,7 +127,6 @@ func (f *forwarding) extend(l *lines) {
 	if run.line+run.count != l.number+1 {
 		return
 	}
-	const window = 32
 	// With bit 5 set, digits stay as they are and letters are in lower case.
 	const lower = 0x20202020 << 16
 	var page uint64 // how a row starts, but for the last two digits of its LID
@@ -146,24 +147,12 @@ func (f *forwarding) extend(l *lines) {
 		if x > 1 || y > 9 || z > 9 || uint8(field>>24) != ' ' {
 			break
 		}
-		end := 11 + lineFeedIn(binary.LittleEndian.Uint64(row[11:]))
-		if end == 19 {
-			end += lineFeedIn(binary.LittleEndian.Uint64(row[19:]))
+		if !endsAt(row, stride) { // most rows are as long as the last
+			if stride = bytes.IndexByte(text, '\n') + 1; stride == 0 {
+				break
+			}
 		}
-		if end == 27 {
-			end = bytes.IndexByte(text, '\n')
-		}
-		if end < 0 {
-			break
-		}
-		// Most rows are as long as the last. Saying so lets the processor start on the next before
-		// it has found the end.
-		ports = append(ports, x*100+y*10+z)
-		if end+1 == stride {
-			text = text[stride:]
-			continue
-		}
-		stride, text = end+1, text[end+1:]
+		ports, text = append(ports, x*100+y*10+z), text[stride:]
 	}
 	taken := len(ports) - len(f.ports)
 	f.ports, l.rest = ports, text
@@ -177,12 +166,16 @@ func hexPair(b uint8) uint64 {
 	return uint64(digits[b>>4]) | uint64(digits[b&15])<<8
 }
 
-// lineFeedIn is the index of the first line feed in eight bytes, or 8. On short rows it beats a
-// call of bytes.IndexByte.
-func lineFeedIn(word uint64) int {
+// endsAt reports whether a row whose first 11 bytes have no line feed is surely of the given length.
+// It beats a call of bytes.IndexByte, since the processor can start on the next row before it has the answer.
+func endsAt(row *[window]byte, length int) bool {
 	const ones = 0x0101010101010101
-	word ^= '\n' * ones
-	return bits.TrailingZeros64((word-ones)&^word&(0x80*ones)) / 8
+	if length < 20 || length > 28 || row[length-1] != '\n' {
+		return false
+	}
+	// The two words cover the bytes between. The first of them that is a line feed or lower gets its top bit set.
+	near, far := binary.LittleEndian.Uint64(row[11:]), binary.LittleEndian.Uint64(row[length-9:])
+	return ((near-('\n'+1)*ones)|(far-('\n'+1)*ones))&(0x80*ones) == 0
 }
 
 // parseRow reads a LID and its port, or UNREACHABLE.

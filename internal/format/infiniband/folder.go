@@ -25,7 +25,7 @@ type reader struct {
 }
 
 func newReader(files Files) (r *reader, err error) {
-	r = &reader{Files: files}
+	r = &reader{Files: files, Subnet: Subnet{disk: files.Disk}}
 	if r.Folder == "" {
 		return r, nil
 	}

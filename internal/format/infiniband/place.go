@@ -165,6 +165,7 @@ func (f *placement) placeLinks() {
 }
 
 func (f *placement) placeHosts(planned bool) {
+	f.wiring.Hosts, f.hostFacts = slices.Grow(f.wiring.Hosts, len(f.hosts)), make([]Host, 0, len(f.hosts))
 	for e, p := range f.hosts {
 		d, socket := p.device, cmp.Or(p.peer, p)
 		host := routing.Host{Name: d.name, At: socket.device.node, Manager: e >= f.trueHosts}

@@ -33,9 +33,10 @@ func (s *Subnet) compileTable(v routing.Node, t *forwarding) []uint8 {
 	if t == nil {
 		return ports
 	}
+	byLID := t.ports
 	for a, address := range s.lids {
-		if out := t.port(lid(address)); out != 0 {
-			ports[a] = out
+		if int(address) < len(byLID) && byLID[address] != 0 {
+			ports[a] = byLID[address]
 		}
 	}
 	for out, e := range s.routers[v].exits {

@@ -97,11 +97,17 @@ func Read(ctx context.Context, files Files) (*Subnet, error) {
 	if err = r.topology(ctx); err != nil {
 		stop()
 	}
+	// Only blocks of LIDs need the tables, so as a rule the parts are numbered while those are read.
+	place := r.place
+	if err == nil && (r.lmc == nil || *r.lmc == 0) {
+		fault := r.place(nil)
+		place = func([]tableFile) error { return fault }
+	}
 	beside.Wait()
 	if err := cmp.Or(err, tablesErr); err != nil {
 		return nil, err
 	}
-	tables := func(ctx context.Context) error { return r.placeWithTables(ctx, forms) }
+	tables := func(ctx context.Context) error { return r.placeWithTables(ctx, forms, place) }
 	steps := []func(context.Context) error{tables, r.placeFar, r.levels, r.lanes, r.multicast, r.omissions}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -112,9 +118,9 @@ func Read(ctx context.Context, files Files) (*Subnet, error) {
 	return r.finish(), nil
 }
 
-func (r *reader) placeWithTables(ctx context.Context, forms [][]tableFile) error {
+func (r *reader) placeWithTables(ctx context.Context, forms [][]tableFile, place func([]tableFile) error) error {
 	if forms == nil {
-		err := r.place(nil)
+		err := place(nil)
 		if err == nil {
 			r.withoutTables()
 		}
@@ -124,7 +130,7 @@ func (r *reader) placeWithTables(ctx context.Context, forms [][]tableFile) error
 		return files.Errorf(r.top.file, 0, "no port has a LID, so tables cannot route this topology; "+
 			"dump the fabric once the subnet manager has brought it up")
 	}
-	if err := r.place(forms[0]); err != nil {
+	if err := place(forms[0]); err != nil {
 		return err
 	}
 	return r.tables(ctx, forms)
@@ -147,7 +153,6 @@ func ReadTopology(ctx context.Context, files Files) (*Subnet, error) {
 
 func (r *reader) finish() *Subnet {
 	s := r.Subnet
-	s.disk = r.Disk
 	slices.Sort(s.sources)
 	s.name, s.sources = cmp.Or(r.Folder, r.Topology), slices.Compact(s.sources)
 	s.ownerOf = slice.Map(s.owners, (*port).owner)

@@ -139,6 +139,9 @@ func (t *topology) port(l *lines, e end) *port {
 		return nil
 	}
 	d.portCount = max(d.portCount, uint8(e.portCount))
+	if d.ports == nil {
+		d.ports = make([]*port, 0, max(e.portCount, e.number)+1)
+	}
 	for len(d.ports) <= e.number {
 		d.ports = append(d.ports, nil)
 	}
