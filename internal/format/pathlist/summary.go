@@ -71,8 +71,9 @@ func (r *routes) summarize(ctx context.Context) (*routing.Summary, error) {
 		for _, i := range routes {
 			state := int32(0)
 			for _, step := range slices.Backward(r.stepsOf(i)) {
-				t, seen := tail{step, state}, false
-				if state, seen = states[t]; seen {
+				t := tail{step, state}
+				if known, seen := states[t]; seen {
+					state = known
 					continue
 				}
 				state, states[t] = count[t.at], count[t.at]
