@@ -97,7 +97,15 @@ func Compare(ctx context.Context, before, after *cdg.States) (Comparison, error)
 	if after != nil && dests < total {
 		dests /= 8 // an estimate of a cost gains little from more, and each repair needs one
 	}
-	return compare(ctx, sample(total, max(16, dests)), total, func() *tally { return newTally(before, after) })
+	was, is := newLookup(before, dests), newLookup(after, dests)
+	return compare(ctx, sample(total, max(16, dests)), total, func() *tally {
+		t := newTally(before, after)
+		t.before.lookup = was
+		if after != nil {
+			t.after.lookup = is
+		}
+		return t
+	})
 }
 
 // compare adds up dests, and scales the sums up to total destinations.

@@ -14,12 +14,13 @@ const none int32 = -1
 
 // walk is the routes to one destination, as an acyclic graph in which a link leads from a stop to at most one other.
 type walk struct {
-	g     *cdg.States
-	dest  int
-	roots []int32 // by source
-	stops []stop  // each after all that it leads to
-	legs  []leg
-	cost  []int64 // from each place to delivery; if it is not nil, only the cheapest routes are walked
+	g      *cdg.States
+	lookup *lookup // of g, or nil
+	dest   int
+	roots  []int32 // by source
+	stops  []stop  // each after all that it leads to
+	legs   []leg
+	cost   []int64 // from each place to delivery; if it is not nil, only the cheapest routes are walked
 
 	ofPlace []int32 // the stops of a single place
 	ofSet   map[string]int32
@@ -142,9 +143,10 @@ func (w *walk) build(first, end int) int32 {
 	s, base := stop{shortest: math.MaxInt32}, len(w.offers)
 	for i := first; i < end; i++ {
 		p := w.offers[i].place
-		s.delivers = s.delivers || w.g.Space.Has(w.g.Places[p].Delivered, w.dest)
-		for _, m := range w.g.MovesFrom(p) {
-			if w.g.Space.Has(m.Dests, w.dest) {
+		s.delivers = s.delivers || w.has(p, 0, &w.g.Places[p].Delivered)
+		moves := w.g.MovesFrom(p)
+		for k := range moves {
+			if m := &moves[k]; w.has(p, 1+k, &m.Dests) {
 				l, _ := w.g.Net.LinkOf(m.Channel)
 				if w.cost == nil || w.cost[m.To] == w.cost[p]-costOf(w.g.Net, l) {
 					w.offers = append(w.offers, offer{l, m.To, none})

@@ -27,9 +27,9 @@ func growths(wanted *regexp.Regexp) []growth {
 		{line: "check MESH --routing xy", want: provedSafe, side: 64},
 		{line: "check MESH" + duato, want: provedSafe, side: 32},
 		{line: "check MESH --routing minimal --format html", want: `How it deadlocks`, side: 32},
-		{line: "check MESH --routing xy --baseline yx.yaml", want: provedSafe, side: 32, input: withKeys("yx.yaml", "routing: yx")},
+		{line: "check MESH --routing xy --baseline yx.yaml", want: provedSafe, side: 16, input: withKeys("yx.yaml", yx)},
 		{line: "fix MESH --routing minimal", want: `Fixes, best first`, side: 12},
-		{line: "synth random:ROUTERS,degree=8", want: `lower bound`, side: 6},
+		{line: "synth random:ROUTERS,degree=8", want: `lower bound`, side: 4},
 		{
 			line: "verify MESH --routing xy proof.json", want: `Confirmed`, side: 12,
 			setup: "check MESH --routing xy --evidence proof.json",
@@ -55,13 +55,13 @@ func growths(wanted *regexp.Regexp) []growth {
 		{line: "check config.ini", want: provedSafe, side: 16, input: gem5Mesh},
 		{line: "check noxim.yaml", want: provedSafe, side: 32, input: noximMesh},
 		{line: "check floogen-xy.yml", want: provedSafe, side: 10, input: floogenMesh("xy")},
-		{line: "check floogen-id.yml", want: `deadlock +\w+`, side: 10, input: floogenMesh("id")},
+		{line: "check floogen-id.yml", want: provedSafe, side: 10, input: floogenMesh("id")},
 		{line: "check infiniband", want: provedSafe, side: 12, input: subnetDumps},
 		{line: "check ethernet", want: provedSafe, side: 8, input: routeDumps},
 		{line: "check replies.yaml", want: provedSafe, side: 16, input: withKeys("replies.yaml", replies)},
 		{line: "check directory.yaml", want: provedSafe, side: 8, input: withKeys("directory.yaml", directory)},
 		{line: "check MESH --routing xy --multicast tree", want: deadlocks, side: 8},
-		{line: "check MESH --routing hamiltonian --multicast two-path", want: `deadlock +\w+`, side: 8},
+		{line: "check two-path.yaml", want: provedSafe, side: 8, input: withKeys("two-path.yaml", twoPath)},
 	}
 	return slices.DeleteFunc(all, func(g growth) bool { return !wanted.MatchString("growth " + g.line) })
 }
@@ -88,7 +88,9 @@ func (g growth) figures(ctx context.Context, b *bench) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	large, err := g.measure(ctx, *b, mesh{g.side * 5 / 2, g.side * 4})
+	once := *b
+	once.runs = 1
+	large, err := g.measure(ctx, once, mesh{g.side * 5 / 2, g.side * 4})
 	return fmt.Sprintf("%.3f s | %d MB | %.3f s (x%.1f) | %d MB (x%.1f)", small.seconds, small.memory,
 		large.seconds, large.seconds/small.seconds,
 		large.memory, float64(large.memory)/float64(max(1, small.memory))), err

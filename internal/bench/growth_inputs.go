@@ -70,7 +70,10 @@ func writeText(path string, write func(printf printer)) error {
 	return errors.Join(out.Flush(), file.Close())
 }
 
+// The keys of design files.
 const (
+	yx      = "routing: yx"
+	twoPath = "routing: hamiltonian\nmulticast: {method: two-path, ejection: 2}"
 	replies = `routing: xy
 classes:
   - {name: request, causes: reply, network: 0}
@@ -227,7 +230,8 @@ protocols:
   - {name: in, protocol: AXI4, data_width: 64, addr_width: 48, id_width: 4}
   - {name: out, protocol: AXI4, data_width: 64, addr_width: 48, id_width: 2}
 endpoints:
-  - {name: tile, array: [%[2]d, %[3]d], addr_range: {base: 0, size: 4096}, mgr_port_protocol: [in], sbr_port_protocol: [out]}
+  - {name: tile, array: [%[2]d, %[3]d], addr_range: {base: 0, size: 4096},
+     mgr_port_protocol: [in], sbr_port_protocol: [out]}
 routers:
   - {name: r, array: [%[2]d, %[3]d], degree: 5}
 connections:

@@ -54,7 +54,7 @@ func benchmarks() []benchmark {
 		besideYardstick("check mesh:64x64 --routing odd-even.star", provedSafe, copyExample("odd-even.star")),
 		besideYardstick("check torus:64x64 --routing dateline.star", provedSafe, copyExample("dateline.star")),
 		besideYardstick("check "+randomGraph+" --routing up-down.star", provedSafe, copyExample("up-down.star")),
-		{"`check` of a Verilog module on `mesh:64x64`", besideYardstick("check xy.yaml", provedSafe, writeModuleDesign).run},
+		{"`check` of `xy.v` on `mesh:64x64`", besideYardstick("check xy.yaml", provedSafe, writeModuleDesign).run},
 
 		{"`sweep` of the 288 cables of avakas, rerouted by `shortest`", sweepAvakas},
 		{"`sweep` of the 8,511 cables of Selene, under `up-down`", sweepSelene},
