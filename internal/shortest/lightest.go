@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/graph/path"
-	"gonum.org/v1/gonum/graph/simple"
+	"sort"
 
 	"github.com/cdg/cdg/internal/work"
 	"github.com/cdg/cdg/routing"
@@ -33,13 +31,7 @@ func (by ByWeight) Sets(ctx context.Context, n *routing.Network) ([]routing.Dest
 	if err := Fits(n.Links(), n.Addresses()); err != nil {
 		return nil, err
 	}
-	backwards, weights := simple.NewWeightedDirectedGraph(0, math.Inf(1)), make([]float64, n.Links())
-	for v := range routing.Node(n.Nodes()) {
-		backwards.AddNode(simple.Node(v))
-		if !n.Forwards(v) {
-			backwards.AddNode(simple.Node(arrivalAt(n, v)))
-		}
-	}
+	weights := make([]float64, n.Links())
 	var links []routing.Link
 	for l := range routing.Link(n.Links()) {
 		weights[l] = float64(n.Weight(l))
@@ -52,9 +44,10 @@ func (by ByWeight) Sets(ctx context.Context, n *routing.Network) ([]routing.Dest
 		}
 	}
 	slices.SortStableFunc(links, func(a, b routing.Link) int { return cmp.Compare(weights[a], weights[b]) })
-	for _, l := range slices.Backward(links) { // of parallel links the lightest is set last
-		backwards.SetWeightedEdge(simple.WeightedEdge{F: simple.Node(arrivalAt(n, n.To(l))), T: simple.Node(n.From(l)),
-			W: weights[l]})
+	into := make([][]reached, 2*n.Nodes())
+	for _, l := range links {
+		to := arrivalAt(n, n.To(l))
+		into[to] = append(into[to], reached{int32(n.From(l)), weights[l]})
 	}
 	// A job has the addresses of one word, so no two write the same.
 	words := (n.Addresses() + 63) / 64
@@ -63,8 +56,7 @@ func (by ByWeight) Sets(ctx context.Context, n *routing.Network) ([]routing.Dest
 		var taken []routing.Link
 		for a, last := 64*word, routing.NoNode; a < min(64*word+64, n.Addresses()) && ctx.Err() == nil; a++ {
 			if to := n.Router(n.Owner(routing.Address(a))); to != last {
-				tree := path.DijkstraFrom(simple.Node(arrivalAt(n, to)), backwards)
-				taken, last = by.lightestTo(n, links, weights, tree), to
+				taken, last = by.lightestTo(n, links, weights, weighTo(arrivalAt(n, to), into)), to
 			}
 			for _, l := range taken {
 				bitmaps[int(l)*words+word] |= 1 << (a % 64)
@@ -79,13 +71,39 @@ func (by ByWeight) Sets(ctx context.Context, n *routing.Network) ([]routing.Dest
 	return sets, err
 }
 
-// lightestTo picks from links, which are lightest first, those that lead to the root of a tree.
-func (by ByWeight) lightestTo(n *routing.Network, links []routing.Link, weights []float64,
-	tree path.Shortest) (taken []routing.Link) {
-	left, first := make([]float64, 2*n.Nodes()), make([]float64, n.Nodes())
-	for v := range left {
-		left[v] = tree.WeightTo(int64(v))
+// reached is a vertex, and the weight of a way from it.
+type reached struct {
+	vertex int32
+	weight float64
+}
+
+// weighTo gives the weight of the lightest path from each vertex to root, by Dijkstra's algorithm. It runs once for
+// each router, so it keeps to slices: a library's graph of maps takes over ten times as long.
+func weighTo(root int32, into [][]reached) []float64 {
+	left := slices.Repeat([]float64{math.Inf(1)}, len(into))
+	left[root] = 0
+	// The queue is sorted. It holds a fringe, and most that join it go near its end.
+	for queue := []reached{{root, 0}}; len(queue) > 0; {
+		next := queue[0]
+		queue = queue[1:]
+		if next.weight > left[next.vertex] {
+			continue
+		}
+		for _, edge := range into[next.vertex] {
+			if weight := next.weight + edge.weight; weight < left[edge.vertex] {
+				left[edge.vertex] = weight
+				at := sort.Search(len(queue), func(i int) bool { return queue[i].weight > weight })
+				queue = slices.Insert(queue, at, reached{edge.vertex, weight})
+			}
+		}
 	}
+	return left
+}
+
+// lightestTo picks from links, which are lightest first, those that lead to where no weight is left.
+func (by ByWeight) lightestTo(n *routing.Network, links []routing.Link, weights, left []float64) []routing.Link {
+	var taken []routing.Link
+	first := make([]float64, n.Nodes())
 	for _, l := range links {
 		from, rest := n.From(l), left[arrivalAt(n, n.To(l))]
 		if left[arrivalAt(n, from)] == 0 {
