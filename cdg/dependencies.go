@@ -9,6 +9,7 @@ import (
 	"github.com/cdg/cdg/internal/digraph"
 	"github.com/cdg/cdg/internal/work"
 	"github.com/cdg/cdg/routing"
+	"github.com/cdg/cdg/routing/addrset"
 )
 
 const maxDependencies = 1 << 27
@@ -19,6 +20,7 @@ func (g *States) Dependencies(ctx context.Context) (*digraph.Graph[routing.Chann
 	channels := g.Net.Channels()
 	size := max(1, min(1<<12, channels/(16*work.Workers())))
 	var total atomic.Int64
+	moving := g.moving()
 	degrees, blocks := make([]int32, channels), make([][]routing.Channel, (channels+size-1)/size)
 	scratch := make([][]routing.Channel, work.Workers())
 	err := work.For(ctx, len(blocks), func(worker, block int) error {
@@ -26,7 +28,7 @@ func (g *States) Dependencies(ctx context.Context) (*digraph.Graph[routing.Chann
 		list := scratch[worker][:0]
 		for c := block * size; c < min(channels, (block+1)*size); c++ {
 			before := len(list)
-			list = g.appendNext(list, routing.Channel(c))
+			list = g.appendNext(list, routing.Channel(c), moving)
 			degrees[c] = int32(len(list) - before)
 		}
 		blocks[block], scratch[worker] = slices.Clone(list), list
@@ -42,9 +44,14 @@ func (g *States) Dependencies(ctx context.Context) (*digraph.Graph[routing.Chann
 }
 
 // appendNext appends, in ascending order, the channels that c depends on.
-func (g *States) appendNext(list []routing.Channel, c routing.Channel) []routing.Channel {
+func (g *States) appendNext(
+	list []routing.Channel, c routing.Channel, moving map[PlaceID]addrset.Set,
+) []routing.Channel {
 	first := len(list)
 	for h, end := g.HoldsOf(c); h < end; h++ {
+		if dests, wide := moving[g.Holds[h].Place]; wide && !g.Space.Meets(g.Holds[h].Dests, dests) {
+			continue
+		}
 		for _, m := range g.MovesFrom(g.Holds[h].Place) {
 			i, known := len(list)-first, false
 			if i > 0 && list[len(list)-1] >= m.Channel { // the moves of one place ascend
@@ -56,6 +63,21 @@ func (g *States) appendNext(list []routing.Channel, c routing.Channel) []routing
 		}
 	}
 	return list
+}
+
+// moving gives the destinations that have a move, at each place with many. It spares a packet on its
+// last hop a look at them all, which is cubic where all routers are joined.
+func (g *States) moving() map[PlaceID]addrset.Set {
+	const many = 64
+	calc, sets := g.Space.Calc(), map[PlaceID]addrset.Set{}
+	for p := range PlaceID(len(g.Places)) {
+		if moves := g.MovesFrom(p); len(moves) > many {
+			for _, m := range moves {
+				sets[p] = calc.Or(sets[p], m.Dests)
+			}
+		}
+	}
+	return sets
 }
 
 func errTooManyDependencies() error {

@@ -35,7 +35,15 @@ func summarized(d *routing.Design, s *routing.Summary) *routing.Design {
 	return &other
 }
 
-// Literal is g with the routing's own header states in its keys, for those who count or rewrite them.
+// Countable is g, or its Literal if a route of g may stand for several.
+func (g *States) Countable(ctx context.Context) (*States, error) {
+	if g.summary != nil && g.summary.Countable {
+		return g, nil
+	}
+	return g.Literal(ctx)
+}
+
+// Literal is g with the routing's own header states in its keys, for those who rewrite them.
 // The States of a [Graph] may have those of a [routing.Summary].
 func (g *States) Literal(ctx context.Context) (*States, error) {
 	if g.summary == nil {

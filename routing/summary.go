@@ -11,6 +11,8 @@ type Summary struct {
 	Routing
 	// Restate turns the header states of a trip, from its source on, into ones that the other routing gives it.
 	Restate func(trip []Position)
+	// Countable says that each way to start stands for one route of the other, so that loads come out the same.
+	Countable bool
 }
 
 // summarizer remembers which functions it stands for, since a caller may put others in their place.

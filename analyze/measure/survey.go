@@ -22,7 +22,7 @@ type Survey struct {
 // NewSurvey measures the unicast routes of g. Unless exact is set, it samples the destinations of a large design.
 func NewSurvey(ctx context.Context, g *cdg.States, exact bool) (*Survey, error) {
 	s := &Survey{Copied: g.Branches}
-	g, err := g.Literal(ctx)
+	g, err := g.Countable(ctx)
 	if err != nil {
 		return nil, err
 	}

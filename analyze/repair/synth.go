@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,7 +14,6 @@ import (
 	"github.com/cdg/cdg/analyze/repair/internal/tables"
 	"github.com/cdg/cdg/analyze/repair/internal/turns"
 	"github.com/cdg/cdg/analyze/repair/internal/vcs"
-	"github.com/cdg/cdg/cdg"
 	"github.com/cdg/cdg/internal/slice"
 	"github.com/cdg/cdg/internal/text"
 	"github.com/cdg/cdg/routing"
@@ -57,7 +57,7 @@ func Synthesize(ctx context.Context, d *routing.Design, goal Goal) (*Synthesis, 
 			"write a .yaml, .csv or .v file")
 	}
 	if err := tables.Fits(d.Network); err != nil && d.Messages == nil {
-		return &Synthesis{Refusal: err.Error()}, nil
+		return nil, fmt.Errorf("%w; use a smaller network", err)
 	}
 	s := new(Synthesis)
 	goal.Check.NoStarvation = true // it makes routes, and leaves the arbiters as they are
@@ -70,7 +70,7 @@ func Synthesize(ctx context.Context, d *routing.Design, goal Goal) (*Synthesis, 
 	if p.Check = goal.Check; err == nil {
 		err = s.find(ctx, p, goal)
 	}
-	if fix.Refused(err) || errors.Is(err, cdg.ErrTooLarge) {
+	if fix.Refused(err) {
 		s.Fix, s.Refusal = nil, err.Error()
 		return s, nil
 	}

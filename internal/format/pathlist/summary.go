@@ -100,7 +100,8 @@ func (r *routes) summarize(ctx context.Context) (*routing.Summary, error) {
 	for _, l := range launches.keys {
 		s.starts[l.source] = append(s.starts[l.source], rule{routing.NoChannel, l.state, launches.dests[l].Set()})
 	}
-	return &routing.Summary{Routing: routing.Routing{Route: s.route, Start: s.start}, Restate: s.restate}, nil
+	short := routing.Routing{Route: s.route, Start: s.start}
+	return &routing.Summary{Routing: short, Restate: s.restate, Countable: true}, nil
 }
 
 // byDestination lists the routes to each address.
