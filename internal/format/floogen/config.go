@@ -20,6 +20,8 @@ const (
 	maxPorts = 255
 	// maxSearched is maxParts under ID and SRC, which take a search for each pair.
 	maxSearched = 1200
+	// maxFollowed is the endpoints under SRC where the analysis has to follow each apart.
+	maxFollowed = 512
 )
 
 type algorithm int

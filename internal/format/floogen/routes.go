@@ -1,7 +1,6 @@
 package floogen
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"sync"
@@ -18,9 +17,9 @@ type plane struct {
 	*network
 	order algorithm // never a mirrored one
 	wires []*link
-	// Under SRC routes has the ports of each pair. Otherwise tables has each router's port for each endpoint.
-	routes [][]byte
-	tables []func() []byte
+	// tables has each router's port for each endpoint. Under SRC sources is in its place.
+	tables  []func() []byte
+	sources *sourceTables
 }
 
 // newPlane routes requests, or else responses. All classes share the searches, through in.
@@ -39,15 +38,12 @@ func newPlane(ctx context.Context, in *format.Input, n *network, wires []*link, 
 		})
 		return p, nil
 	}
-	work := n.idTables
 	if p.order == sourceRoutes {
-		work = n.sourceRoutes
-	}
-	ports, err := in.Once("\x00routes of "+in.Path, func() ([]byte, error) { return work(ctx) })
-	if p.order == sourceRoutes {
-		p.routes = bytes.Split(ports, []byte{endOfRoute})
+		var err error
+		p.sources, err = newSourceTables(ctx, in, n)
 		return p, err
 	}
+	ports, err := in.Once("\x00routes of "+in.Path, func() ([]byte, error) { return n.idTables(ctx) })
 	for table := range slices.Chunk(ports, len(n.endpoints)) {
 		p.tables = append(p.tables, func() []byte { return table })
 	}
@@ -71,18 +67,6 @@ func (p *plane) toward(here, dest coordinates) byte {
 	return byte(min(eject+dest[2], maxPorts))
 }
 
-// onRoute is the port by which the source route of a pair leaves a router, or noPort.
-func (p *plane) onRoute(source routing.Endpoint, dest routing.Address, at *node) int {
-	v := p.endpoints[source].links[0].to
-	for _, port := range p.routes[int(source)*len(p.endpoints)+int(dest)] {
-		if v == at {
-			return int(port)
-		}
-		v = v.ports[port].to
-	}
-	return noPort
-}
-
 // tiedOff reports whether the crossbar lacks the way from one port to another.
 func (p *plane) tiedOff(in, out int) bool {
 	alongX := func(port int) bool { return port == east || port == west }
@@ -99,14 +83,15 @@ func (v *node) at(port int) *link {
 
 func (p *plane) route(packet *routing.Packet) {
 	v := p.routers[packet.At()]
+	in := p.portIn(packet)
 	var out *link
 	if p.order == sourceRoutes {
-		out = v.at(p.onRoute(packet.Source(), packet.Dest(), v))
+		out = v.at(p.sources.port(packet, v, in))
 	} else {
 		out = v.at(int(routing.Lookup(packet, p.tables[v.number]())))
 	}
 	switch {
-	case out == nil, p.tiedOff(p.portIn(packet), out.port):
+	case out == nil, p.tiedOff(in, out.port):
 	case out.to.kind == endpoint:
 		packet.DeliverTo(routing.Endpoint(out.to.number))
 	default:
@@ -134,7 +119,7 @@ func (p *plane) origin(at routing.Position) []routing.Line {
 	case p.order != sourceRoutes:
 		port = int(p.tables[at.At]()[at.Dest])
 	case at.Source != routing.NoEndpoint:
-		port = p.onRoute(at.Source, at.Dest, v)
+		port = p.sources.onRoute(at.Source, at.Dest, v)
 	}
 	lines := []routing.Line{{File: p.path, Number: p.routedOn}}
 	if l := v.at(port); l != nil && l.line != p.routedOn {

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/slice"
+	"github.com/cdg/cdg/routing/format"
 )
 
 // plainPath searches from both ends anew, and stops where they meet.
@@ -55,6 +57,42 @@ func TestSearchBreaksTiesAsThePlainOne(t *testing.T) {
 					t.Fatalf("graph %d: another path from %d to %d", graph, from.serial, to.serial)
 				}
 			}
+		}
+	}
+}
+
+// On a torus some routes of SRC meet and part again, and on a mesh none do.
+func TestSourceTablesGiveEachRoute(t *testing.T) {
+	const mesh = `name: grid
+network_type: axi
+routing: {route_algo: SRC}
+protocols: [{name: p, protocol: AXI4}]
+endpoints: [{name: t, array: [6, 6], mgr_port_protocol: [p], sbr_port_protocol: [p]}]
+routers: [{name: r, array: [6, 6], degree: 5}]
+connections:
+  - {src: t, dst: r, src_range: [[0, 5], [0, 5]], dst_range: [[0, 5], [0, 5]], dst_dir: Eject}
+`
+	const torus = mesh + `  - {src: r, dst: r, src_range: [[5, 5], [0, 5]], dst_range: [[0, 0], [0, 5]]}
+  - {src: r, dst: r, src_range: [[0, 5], [5, 5]], dst_range: [[0, 5], [0, 0]]}
+`
+	for content, wantParted := range map[string]bool{mesh: false, torus: true} {
+		n, err := read(&format.Input{Keys: new(designfile.File)}, []byte(content))
+		if err != nil {
+			t.Fatal(err)
+		}
+		n.wiring()
+		d, s := mustLoad(t, []byte(content), format.Routing, "AR"), newSearch(n.nodes)
+		for _, from := range n.endpoints {
+			for _, to := range where(n.endpoints, func(e *node) bool { return e != from }) {
+				want := slice.Map(s.path(nil, from, to)[1:], func(v *node) string { return v.label })
+				if got := walk(t, &d.Design, from.label, to.label); !slices.Equal(got, want) {
+					t.Fatalf("from %s the route is %v, want %v", from.label, got, want)
+				}
+			}
+		}
+		routes, _ := n.sourceRoutes(t.Context())
+		if parted := emptySourceTables(n, routes).fill(routes); parted != wantParted {
+			t.Errorf("parted is %v in\n%s", parted, content)
 		}
 	}
 }
