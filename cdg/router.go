@@ -24,7 +24,7 @@ type router struct {
 type place struct {
 	key                     Key
 	was                     int32       // its index before they were sorted
-	dests, fresh, delivered addrset.Set // fresh are those not yet routed
+	dests, fresh, delivered addrset.Set // fresh are those that have yet to be routed, and to join dests
 	moves                   []mail      // in order of key
 	rare                    *rarities
 }
@@ -192,7 +192,6 @@ func (w *worker) arrive(v routing.Node, i int32, dests addrset.Set) {
 		w.pending = append(w.pending, i)
 	}
 	p.fresh = w.calc.Or(p.fresh, fresh)
-	w.grow(&p.dests, fresh)
 }
 
 // decide routes the fresh destinations at v, and mails them on.
@@ -201,6 +200,7 @@ func (w *worker) decide(ctx context.Context, v routing.Node) error {
 	w.pending = w.pending[:0]
 	for _, i := range pending {
 		p := &w.routers[v].places[i]
+		w.grow(&p.dests, p.fresh)
 		if err := w.route(ctx, v, p); err != nil {
 			return err
 		}

@@ -111,9 +111,9 @@ func (sp Space) pointOf(a int) point { return point{int32(a / sp.width), int32(a
 
 // boxOf needs a set that is one.
 func (sp Space) boxOf(s Set) box {
-	first, last := sp.unpack(s.box), sp.unpack(s.box>>pointBits)
+	first, last := sp.unpack(s.word), sp.unpack(s.word>>pointBits)
 	b := box{interval{first.row, last.row + 1}, interval{first.col, last.col + 1}, point{row: noPoint}}
-	if hole := s.box >> (2 * pointBits) & noHole; hole != noHole {
+	if hole := s.word >> (2 * pointBits) & noHole; hole != noHole {
 		b.hole = sp.unpack(hole)
 	}
 	return b
@@ -137,7 +137,7 @@ func (sp Space) setOf(b box) Set {
 		hole = sp.pack(b.hole)
 	}
 	first, last := sp.pack(point{b.rows.first, b.cols.first}), sp.pack(point{b.rows.end - 1, b.cols.end - 1})
-	return Set{box: 1<<63 | hole<<(2*pointBits) | last<<pointBits | first}
+	return Set{word: 1<<63 | hole<<(2*pointBits) | last<<pointBits | first}
 }
 
 // asBox recognises runs that make a box.
@@ -193,8 +193,10 @@ func (sp Space) appendRuns(runs []uint64, b box) []uint64 {
 	add := func(first, end int32) {
 		if first < end {
 			runs = append(runs, header(int(first), int(end)))
-			for k := range sp.words {
-				runs = append(runs, b.cols.word(k))
+			runs = append(runs, make([]uint64, sp.words)...)
+			row := runs[len(runs)-sp.words:]
+			for k := int(b.cols.first / 64); 64*k < int(b.cols.end); k++ {
+				row[k] = b.cols.word(k)
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package addrset
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -11,8 +12,8 @@ type Calc struct {
 	Space
 	scratch, zero []uint64
 	spelt         [2][]uint64 // the runs of operands that are boxes
-	made          int         // short sets, until recent is there
-	recent        []Set       // short results, by hash
+	made, found   int         // sets in the present spell of sharing; it rests while made is below a spell
+	recent        []recent    // short results, by hash
 }
 
 // Calc returns a calculator for the sets of sp.
@@ -55,7 +56,7 @@ func (c *Calc) Minus(a, b Set) Set {
 
 // Within reports whether every member of a is in b.
 func (c *Calc) Within(a, b Set) bool {
-	if a.box != 0 && b.box != 0 {
+	if a.isBox() && b.isBox() {
 		x := c.boxOf(a)
 		return shared(x, c.boxOf(b)) == x.count()
 	}
@@ -64,7 +65,7 @@ func (c *Calc) Within(a, b Set) bool {
 
 // spell gives the runs of an operand.
 func (c *Calc) spell(s Set, operand int) []uint64 {
-	if s.box == 0 {
+	if !s.isBox() {
 		return s.runs()
 	}
 	c.spelt[operand] = c.appendRuns(c.spelt[operand][:0], c.boxOf(s))
@@ -72,7 +73,7 @@ func (c *Calc) spell(s Set, operand int) []uint64 {
 }
 
 func (c *Calc) apply(op operator, a, b Set) Set {
-	if a.box != 0 && b.box != 0 {
+	if a.isBox() && b.isBox() {
 		if result, ok := combineBoxes(op, c.boxOf(a), c.boxOf(b)); ok {
 			return c.setOf(result)
 		}
@@ -89,46 +90,56 @@ func (c *Calc) apply(op operator, a, b Set) Set {
 	if result, ok := c.asBox(runs); ok {
 		return c.setOf(result)
 	}
-	slot := c.slot(runs)
-	if slot == nil {
-		return newSet(runs)
-	}
-	if !slices.Equal(slot.runs(), runs) {
-		*slot = newSet(runs)
-	}
-	return *slot
+	return c.share(runs)
 }
 
-// slot is where a recent result equal to runs would be. Routers of a regular
-// network make the same few sets over and over, and so come to share them. It
-// gives nil for a long set, and until c has done enough work to repay the table.
-func (c *Calc) slot(runs []uint64) *Set {
+// recent is a result, and its hash, which spares a look at the storage of one that differs.
+type recent struct {
+	hash uint64
+	set  Set
+}
+
+// share gives a recent result that equals runs, or else a new set. Routers of a regular network make the same few
+// sets over and over. It keeps no long set, and rests at first and whenever it has seldom found one.
+func (c *Calc) share(runs []uint64) Set {
 	const slotBits, longest = 14, 64
-	if len(runs) > longest {
-		return nil
+	const spell = 1 << slotBits
+	if c.made++; c.made == 2*spell {
+		if c.made = spell; c.found < spell/4 {
+			c.made = -8 * spell
+		}
+		c.found = 0
+	}
+	if len(runs) > longest || c.made < spell {
+		return newSet(runs)
 	}
 	if c.recent == nil {
-		if c.made++; c.made < 1<<slotBits {
-			return nil
-		}
-		c.recent = make([]Set, 1<<slotBits)
+		c.recent = make([]recent, 1<<slotBits)
 	}
 	var hash uint64
 	for _, w := range runs {
-		hash = (hash ^ hash>>32 ^ w) * 0x9e3779b97f4a7c15
+		hash = bits.RotateLeft64(hash, 7) + w*0x9e3779b97f4a7c15
 	}
-	return &c.recent[hash>>(64-slotBits)]
-}
-
-func newSet(runs []uint64) Set {
-	own := make([]uint64, len(runs))
-	copy(own, runs)
-	return Set{list: &own}
+	hash = (hash ^ hash>>32) * 0x9e3779b97f4a7c15
+	slot := &c.recent[hash>>(64-slotBits)]
+	if slot.hash != hash || !slices.Equal(slot.set.runs(), runs) {
+		*slot = recent{hash, newSet(runs)}
+	} else {
+		c.found++
+	}
+	return slot.set
 }
 
 // combine sweeps the rows of both sets, from one run boundary to the next.
 func (c *Calc) combine(op operator, x, y []uint64) []uint64 {
 	stride, out, row := c.words+1, c.scratch[:0], 0
+	if len(x) == stride && len(y) == stride && x[0] == y[0] { // as always in a space of one row
+		c.scratch = slices.Grow(out, stride)[:stride]
+		if c.scratch[0] = x[0]; !op.apply(c.scratch[1:], x[1:], y[1:]) {
+			return nil
+		}
+		return c.scratch
+	}
 	for len(x) > 0 && (op != and || len(y) > 0) || op == or && len(y) > 0 {
 		xFirst, xEnd, yFirst, yEnd := math.MaxInt32, math.MaxInt32, math.MaxInt32, math.MaxInt32
 		if len(x) > 0 {

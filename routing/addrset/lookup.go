@@ -18,7 +18,7 @@ func LookupVia[T Entry](s *Splitter, table []T, index []int32) T {
 	}
 	set, first, sp := s.Current(), len(s.parts), s.calc.Space
 	runs := set.runs()
-	if set.box != 0 {
+	if set.isBox() {
 		var room [3 * 9]uint64
 		runs = sp.appendRuns(room[:0], sp.boxOf(set))
 	}

@@ -13,38 +13,48 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"unsafe"
 )
 
 // Set is an immutable set of addresses of one Space. The zero Set is empty.
 type Set struct {
 	_ [0]func() // == would compare storage
-	// Each run is a header (first row << 32 | end row) and one row of words.
-	// Runs ascend, none is empty, and equal neighbours are merged, so equal sets
-	// have equal words.
-	list *[]uint64
-	box  uint64 // in place of the runs, for every set that is one
+	// The engine keeps millions of sets, so one is two words, and not a slice and a box. It has
+	// so many words of runs at list or, with no list, is a packed box. Each set that can be a box is.
+	list unsafe.Pointer
+	word uint64
+}
+
+// newSet copies runs. Each is a header (first row << 32 | end row) and one row of words. They
+// ascend, none is empty, and equal neighbours are merged, so equal sets have equal words.
+func newSet(runs []uint64) Set {
+	own := make([]uint64, len(runs))
+	copy(own, runs)
+	return Set{list: unsafe.Pointer(unsafe.SliceData(own)), word: uint64(len(own))}
 }
 
 func (s Set) runs() []uint64 {
 	if s.list == nil {
 		return nil
 	}
-	return *s.list
+	return unsafe.Slice((*uint64)(s.list), s.word)
 }
 
+func (s Set) isBox() bool { return s.word>>63 == 1 }
+
 // Empty reports whether s has no member.
-func (s Set) Empty() bool { return s.list == nil && s.box == 0 }
+func (s Set) Empty() bool { return s.word == 0 }
 
 // Equal reports whether s and t have the same members.
 func (s Set) Equal(t Set) bool {
-	return s.box == t.box && (s.list == t.list || slices.Equal(s.runs(), t.runs()))
+	return s.word == t.word && (s.list == t.list || slices.Equal(s.runs(), t.runs()))
 }
 
 // String is the same for two sets of one space only if they are equal.
-func (s Set) String() string { return fmt.Sprint(s.box, s.runs()) }
+func (s Set) String() string { return fmt.Sprint(s.word, s.runs()) }
 
 // Words is the storage that s takes, which also measures the work of an operation on it.
-func Words(s Set) int { return len(s.runs()) + int(s.box>>63) }
+func Words(s Set) int { return len(s.runs()) + int(s.word>>63) }
 
 // Space is the addresses 0 to Size-1, and their division into rows.
 type Space struct {
@@ -60,6 +70,9 @@ func NewSpace(size int, sides []int) Space {
 	if len(sides) == 0 {
 		// Nothing repeats from row to row, so spend little on headers.
 		want = max(want, 512)
+		if size <= widest {
+			want = size
+		}
 	}
 	width := 1
 	for _, side := range sides {
@@ -89,7 +102,7 @@ func span(h uint64) (first, end int) { return int(h >> 32), int(uint32(h)) }
 // Fits reports whether s looks like a set of sp, by its length and its last address.
 // It is quick, and so misses some sets of a space that is laid out much the same.
 func (sp Space) Fits(s Set) bool {
-	if s.box != 0 {
+	if s.isBox() {
 		if cols := sp.boxOf(s).cols; cols.size() == 0 || int(cols.end) > sp.width {
 			return false
 		}
@@ -100,7 +113,7 @@ func (sp Space) Fits(s Set) bool {
 // Has reports whether address a is in s.
 func (sp Space) Has(s Set, a int) bool {
 	p := sp.pointOf(a)
-	if s.box != 0 {
+	if s.isBox() {
 		return sp.boxOf(s).has(p)
 	}
 	runs, stride := s.runs(), sp.words+1
@@ -121,7 +134,7 @@ func (sp Space) Has(s Set, a int) bool {
 
 // Count is the number of addresses in s.
 func (sp Space) Count(s Set) int {
-	if s.box != 0 {
+	if s.isBox() {
 		return sp.boxOf(s).count()
 	}
 	total := 0
@@ -138,7 +151,7 @@ func (sp Space) Count(s Set) int {
 func (sp Space) Members(s Set) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		runs := s.runs()
-		if s.box != 0 {
+		if s.isBox() {
 			var room [3 * 9]uint64
 			runs = sp.appendRuns(room[:0], sp.boxOf(s))
 		}
@@ -169,7 +182,7 @@ func (sp Space) Last(s Set) int {
 	if s.Empty() {
 		return -1
 	}
-	if s.box != 0 {
+	if s.isBox() {
 		b := sp.boxOf(s)
 		last := point{b.rows.end - 1, b.cols.end - 1}
 		if last == b.hole {
@@ -190,11 +203,11 @@ func (sp Space) Last(s Set) int {
 // Meets reports whether a and b share an address.
 func (sp Space) Meets(a, b Set) bool {
 	switch {
-	case a.box != 0 && b.box != 0:
+	case a.isBox() && b.isBox():
 		return shared(sp.boxOf(a), sp.boxOf(b)) > 0
-	case a.box != 0:
+	case a.isBox():
 		return sp.meetsRuns(sp.boxOf(a), b.runs())
-	case b.box != 0:
+	case b.isBox():
 		return sp.meetsRuns(sp.boxOf(b), a.runs())
 	}
 	x, y, stride := a.runs(), b.runs(), sp.words+1

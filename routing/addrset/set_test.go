@@ -117,7 +117,7 @@ func TestBoxesMatchBits(t *testing.T) {
 		if sp.Count(all[bitmap]) != bits.OnesCount(uint(bitmap)) {
 			t.Fatalf("%016b has %d members", bitmap, sp.Count(all[bitmap]))
 		}
-		if all[bitmap].box != 0 || bitmap%997 == 0 {
+		if all[bitmap].isBox() || bitmap%997 == 0 {
 			boxes = append(boxes, uint16(bitmap))
 		}
 	}
@@ -186,6 +186,9 @@ func TestSharedResultsAreRight(t *testing.T) {
 				t.Fatalf("the union of %d and %d is %v", a, b, got)
 			}
 		}
+	}
+	for range 1 << 18 { // until it has ended its rest
+		c.Or(sp.One(1), sp.One(9))
 	}
 	if x, y := c.Or(sp.One(1), sp.One(9)), c.Or(sp.One(9), sp.One(1)); x.list != y.list {
 		t.Error("equal results do not share their storage")

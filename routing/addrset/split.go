@@ -112,7 +112,7 @@ func (s *Splitter) record(q question, first int) int {
 
 // Member asks whether the address is in mask.
 func (s *Splitter) Member(mask Set) bool {
-	q := question{'m', Words(mask) + int(mask.box>>1)}
+	q := question{'m', int(mask.word)}
 	if answer, ok := s.replay(q); ok {
 		return answer != 0
 	}
