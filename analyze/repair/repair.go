@@ -107,6 +107,8 @@ type Fix struct {
 	// Changed counts the entries of the user's table or path list that differ, and Entries has the first of them.
 	Changed int
 	Entries []Entry
+	// NewTables has the switches of an InfiniBand fabric whose forwarding tables change.
+	NewTables []routing.Node
 
 	standing standing
 	// The fix in the terms of a design file: changes to add, or a whole new file.

@@ -170,7 +170,7 @@ func dependencyPath(a, b scene.Node, bulge float64) []scene.Point {
 // title names a design and its routing.
 func title(d *routing.Design) string {
 	if name := d.Routing.Name; name != "" && name != d.Name {
-		return d.Name + ", routing " + name
+		return d.Name + ", " + name + " routing"
 	}
 	return d.Name
 }

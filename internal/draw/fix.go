@@ -18,6 +18,8 @@ const (
 	mostAddedChannels = 64 // unless the network is a grid
 )
 
+const changedTint = "#f9d9c0"
+
 // Fix draws a design before and after its best fix. With no fix, it draws the design and says why.
 func Fix(r *repair.Result) *scene.Scene {
 	before, shown := findingOverlay(r.Before)
@@ -42,6 +44,7 @@ func Fix(r *repair.Result) *scene.Scene {
 	}
 	markProhibited(&o, n, fix.Prohibited, cycle)
 	markAddedVCs(&o, old, fix, cycle)
+	markNewTables(&o, fix.NewTables)
 	o.Focus = fixFocus(n, o, cycle)
 	before.Title = "Before: " + r.Before.Verdict.String()
 	before.half, o.half = true, true
@@ -71,15 +74,22 @@ func markProhibited(o *Overlay, n *routing.Network, turns []repair.Turn, cycle [
 	if !crowded {
 		return
 	}
-	const tint = "#f9d9c0"
 	for node, count := range counts {
 		if count > 0 {
 			label := "×" + strconv.Itoa(count)
-			o.Routers = append(o.Routers, RouterMark{Router: routing.Node(node), Fill: tint, Label: label})
+			o.Routers = append(o.Routers, RouterMark{Router: routing.Node(node), Fill: changedTint, Label: label})
 		}
 	}
 	o.say("Only the turns on the deadlock's cycle are drawn.")
-	o.explain(patch("router with prohibited turns, as counted", tint))
+	o.explain(patch("router with prohibited turns, as counted", changedTint))
+}
+
+// markNewTables tints the switches that get another forwarding table.
+func markNewTables(o *Overlay, switches []routing.Node) {
+	for _, v := range switches {
+		o.Routers = append(o.Routers, RouterMark{Router: v, Fill: changedTint})
+		o.explain(patch("switch with a new table", changedTint))
+	}
 }
 
 // markAddedVCs picks out the channels that old does not have, in a colour for each VC.
@@ -119,6 +129,9 @@ func fixFocus(n *routing.Network, o Overlay, cycle []routing.Link) []routing.Nod
 	}
 	for _, mark := range o.Channels {
 		changed[n.From(linkOf(n, mark.Channel))] = true
+	}
+	for _, mark := range o.Routers {
+		changed[mark.Router] = true
 	}
 	var focus []routing.Node
 	for _, l := range cycle {

@@ -9,7 +9,7 @@ import (
 )
 
 // levels gives the tier of each router, or nil. A network that names none, as a subnet does not, has
-// tiers if few links join routers at the same distance from the endpoints.
+// tiers if few links join routers at the same distance from the hosts.
 func (p *Plan) levels() []int {
 	net, level := p.net, make([]int, len(p.routers))
 	if net.Tier(0) >= 0 {
@@ -21,11 +21,11 @@ func (p *Plan) levels() []int {
 	height := slices.Repeat([]int{-1}, net.Nodes())
 	var queue []routing.Node
 	for v := range routing.Node(net.Nodes()) {
-		if len(net.EndpointsAt(v)) > 0 {
+		if hasHost(net, v) {
 			height[v], queue = 0, append(queue, v)
 		}
 	}
-	if len(queue) == net.Nodes() {
+	if len(queue) == 0 || len(queue) == net.Nodes() {
 		return nil
 	}
 	flat := 0
@@ -45,6 +45,11 @@ func (p *Plan) levels() []int {
 		level[i] = max(0, height[v])
 	}
 	return level
+}
+
+// hasHost passes over managers, which a subnet has on every switch once the paths of switches count.
+func hasHost(net *routing.Network, v routing.Node) bool {
+	return slices.ContainsFunc(net.EndpointsAt(v), func(e routing.Endpoint) bool { return !net.Manages(e) })
 }
 
 // pods gives each router a key that sorts those of one subtree together: the first

@@ -257,6 +257,7 @@ func TestSubnetWithoutNamedTiersStandsInTiers(t *testing.T) {
 	wiring.Tiers = nil
 	for v := range wiring.Nodes {
 		wiring.Nodes[v] = fmt.Sprintf("MF0;row-b-rack-%02d:MQM8700/U1", v)
+		wiring.Hosts = append(wiring.Hosts, routing.Host{Name: wiring.Nodes[v], At: routing.Node(v), Manager: true})
 	}
 	subnet, err := routing.NewNetwork(wiring)
 	if err != nil {

@@ -42,7 +42,7 @@ func (r *Route) Title() string {
 	if r.Routing == "" || r.Routing == r.Design {
 		return r.Design
 	}
-	return r.Design + ", routing " + r.Routing
+	return r.Design + ", " + r.Routing + " routing"
 }
 
 func (r *Route) describeFigures(b *blocks) {

@@ -251,11 +251,11 @@ func (j *job) newTables(ctx context.Context, _ multicast) (p proposal, err error
 	if err != nil {
 		return p, err
 	}
-	changed := func(v int) bool { return differ(&found.switches[v], &j.facts.Switches[v], j.facts.LIDs) }
-	switches := len(slice.Where(len(found.switches), changed))
+	changed := func(v routing.Node) bool { return differ(&found.switches[v], &j.facts.Switches[v], j.facts.LIDs) }
+	p.NewTables = slice.Where(len(found.switches), changed)
 	p.Method, p.Summary = "rerouted", "new forwarding tables"
 	p.Summary += fmt.Sprintf(": another port in %s of %s entries, on %d of %d switches",
-		text.Number(found.entries), text.Number(j.net.Nodes()*j.net.Addresses()), switches, j.net.Nodes())
+		text.Number(found.entries), text.Number(j.net.Nodes()*j.net.Addresses()), len(p.NewTables), j.net.Nodes())
 	if found.mended > 0 {
 		p.Summary += "; this mends " + text.Count(found.mended, "broken path")
 	}

@@ -90,7 +90,7 @@ func (f *designer) takeTables(set *tableSet) {
 		}
 		if !noted {
 			peer := f.routers[f.wiring.Wires[r.exit(r.ports[a]).link].To]
-			f.note("%s and %s send LID %d to each other; a switch drops what it would send back, as if unrouted",
+			f.note("switches %s and %s send LID %d to each other; a switch drops what it would send back, as if unrouted",
 				r.name, peer.name, f.lids[a])
 			noted = true
 		}
