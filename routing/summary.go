@@ -2,7 +2,7 @@ package routing
 
 import (
 	"context"
-	"reflect"
+	"unsafe"
 )
 
 // Summary is a routing that has the very routes and choices of another, in far fewer header states. The
@@ -18,21 +18,22 @@ type Summary struct {
 // summarizer remembers which functions it stands for, since a caller may put others in their place.
 type summarizer struct {
 	make         func(context.Context) (*Summary, error)
-	route, start uintptr
+	route, start unsafe.Pointer
 }
 
-func codeOf(f func(*Packet)) uintptr { return reflect.ValueOf(f).Pointer() }
+// identity tells apart even closures of the same code, such as the routes of two path lists, which reflect does not.
+func identity(f func(*Packet)) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&f)) }
 
 // WithSummary is r with a way to make its Summary, which holds for as long as r keeps its Route and Start.
 func (r Routing) WithSummary(make func(context.Context) (*Summary, error)) Routing {
-	r.summarizer = &summarizer{make, codeOf(r.Route), codeOf(r.Start)}
+	r.summarizer = &summarizer{make, identity(r.Route), identity(r.Start)}
 	return r
 }
 
 // Summary is nil if r has none.
 func (r Routing) Summary(ctx context.Context) (*Summary, error) {
 	s := r.summarizer
-	if s == nil || s.route != codeOf(r.Route) || s.start != codeOf(r.Start) {
+	if s == nil || s.route != identity(r.Route) || s.start != identity(r.Start) {
 		return nil, nil
 	}
 	return s.make(ctx)
