@@ -26,7 +26,7 @@ import (
 )
 
 type checkCommand struct {
-	Designs    []string    `arg:"" optional:"" name:"design" help:"A topology such as mesh:8x8, a design file (.yaml), a table (.csv, or - for standard input), a path list (.paths), a graph file, a BookSim configuration, an InfiniBand topology, a folder of InfiniBand dumps or a folder of design files."`
+	Designs    []string    `arg:"" optional:"" name:"design" help:"A topology such as mesh:8x8, a design file (.yaml), a table (.csv, or - for standard input), a path list (.paths), a graph, a file of BookSim, gem5, Noxim, floogen, ns-3 or containerlab, a folder or tar archive of InfiniBand or Ethernet dumps, or a folder of designs."`
 	ListCycles count       `placeholder:"N" help:"List the N shortest cycles, with the flow behind each edge."`
 	Evidence   string      `placeholder:"FILE" help:"Write the proofs and examples as JSON, for cdg verify."`
 	Draw       string      `placeholder:"FILE" help:"Draw the network with the finding on it: .svg, .dot, .png or .pdf."`
