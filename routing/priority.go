@@ -58,7 +58,7 @@ func (p Priority) Guarantee() (holds bool, why string) {
 	case FarthestFirst:
 		return false, "a packet loses rank as it gets nearer, so even a single batch can circle for ever"
 	case RoundRobin, ByPort:
-		return false, "rank goes by the input and not the packet, so no packet need win at every router"
+		return false, "rank goes by the input and not the packet"
 	case Random:
 		return false, "a packet arrives with probability 1, but there is no bound on when"
 	default:

@@ -43,6 +43,7 @@ func unsafeIf(fault bool) error {
 type console struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	columns        int // of the terminal on standard output, or 0
 	colour         bool
 	meter          *meter
 	disk           files.Disk

@@ -74,7 +74,7 @@ func (o *outputs) draw(picture func() *scene.Scene) {
 
 // emit writes the files, and then the report on standard output. One that fails costs none of the others.
 func (o *outputs) emit(r documented) (err error) {
-	doc := sync.OnceValue(func() *report.Document { return r.Document().Fit(o.con.networks...) })
+	doc := sync.OnceValue(func() *report.Document { return r.Document().Fit(0, o.con.networks...) })
 	write := func(w io.Writer, format string, colour bool) error {
 		switch format {
 		case "json":
@@ -96,6 +96,9 @@ func (o *outputs) emit(r documented) (err error) {
 	}
 	for _, file := range o.products {
 		err = errors.Join(err, o.con.files.Write(file))
+	}
+	if o.con.columns > 0 && o.formats[0] == "text" {
+		doc().Fit(o.con.columns, o.con.networks...)
 	}
 	return errors.Join(err, write(o.con.out(), o.formats[0], o.con.colour))
 }

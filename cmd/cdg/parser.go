@@ -8,8 +8,8 @@ import (
 	"github.com/cdg/cdg/internal/format/designfile"
 )
 
-const description = `Tells whether the routing of an interconnection network can deadlock, livelock or lose packets, ` +
-	`and shows why.
+const description = `Tells whether the routing of an interconnection network can deadlock, livelock, starve ` +
+	`or lose packets, and shows why.
 
 Examples:
 
@@ -28,7 +28,7 @@ func commands(args []string) (chosen []kong.Option) {
 		flags interface{ Help() string }
 		help  string
 	}{
-		{"check", &checkCommand{Design: withRuns}, "Give verdicts on deadlock, livelock and delivery."},
+		{"check", &checkCommand{Design: withRuns}, "Give verdicts on deadlock, livelock, delivery and starvation."},
 		{"fix", &fixCommand{Design: withRuns}, "Find repairs, check them and weigh them."},
 		{"synth", &synthCommand{Design: keys}, "Make a safe, balanced routing for a topology."},
 		{"verify", &verifyCommand{Design: keys}, "Confirm the evidence for a verdict, with a separate checker."},
@@ -37,7 +37,7 @@ func commands(args []string) (chosen []kong.Option) {
 		{"route", &routeCommand{Design: keys},
 			"Show the paths between endpoints, the figures of a routing, or the setting of a switch."},
 		{"draw", &drawCommand{Design: keys}, "Draw the network, its dependencies, a cycle or its turns."},
-		{"export", &exportCommand{Design: keys}, "Write the routing as a table."},
+		{"export", &exportCommand{Design: keys}, "Write the routing as a table or a Verilog module."},
 		{"netlist", &netlistCommand{Design: keys},
 			"Save the netlist of a Verilog routing, for machines without Yosys."},
 		{"list", &listCommand{}, "List the built-in names and their options."},

@@ -101,7 +101,7 @@ func (c *simCommand) Run(ctx context.Context, con *console) error {
 	}
 	if _, astray := errors.AsType[*livelock.AstrayError](err); astray && c.Replay == "" {
 		check := text.Command(append([]string{"cdg", "check"}, s.verdictArgs()...)...)
-		con.complain(fmt.Errorf("%s: %w\n%s lists the broken routes", s.arg, err, check))
+		con.complain(fmt.Errorf("%s: %w\nto list the broken routes: %s", s.arg, err, check))
 		return exitUnsafe
 	}
 	if err != nil {

@@ -14,10 +14,13 @@ import (
 	"github.com/cdg/cdg/internal/work"
 )
 
-// attach turns on colour and progress where they go to a terminal.
+// attach turns on colour, folding and progress where they go to a terminal.
 func (con *console) attach(ctx context.Context) context.Context {
 	capable := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
-	con.colour = capable(os.Stdout) && os.Getenv("NO_COLOR") == ""
+	if capable(os.Stdout) {
+		con.colour = os.Getenv("NO_COLOR") == ""
+		con.columns, _, _ = term.GetSize(int(os.Stdout.Fd())) // 0 if it does not say
+	}
 	if !capable(os.Stderr) {
 		return ctx
 	}

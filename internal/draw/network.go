@@ -159,7 +159,7 @@ func (o *Overlay) addFault(d *routing.Design, f analyze.Fault) {
 	}[f.Cause]
 	l := analyze.LabelAt(d, end)
 	l.Class = strings.TrimSpace(l.Class + " packet")
-	o.say("A %s %s at %s.", flowName(l), fate, net.NodeName(end.At))
+	o.say("The %s %s at %s.", flowName(l), fate, net.NodeName(end.At))
 	o.addChannels(channelsOfTrip(f.Trip[1:]), Pen{Colour: scene.Colour(0), Width: 3}, "its route")
 	o.Routers = append(o.Routers, RouterMark{Router: end.At, Fill: scene.Colour(0)})
 	o.explain(patch("where it "+fate, scene.Colour(0)))

@@ -2,18 +2,56 @@ package draw
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/text"
 	"github.com/cdg/cdg/routing"
 )
 
 const (
+	mostInner  = 36 // unmarked, in a picture
 	innerFill  = "#fdf6dc"
 	innerGap   = 26 // between a router's bundles and its boxes
 	innerPitch = 19
 	innerTag   = 17 // the room for a packet's number beside a box
 )
+
+// thinInner keeps only the marked resources of routers, where all would crowd the picture.
+func (m *networkMap) thinInner(o Overlay) {
+	inner := slices.DeleteFunc(slices.Clone(m.bundles), func(b *bundle) bool { return b.a != b.b })
+	all, mostAtOne := 0, 0
+	for _, b := range inner {
+		all, mostAtOne = all+len(b.links[0]), max(mostAtOne, len(b.links[0]))
+	}
+	if all <= mostInner && mostAtOne <= mostAbreast {
+		return
+	}
+	marked := o.markedLinks(m.net)
+	for _, b := range inner {
+		b.links[0] = slices.DeleteFunc(b.links[0], func(l routing.Link) bool { return !marked[l] })
+		all -= len(b.links[0])
+	}
+	m.bundles = slices.DeleteFunc(m.bundles, func(b *bundle) bool { return b.a == b.b && len(b.links[0]) == 0 })
+	if all > 0 {
+		m.Say("Not drawn: %s inside routers.", text.Count(all, "unmarked resource"))
+	}
+}
+
+func (o Overlay) markedLinks(net *routing.Network) map[routing.Link]bool {
+	marked := map[routing.Link]bool{}
+	for _, mark := range o.Channels {
+		marked[linkOf(net, mark.Channel)] = true
+	}
+	for _, mark := range o.Links {
+		marked[mark.Link] = true
+	}
+	for _, mark := range o.Turns {
+		marked[mark.From], marked[mark.To] = true, true
+	}
+	return marked
+}
 
 // innerBox has the name of a resource, less that of its router, beside which it stands.
 func (m *networkMap) innerBox(l routing.Link) scene.Node {

@@ -71,6 +71,7 @@ func Map(net *routing.Network, o Overlay) *scene.Scene {
 		m.index[v] = i
 	}
 	m.gather()
+	m.thinInner(o)
 	m.detail = m.finestDetail()
 	if slices.ContainsFunc(o.Channels, func(mark ChannelMark) bool { return len(mark.others) > 1 }) {
 		m.detail = max(m.detail, eachLink) // no finer than the marks

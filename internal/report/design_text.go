@@ -154,9 +154,9 @@ func (w *Witness) remark(b *blocks) {
 	slices.Sort(sizes)
 	switch f := w.flow; {
 	case f.Switching == routing.Wormhole && f.Reuse == routing.ReuseTail:
-		b.line("  With buffers of %d flits and packets of %s flits, "+
-			"each head is granted a full VC and can take no other.",
-			w.Buffer, text.Some(slices.Compact(sizes), shownInCell, strconv.Itoa))
+		lengths := text.Some(slices.Compact(sizes), shownInCell, strconv.Itoa)
+		b.line("  With buffers of %s and packets of %s, each head is granted a full VC and waits for it.",
+			text.Count(w.Buffer, "flit"), text.Plural(lengths, "flit"))
 	case f.Wait == routing.WaitOne:
 		b.line("  Each packet has committed to that one channel.")
 	case f.Wait == routing.WaitPort:

@@ -167,7 +167,10 @@ func (b *blocks) sentences(each ...string) {
 
 func (b *blocks) findings(all []analyze.PropertyFinding) {
 	t := b.table(2)
-	for _, f := range all {
+	for i, f := range all {
+		if i > 0 && f.Finding == all[i-1].Finding {
+			f.Reason = "for the same reason"
+		}
 		t.row(string(f.Property)).mark(verdictCell(f.Verdict)).rest(f.Reason)
 	}
 }

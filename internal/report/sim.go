@@ -279,16 +279,17 @@ func (r *Run) explain() string {
 	case r.config.Batched():
 		return fmt.Sprintf("the batch of %s arrived in %s", text.Count(r.Delivered, "packet"), cycles)
 	}
-	quiet := "no deadlock, livelock or starvation in " + cycles
+	quiet, briefly := "no deadlock, livelock or starvation in "+cycles, "no fault in "+cycles
 	if r.Recovery != nil && r.Recovery.Deadlocks > 0 {
 		quiet = "every deadlock was broken, and there was no livelock or starvation in " + cycles
+		briefly = quiet
 	}
 	if r.Outcome == livelock.Saturated {
 		return fmt.Sprintf("the network carries %s of the %s offered; %s",
-			text.Figure(r.Accepted), text.Figure(r.Offered), quiet)
+			text.Figure(r.Accepted), text.Figure(r.Offered), briefly)
 	}
 	if r.Outcome == livelock.Unsettled {
-		return string(r.Doubt) + "; " + quiet
+		return string(r.Doubt) + "; " + briefly
 	}
 	return quiet
 }
@@ -419,7 +420,7 @@ func (s *Sim) nextStep() string {
 		return other("check")
 	case trees && s.Switching == routing.Wormhole && r.Packet <= r.Buffer && r.Buffer <= 1<<9:
 		longer := s.again(r, "", "packet", strconv.Itoa(8*r.Buffer))
-		return longer + ", since the branches of a packet that fits a buffer never hold each other up"
+		return "branches hold each other up only if a packet overfills a buffer, so " + longer
 	}
-	return other("check") + ", since a run can find a fault but never rule one out"
+	return "a run cannot rule a fault out, so " + other("check")
 }

@@ -16,19 +16,21 @@ const (
 	longName = 16
 )
 
-// screen folds text to its width, and never within a name. A nil screen folds nothing, so where names are short
+// screen folds text to its width, and never within a name. A nil screen folds nothing, so in a pipe
 // each sentence and each row is one line, for a script to search.
 type screen struct {
-	spaced map[string]bool // the names that hold spaces
-	spaces map[around]bool
+	spaced  map[string]bool // the names that hold spaces
+	spaces  map[around]bool
+	columns int // of the terminal, or 0
 }
 
 // around places a name about one of its spaces, by the bytes before that and the bytes from there on.
 type around struct{ before, after int }
 
-// Fit keeps the text of the document within 100 columns, if one of the networks that it is about has long names.
-func (d *Document) Fit(networks ...*routing.Network) *Document {
-	s, long := &screen{map[string]bool{}, map[around]bool{}}, false
+// Fit keeps the text of the document within 100 columns, if it is for a terminal or one of the networks that it
+// is about has long names. A table may use all the columns of the terminal, which are 0 if there is none.
+func (d *Document) Fit(columns int, networks ...*routing.Network) *Document {
+	s, long := &screen{spaced: map[string]bool{}, spaces: map[around]bool{}, columns: columns}, false
 	for _, n := range networks {
 		for v := range routing.Node(n.Nodes()) {
 			long = s.add(n.NodeName(v)) > longName || long
@@ -37,7 +39,7 @@ func (d *Document) Fit(networks ...*routing.Network) *Document {
 			long = s.add(n.EndpointName(e)) > longName || long
 		}
 	}
-	if !long {
+	if !long && columns == 0 {
 		return d
 	}
 	for _, n := range networks {
@@ -215,7 +217,7 @@ func (s *screen) paragraph(b block, colour bool) string {
 // table lays t out in columns if it fits, folding the last if that has half the screen. Otherwise each row
 // becomes a record, with a line for each cell.
 func (s *screen) table(t *table, colour bool) string {
-	if s == nil || fits(t.text(false)) {
+	if s == nil || fits(t.text(false)) || t.titles != nil && fitsIn(t.text(false), s.columns) {
 		return t.text(colour)
 	}
 	rows := t.Rows()
@@ -274,7 +276,9 @@ func (s *screen) foldLast(rows [][]cell, gap int) *table {
 	return folded
 }
 
-func fits(lines string) bool {
-	tooWide := func(line string) bool { return utf8.RuneCountInString(line) > screenWidth }
+func fits(lines string) bool { return fitsIn(lines, screenWidth) }
+
+func fitsIn(lines string, width int) bool {
+	tooWide := func(line string) bool { return utf8.RuneCountInString(line) > width }
 	return !slices.ContainsFunc(strings.Split(lines, "\n"), tooWide)
 }

@@ -32,7 +32,7 @@ func TestFoldedCommandsStayWhole(t *testing.T) {
 
 func TestFoldingKeepsNamesAndCounts(t *testing.T) {
 	const name = "Mellanox  Aggregation Node"
-	s, end := &screen{map[string]bool{}, map[around]bool{}}, strings.Repeat("y", 64)
+	s, end := &screen{spaced: map[string]bool{}, spaces: map[around]bool{}}, strings.Repeat("y", 64)
 	s.add(name)
 	for width := range screenWidth {
 		var b blocks

@@ -44,5 +44,5 @@ func VerdictNotes(f *designfile.File) []string {
 		return nil
 	}
 	return []string{"only the simulator reads " + text.Join(given, "and") +
-		": safe holds for every pattern, load and size, and an example picks its own"}
+		": safe holds for every pattern, load and size"}
 }

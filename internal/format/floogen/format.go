@@ -107,7 +107,7 @@ func (n *network) caveats(in *format.Input) *format.Parts {
 	both := func(e *node) bool { return e.manages&e.serves&wide != 0 }
 	if n.decoupling == byVC && in.Class == channelsOf(wide).copy && slices.ContainsFunc(n.endpoints, both) {
 		p.Doubts = append(p.Doubts,
-			"under decouple_rw Vc a dma's writes share an arbiter with its read data, which is not modelled")
+			"under decouple_rw Vc a DMA's writes share an arbiter with its read data, which is not modelled")
 	}
 	return p
 }
@@ -130,7 +130,7 @@ func (n *network) hints(class string) (notes []string) {
 			labels(unlisted)+" to port 0; add a sbr_port_protocol, or use route_algo SRC")
 	}
 	if n.decoupling == shared && class == channelsOf(wide).copy {
-		notes = append(notes, "a dma's writes share the plane wide with its read data; decouple_rw Phys parts them")
+		notes = append(notes, "a DMA's writes share the plane wide with its read data; decouple_rw Phys parts them")
 	}
 	return notes
 }
