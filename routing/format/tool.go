@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,4 +58,15 @@ func (in *Input) Apply(assign func(key, value string) error) error {
 // NoSuchKey refuses a key that is none of those that can be set.
 func NoSuchKey(key string, known ...string) error {
 	return fmt.Errorf("%q is no key that can be set here (%s)", key, text.Hint(key, known))
+}
+
+// Steering gives the test of whether a key that a fork of a tool has added seems, by its name and its value,
+// to change the links, the routes or the use of VCs.
+func Steering() func(key, value string) bool {
+	names := regexp.MustCompile(`(?i)rout|vnet|weight|adaptiv|escape|bubble|deflect|wormhole|deadlock|torus|` +
+		`(^|_)(fault|wrap)|(^|_)(vcs?|spin|turns?|drain)(_|$)`)
+	off := []string{"", "0", "false", "no", "off", "null"}
+	return func(key, value string) bool {
+		return !slices.Contains(off, strings.ToLower(value)) && names.MatchString(key)
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/text"
@@ -27,9 +26,6 @@ const stockParams = `type name path cxx_class children eventq_index clk_domain p
 // stockBridge matches the parameters of the bridges at the ends of a link, which only delay and resize flits.
 const stockBridge = `^(src|dst|ext|int|rx|tx|nic|rtr)_(cdc|serdes|clip|net_bridge|cred_bridge)$`
 
-// steering matches a parameter of a fork whose name says that it changes routes or the use of VCs.
-const steering = `rout|vnet|weight|adaptiv|escape|bubble|deflect|wormhole|deadlock|(^|_)(vcs?|spin|turns?|drain)(_|$)`
-
 // remark adds to p what the file cannot show, and what it has that is not modelled.
 func (m *model) remark(in *format.Input, p *format.Parts) {
 	if in.Class == "" && m.vnets > 1 && len(m.distinct()) == 1 {
@@ -50,7 +46,7 @@ func (m *model) remark(in *format.Input, p *format.Parts) {
 
 // forked lists the parameters that are not gem5's own, and gives a doubt for each that seems to steer packets.
 func (m *model) forked() (unknown, doubts []string) {
-	bridge, steers := regexp.MustCompile(stockBridge), regexp.MustCompile(steering)
+	bridge, steers := regexp.MustCompile(stockBridge), format.Steering()
 	objects := append([]*object{m.net}, m.routers...)
 	for _, l := range slices.Concat(m.cables, m.ports) {
 		objects = append(objects, l.object)
@@ -64,8 +60,7 @@ func (m *model) forked() (unknown, doubts []string) {
 			if !seen[key] {
 				unknown, seen[key] = append(unknown, key), true
 			}
-			off := slices.Contains([]string{"", "0", "false", "null"}, strings.ToLower(o.text(key)))
-			if !off && !doubted[key] && steers.MatchString(key) {
+			if !doubted[key] && steers(key, o.text(key)) {
 				doubted[key] = true
 				doubts = append(doubts, fmt.Sprintf("%s (%s) may change the routes; give them with --routing",
 					key, routing.Line{File: m.File, Number: o.lineOf(key)}))

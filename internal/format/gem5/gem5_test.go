@@ -229,3 +229,17 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+// The buffers that a file has lost may be unordered.
+func TestOrderIsOpenInAFileThatIsCutOff(t *testing.T) {
+	const first = "[c0]\nchildren=a b\n[c0.a]\nordered=true\n"
+	for rest, want := range map[string]bool{first: false, first + "[c0.b]\nordered=true\n": true} {
+		m, err := read("config.ini", []byte(pair()+rest))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, known := m.ordered(new(designfile.File)); known != want {
+			t.Errorf("with %q the order is known: %v", rest, known)
+		}
+	}
+}

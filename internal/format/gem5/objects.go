@@ -212,3 +212,16 @@ func (d *dump) listed(o *object, key string) (found []*object) {
 	}
 	return found
 }
+
+// lacksObjects reports whether a child of some object is missing, as in a config.ini that was cut off or trimmed.
+func (d *dump) lacksObjects() bool {
+	for _, o := range d.all {
+		for child := range strings.FieldsSeq(o.text("children")) {
+			path := strings.TrimPrefix(o.path+"."+child, "root.")
+			if child != "Null" && d.byPath[path] == nil {
+				return true
+			}
+		}
+	}
+	return false
+}

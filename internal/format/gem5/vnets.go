@@ -121,7 +121,7 @@ func (m *model) ordered(keys *designfile.File) (ordered, known bool) {
 	for _, buffer := range m.buffers() {
 		seen[m.flag(buffer, "ordered")] = true
 	}
-	if len(seen) != 1 {
+	if len(seen) != 1 || m.lacksObjects() {
 		return true, false
 	}
 	return seen[true], true

@@ -1,6 +1,8 @@
 package noxim
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -171,4 +173,17 @@ func (c *config) unknown() (keys []string) {
 		keys = append(keys, key)
 	}
 	return keys
+}
+
+// doubtFork gives a doubt for each key of a fork that seems to steer packets.
+func (c *config) doubtFork() (doubts []string) {
+	steers := format.Steering()
+	for _, key := range c.unknown() {
+		entries := strconv.Itoa(len(c.values[key].Content)) // a list or a mapping is on unless it is empty
+		if steers(key, cmp.Or(c.text(key), entries)) {
+			doubts = append(doubts, fmt.Sprintf("%s (%s) may change the routes; give them with --routing",
+				key, routing.Line{File: c.File, Number: c.lineOf(key)}))
+		}
+	}
+	return doubts
 }

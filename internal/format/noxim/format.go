@@ -170,9 +170,10 @@ func (c *config) bind(in *format.Input, p *format.Parts) (err error) {
 	}
 	_, vcs := p.Network.VCRange()
 	p.Routing.Start, p.Routing.Modelled = drawVC(vcs), true
+	p.Doubts = c.doubtFork()
 	if c.radio.hops != nil {
 		p.Assumes = append(p.Assumes, "the radio acts as a private link between each two tiles that it joins")
-		p.Doubts = c.doubtRadio(vcs)
+		p.Doubts = append(p.Doubts, c.doubtRadio(vcs)...)
 		p.Network, p.Routing, err = c.withRadio(p.Network, p.Routing)
 	}
 	return files.At(c.File, 0, err)

@@ -169,3 +169,14 @@ func FuzzTable(f *testing.F) {
 		}
 	})
 }
+
+func TestKeysOfAFork(t *testing.T) {
+	for line, want := range map[string]int{
+		"escape_vc: true": 1, "escape_vc: no": 0, "faulty_links: [[0, 1]]": 1, "faulty_links: []": 0, "default_ttl: 3": 0,
+	} {
+		p, err := load(t, mesh+"XY\n"+line)
+		if err != nil || len(p.Doubts) != want {
+			t.Errorf("with %q: got %v, %v", line, p, err)
+		}
+	}
+}

@@ -13,6 +13,7 @@ import (
 
 func compileSheet(s *sheet, n *routing.Network, match matching) *compiled {
 	s.checkRepeats(n.Nodes())
+	s.refuseTwinFiles(n)
 	b, everywhere := newBinder(s, n, match), s.rowsForAll()
 	rowsAt := make([][]int32, n.Nodes())
 	for i, r := range s.rows {

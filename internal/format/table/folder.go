@@ -53,13 +53,33 @@ func (f folder) place(name string, line int32) routing.Line {
 	return routing.Line{File: f[i].File, Number: int(line) - f[i].Number}
 }
 
+// routerOf is the name that a file gives its router.
+func routerOf(path string) string {
+	name := filepath.Base(files.Unpacked(path))
+	return files.Composed(strings.TrimSuffix(name, filepath.Ext(name)))
+}
+
+// refuseTwinFiles refuses two files that name one router in different ways. Their rows would pass for alternatives.
+func (s *sheet) refuseTwinFiles(n *routing.Network) {
+	seen := map[routing.Node]string{}
+	for _, start := range s.folder {
+		v, err := n.FindNode(routerOf(start.File))
+		if err != nil {
+			continue // its rows say so
+		}
+		if seen[v] != "" {
+			s.Fail(start.Number+1, "%s is for the same router; keep one", seen[v])
+		}
+		seen[v] = start.File
+	}
+}
+
 func readFolder(ctx context.Context, in *format.Input) (*format.Parts, error) {
 	s, lines, left := newSheet(ctx, in.Name()), 0, int64(MaxBytes)
 	seen := map[string]string{}
 	for _, path := range tablesIn(in.Disk, in.Path) {
 		content, err := in.ReadFile(path, left)
-		name := filepath.Base(files.Unpacked(path))
-		router := files.Composed(strings.TrimSuffix(name, filepath.Ext(name)))
+		router := routerOf(path)
 		switch {
 		case err != nil:
 			return nil, err
