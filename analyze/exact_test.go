@@ -240,7 +240,7 @@ func TestFewRandomTablesAreUndecided(t *testing.T) {
 	t.Parallel()
 	const features = testkit.Deliverable & testkit.Tabular &^ testkit.ManyHosts
 	flows := []routing.FlowControl{{}, {Switching: routing.CutThrough}, {Wait: routing.WaitOne}}
-	tables, counts := testkit.Samples(300, 2000)**moreSeeds, make([][3]uint64, len(flows))
+	tables, counts := testkit.Samples(120, 2000)**moreSeeds, make([][3]uint64, len(flows))
 	for seed := range tables {
 		d := testkit.Random(seed,
 			testkit.Options{Routers: 6, Chords: 4, Always: testkit.Adaptive, Maybe: features}).Design

@@ -74,7 +74,7 @@ func randomFamily(seed uint64) *routing.Design {
 func TestOpenFactsGiveWhatEveryReadingAgreesOn(t *testing.T) {
 	t.Parallel()
 	seen := map[string]int{}
-	for seed := range testkit.Samples(150, 400) {
+	for seed := range testkit.Samples(100, 400) {
 		d := randomFamily(seed)
 		var each [3][]analyze.Verdict
 		for _, choice := range d.Open.Choices() {

@@ -300,7 +300,7 @@ func TestBuiltInsMatchOracle(t *testing.T) {
 
 func TestResultDoesNotDependOnCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for seed := range uint64(40) {
+	for seed := range testkit.Samples(15, 40) {
 		d := testkit.Random(seed, testkit.Options{Routers: 14, Chords: 8, Maybe: testkit.All}).Design
 		var results [2]analyze.Result
 		for i := range results {

@@ -76,7 +76,7 @@ func TestKnownDesigns(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if d.Network.Links() > 48 && !testkit.Thorough() {
+		if d.Network.Links() > 32 && !testkit.Thorough() {
 			delete(cases, c)
 			continue
 		}
@@ -112,7 +112,7 @@ func TestRandomDesigns(t *testing.T) {
 		{Switching: routing.Circuit},
 	}
 	repaired := 0
-	for seed := range testkit.Samples(65, 150) {
+	for seed := range testkit.Samples(55, 150) {
 		d := testkit.Random(seed, testkit.Options{Routers: 7, Chords: 4, Maybe: testkit.Deliverable}).Design
 		d.Flow = flows[seed%uint64(len(flows))]
 		r := find(t, d)

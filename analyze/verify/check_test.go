@@ -65,6 +65,9 @@ func TestKnownAnswersVerify(t *testing.T) {
 				s.Routing, s.VCs = row[1], must(strconv.Atoi(row[2]))
 			}
 			d := load(t, row[0], s)
+			if d.Network.Links() > 100 && !testkit.Thorough() {
+				continue
+			}
 			e := reread(must(analyze.Check(t.Context(), d, analyze.Options{})).Evidence())
 			if err := verify.Check(t.Context(), d, e); err != nil || string(e.Deadlock.Verdict) != row[7+i] {
 				t.Errorf("%v under %s is %s: %v", row[:3], switching, e.Deadlock.Verdict, err)
@@ -104,7 +107,7 @@ func eachRandom(t *testing.T, seeds uint64, use func(name string, d *routing.Des
 
 func TestRandomDesignsVerify(t *testing.T) {
 	seen := map[string]bool{}
-	eachRandom(t, testkit.Samples(80, 200), func(name string, d *routing.Design, e *verify.Evidence) {
+	eachRandom(t, testkit.Samples(50, 200), func(name string, d *routing.Design, e *verify.Evidence) {
 		if err := verify.Check(t.Context(), d, e); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}

@@ -20,7 +20,12 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"cdg": main}) }
+func TestMain(m *testing.M) { testscript.Main(suite{m}, map[string]func(){"cdg": main}) }
+
+// suite runs the tests. The cdg that a script starts keeps the collector of the real program.
+type suite struct{ m *testing.M }
+
+func (s suite) Run() int { return testkit.Run(s.m) }
 
 // TestScripts runs testdata/script. There, $ROOT is the project's root, and
 // "exits N PROGRAM ARGS" runs a program that must end with exit code N.

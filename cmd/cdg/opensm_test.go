@@ -72,11 +72,7 @@ func expectSafe(t *testing.T, topology string, groups [][]uint64, options []stri
 }
 
 func TestARepairHoldsOnceOpenSMLoadsIt(t *testing.T) {
-	seeds := uint64(1)
-	if os.Getenv("CDG_THOROUGH") != "" {
-		seeds = 12
-	}
-	for seed := range seeds {
+	for seed := range testkit.Samples(1, 12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			top := testkit.RandomSubnet(r, 20+r.IntN(10))

@@ -10,6 +10,7 @@ import (
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/repair/internal/fix"
 	"github.com/cdg/cdg/internal/format/infiniband"
+	"github.com/cdg/cdg/internal/testkit"
 	"github.com/cdg/cdg/routing"
 )
 
@@ -97,8 +98,8 @@ func verdict(
 func everyPath(routing.Endpoint, routing.Address) bool { return true }
 
 func TestNewTablesAreSafe(t *testing.T) {
-	unsafe := 0
-	for seed := range uint64(45) {
+	seeds, unsafe := testkit.Samples(18, 45), uint64(0)
+	for seed := range seeds {
 		r := rand.New(rand.NewPCG(seed, 0))
 		m := randomSubnet(t, r)
 		whole := seed%3 > 0
@@ -124,7 +125,7 @@ func TestNewTablesAreSafe(t *testing.T) {
 			}
 		}
 	}
-	if unsafe < 20 {
+	if 9*unsafe < 4*seeds {
 		t.Errorf("only %d fabrics needed a fix", unsafe)
 	}
 }
@@ -166,7 +167,7 @@ func TestThePathsOfEachSLAreSafe(t *testing.T) {
 }
 
 func TestTablesAreFoundForTheTreeOfAllHosts(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range testkit.Samples(12, 40) {
 		m := randomSubnet(t, rand.New(rand.NewPCG(seed, 3)))
 		rows, centre := m.newBuilder().broadcast()
 		if !m.hold(multicast{trees: withGroup(nil, rows), centre: centre}) {

@@ -34,11 +34,7 @@ func dumped(t *testing.T, s *testkit.Subnet, groups int) *model {
 }
 
 func TestTreesAreThoseOfOpenSM(t *testing.T) {
-	seeds := uint64(3)
-	if os.Getenv("CDG_THOROUGH") != "" {
-		seeds = 40
-	}
-	for seed := range seeds {
+	for seed := range testkit.Samples(1, 40) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 2))
 			top := testkit.RandomSubnet(r, 4+r.IntN(30))

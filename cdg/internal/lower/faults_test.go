@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/cdg/cdg/internal/testkit"
 )
 
 // fault is a statement that breaks the lowering of one feature, put before a line of its source.
@@ -32,6 +34,7 @@ var faults = []fault{
 
 // The evidence checker runs the declared design, so it must notice a lowering that means something else.
 func TestVerifyRejectsABrokenLowering(t *testing.T) {
+	testkit.SkipUnlessThorough(t) // it compiles most of the program again
 	judge := buildJudge(t)
 	for i, f := range faults {
 		example := "../../../docs/examples/" + f.example + ".yaml"

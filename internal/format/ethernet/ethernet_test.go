@@ -227,7 +227,7 @@ func TestACutOffDumpIsNeverSafe(t *testing.T) {
 	for _, whole := range []folder{example(t, "healthy"), example(t, "two-down")} {
 		for _, name := range []string{"leaf3.routes.txt", "spine1.routes.txt"} {
 			for end := 0; end < len(whole[name])-2; end++ {
-				if end%7 != 0 && whole[name][end-1] != '\n' {
+				if end%testkit.Pick(53, 7) != 0 && whole[name][end-1] != '\n' {
 					continue
 				}
 				cut := maps.Clone(whole)

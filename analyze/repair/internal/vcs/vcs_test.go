@@ -128,15 +128,15 @@ func TestKnownDesigns(t *testing.T) {
 		{"uniring:4", "dor", 0, 2, 2, "dateline: VC 1 from the link 3->0 on"},
 		{"uniring:4", "shortest", 0, 2, 2, "dateline"},
 		{"torus:8x8", "dor", 0, 2, 2, "dateline"},
-		{"torus:8x8", "dor", 2, 2, 2, "dateline"},
+		{testkit.Pick("torus:5x5", "torus:8x8"), "dor", 2, 2, 2, "dateline"},
 		{"ring:5", "minimal", 4, 4, 4, "dateline"},
-		{"torus:6x6x6", "dor", 0, 2, 3, "dateline"},
+		{testkit.Pick("torus:4x4x4", "torus:6x6x6"), "dor", 0, 2, 3, "dateline"},
 		{"mesh:4x4", "minimal", 0, 2, 2, "first hop west"},
 		{"mesh:3x3x3", "minimal", 0, 3, 4, ""},
 		{"torus:5x5", "minimal", 0, 3, 4, ""},
 		{"hypercube:4", "minimal", 0, 3, 8, ""},
 		{"mesh:4x4", "o1turn", 1, 2, 2, ""},
-		{"random:150,degree=4", "shortest", 0, 3, 6, ""},
+		{testkit.Pick("random:50,degree=4", "random:150,degree=4"), "shortest", 0, 3, 6, ""},
 		{testdata + "cases/dateline-reset-6.csv", "", 0, 2, 2, ""},
 		{testdata + "cases/joined-meshes.paths", "", 0, 2, 2, ""},
 		{fabric, "", 0, 2, 2, ""},
@@ -209,7 +209,7 @@ func TestManyLanesOnlyWhereTheyAreWanted(t *testing.T) {
 
 func TestRandomDesigns(t *testing.T) {
 	fixed := 0
-	for seed := range testkit.Samples(100, 200) {
+	for seed := range testkit.Samples(70, 200) {
 		d := testkit.Random(seed, testkit.Options{Routers: 8, Maybe: testkit.Deliverable}).Design
 		d.Flow.Switching = []routing.Switching{routing.Wormhole, routing.CutThrough, routing.Circuit}[seed%3]
 		before, err := analyze.Check(t.Context(), d, analyze.Options{})
