@@ -197,7 +197,7 @@ func (run *trial) loadsTogether(a, b feature) bool {
 }
 
 func TestCombinedDesigns(t *testing.T) {
-	run := forAll(t, 600, scope{}, func(run *trial, g *drafter) {
+	run := forAll(t, testkit.Pick(400, 600), scope{}, func(run *trial, g *drafter) {
 		r := run.check(g, g.declared)
 		run.note(g.declared, r)
 		run.countUndecided(g, r)
@@ -287,7 +287,7 @@ func TestEachFeatureAgreesWithTheOracle(t *testing.T) {
 			continue
 		}
 		t.Run(string(f), func(t *testing.T) {
-			run := forAll(t, 50, scope{with: []feature{f}, switching: "cut-through"}, func(run *trial, g *drafter) {
+			run := forAll(t, testkit.Pick(30, 50), scope{with: []feature{f}, switching: "cut-through"}, func(run *trial, g *drafter) {
 				if !g.judgeable() {
 					g.Skip("beyond the oracle")
 				}

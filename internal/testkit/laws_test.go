@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/testkit"
 )
 
 // law relates the verdicts on a design to those on an edited copy. An edit must not write into the design's lists.
@@ -171,6 +172,8 @@ type openFact struct {
 }
 
 func TestAnOpenFactGivesWhatItsValuesAgreeOn(t *testing.T) {
+	// To place a resource among trees, loading may spend a whole default budget.
+	slow := testkit.Pick([]feature{withResources}, nil)
 	for _, fact := range []openFact{
 		{"wait", scope{with: []feature{withEscape}}, func(d *declared) *string { return &d.wait },
 			[]string{"any", "port", "one"}},
@@ -179,7 +182,7 @@ func TestAnOpenFactGivesWhatItsValuesAgreeOn(t *testing.T) {
 			func(d *declared) *string { return &d.reuse }, []string{"empty", "tail"},
 		},
 		{
-			"ejection", scope{with: []feature{withTree}, switching: "wormhole"},
+			"ejection", scope{with: []feature{withTree}, without: slow, switching: "wormhole"},
 			func(d *declared) *string { return &d.multicast.ejection }, []string{"unlimited", "1"},
 		},
 	} {

@@ -11,6 +11,8 @@ import (
 	// Between them these import every package that the manual shows, so that a change to one runs the tests again.
 	_ "github.com/cdg/cdg/analyze/gate"
 	_ "github.com/cdg/cdg/analyze/repair"
+
+	"github.com/cdg/cdg/internal/testkit"
 )
 
 const module = "github.com/cdg/cdg"
@@ -37,7 +39,11 @@ func TestManualProgramRunsInItsOwnModule(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	goTool(t, dir, "mod", "edit", "-require="+module+"@v0.0.0", "-replace="+module+"="+checkout)
+	if testkit.Thorough() {
+		goTool(t, dir, "mod", "edit", "-require="+module+"@v0.0.0", "-replace="+module+"="+checkout)
+	} else { // under -trimpath, only a workspace can use the packages that are already compiled
+		goTool(t, dir, "work", "init", ".", checkout)
+	}
 	if got := goTool(t, dir, "run", "."); got != want {
 		t.Errorf("the program prints\n%s\nand the manual says\n%s", got, want)
 	}
@@ -56,7 +62,7 @@ func goTool(t *testing.T, dir string, args ...string) string {
 	t.Helper()
 	var complaint strings.Builder
 	cmd := exec.CommandContext(t.Context(), "go", args...)
-	cmd.Dir, cmd.Stderr, cmd.Env = dir, &complaint, append(os.Environ(), "GOPROXY=off", "GOWORK=off")
+	cmd.Dir, cmd.Stderr, cmd.Env = dir, &complaint, append(os.Environ(), "GOPROXY=off", "GOWORK=")
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, &complaint)

@@ -60,8 +60,8 @@ func positions(states []*testkit.State, drop func(*testkit.State) bool) (list []
 }
 
 func TestForbidMatchesNaivePruning(t *testing.T) {
-	pruned := 0
-	for seed := range uint64(1000) {
+	designs, pruned := testkit.Samples(400, 1000), uint64(0)
+	for seed := range designs {
 		s := testkit.Random(seed, testkit.Options{Maybe: testkit.All})
 		turns := randomTurns(s.Network, seed)
 		d, err := compose.Restrict(t.Context(), s.Design, turns, compose.Nowhere)
@@ -101,7 +101,7 @@ func TestForbidMatchesNaivePruning(t *testing.T) {
 			t.Fatalf("seed %d: the note %q lacks %q", seed, d.Notes[0], want)
 		}
 	}
-	if pruned < 100 {
+	if 10*pruned < designs {
 		t.Errorf("only %d designs had dead ends", pruned)
 	}
 }

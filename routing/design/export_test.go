@@ -12,6 +12,7 @@ import (
 
 	"github.com/cdg/cdg/cdg"
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/testkit"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/design"
 )
@@ -149,6 +150,9 @@ func TestFilesRoundTrip(t *testing.T) {
 				chosen.Jobs = "south,north" // it is a design only once a set is chosen
 			}
 			d := loadWith(t, path, chosen)
+			if d.Network.Channels() > 200 && !testkit.Thorough() {
+				continue
+			}
 			refusal := "cannot export"
 			if d.Transition != nil {
 				refusal = "transition-from cannot apply"
@@ -226,7 +230,7 @@ func randomDesign(t *testing.T, seed uint64) *routing.Design {
 }
 
 func TestRandomDesignsRoundTrip(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range testkit.Samples(80, 300) {
 		roundTrip(t, randomDesign(t, seed))
 	}
 }

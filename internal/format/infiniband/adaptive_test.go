@@ -291,7 +291,7 @@ func TestACutSweepNeverPasses(t *testing.T) {
 	} {
 		want, dir, text := testkit.Walk(t, c.files.design(t)), c.files.save(t, t.TempDir()), c.files[c.name]
 		// A .far file with no switch is that of a fabric with no adaptive routing.
-		for end := len(text) - 2; end > len("File version: 2\n\n"); end -= c.step {
+		for end := len(text) - 2; end > len("File version: 2\n\n"); end -= c.step * testkit.Pick(3, 1) {
 			for _, at := range []int{end, strings.LastIndexByte(text[:end], '\n') + 1} {
 				d, _, err := designOf(t, Files{Folder: folder{c.name: text[:at]}.save(t, dir)}, Reading{})
 				if err == nil && d.Doubts == nil && strings.Contains(text[:at], "0x") {
