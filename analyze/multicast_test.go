@@ -276,7 +276,7 @@ func TestTreesOnSeveralVCs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r := checkWith(t, d, analyze.Options{Budget: testkit.Pick(200_000, 1_000_000)})
+		r := checkWith(t, d, analyze.Options{Budget: 1_000_000})
 		shown, err := verify.Confirm(t.Context(), d, r.Evidence())
 		if r.Verdict != c.want || err != nil || string(shown.Verdict()) != c.want.String() {
 			t.Fatalf("%s: %v, and the checker says %+v, %v", c.settings, r.Deadlock.Finding, shown, err)

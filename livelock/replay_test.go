@@ -30,7 +30,7 @@ func TestEveryKnownWitnessReplays(t *testing.T) {
 			arg, s = row[0], design.Settings{Routing: row[1], VCs: sure(strconv.Atoi(row[2]))}
 		}
 		d := sure(design.Load(t.Context(), arg, s))
-		if d.Network.Links() > 48 && !testkit.Thorough() {
+		if d.Network.Links() > 64 && !testkit.Thorough() {
 			continue
 		}
 		for _, d.Flow = range flows {

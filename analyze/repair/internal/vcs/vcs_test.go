@@ -209,7 +209,7 @@ func TestManyLanesOnlyWhereTheyAreWanted(t *testing.T) {
 
 func TestRandomDesigns(t *testing.T) {
 	fixed := 0
-	for seed := range testkit.Samples(70, 200) {
+	for seed := range testkit.Samples(100, 200) {
 		d := testkit.Random(seed, testkit.Options{Routers: 8, Maybe: testkit.Deliverable}).Design
 		d.Flow.Switching = []routing.Switching{routing.Wormhole, routing.CutThrough, routing.Circuit}[seed%3]
 		before, err := analyze.Check(t.Context(), d, analyze.Options{})
