@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	mostInner  = 36 // unmarked, in a picture
-	innerFill  = "#fdf6dc"
-	innerGap   = 26 // between a router's bundles and its boxes
-	innerPitch = 19
-	innerTag   = 17 // the room for a packet's number beside a box
+	mostInner      = 36 // in a picture, for the unmarked ones to be drawn
+	mostInnerAtOne = 4
+	innerFill      = "#fdf6dc"
+	innerGap       = 26 // between a router's bundles and its boxes
+	innerPitch     = 19
+	innerTag       = 17 // the room for a packet's number beside a box
 )
 
 // thinInner keeps only the marked resources of routers, where all would crowd the picture.
@@ -25,7 +26,7 @@ func (m *networkMap) thinInner(o Overlay) {
 	for _, b := range inner {
 		all, mostAtOne = all+len(b.links[0]), max(mostAtOne, len(b.links[0]))
 	}
-	if all <= mostInner && mostAtOne <= mostAbreast {
+	if all <= mostInner && mostAtOne <= mostInnerAtOne {
 		return
 	}
 	marked := o.markedLinks(m.net)

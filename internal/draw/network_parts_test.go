@@ -53,3 +53,23 @@ func TestEdgeEndpointsAndPlanes(t *testing.T) {
 		t.Errorf("two VCs of one plane and one of another are %s, %s and %s", tint(0), tint(1), tint(2))
 	}
 }
+
+func TestCrowdedQueuesAreDrawnOnlyIfMarked(t *testing.T) {
+	d, err := design.Load(t.Context(), "../../docs/examples/floonoc/ring.yml", design.Settings{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var queues []routing.Link
+	for l := range routing.Link(d.Network.Links()) {
+		if d.Network.Inner(l) {
+			queues = append(queues, l)
+		}
+	}
+	s := draw.Map(d.Network, draw.Overlay{Links: []draw.LinkMark{{Link: queues[3]}}})
+	for i, l := range queues {
+		drawn := slices.ContainsFunc(s.Nodes, func(n scene.Node) bool { return n.Tooltip == d.Network.LinkName(l) })
+		if drawn != (i == 3) {
+			t.Errorf("%s is drawn: %v", d.Network.LinkName(l), drawn)
+		}
+	}
+}

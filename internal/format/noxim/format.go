@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -196,6 +197,11 @@ func (c *config) route(in *format.Input, p *format.Parts) error {
 		return files.Errorf(c.File, cmp.Or(c.lineOf(key), line), "%s is %q, and there is no such file here or beside "+
 			"the configuration; mend it, or name the table with --routing", key, c.text(key))
 	}
+	here, _ := in.Disk.Stat(c.tablePath(in))
+	if other, err := in.Disk.Stat(c.beside()); err == nil && c.tablePath(in) != c.beside() && !os.SameFile(here, other) {
+		p.Notes = append(p.Notes, fmt.Sprintf("the table is %s in the working directory, as for Noxim, and not %s",
+			c.tablePath(in), c.beside()))
+	}
 	return routeByTable(in, c.tablePath(in), p)
 }
 
@@ -205,8 +211,12 @@ func (c *config) tablePath(in *format.Input) string {
 	if _, err := in.Disk.Stat(path); err == nil {
 		return path
 	}
+	return c.beside()
+}
+
+func (c *config) beside() string {
 	dir, _ := filepath.Split(c.File)
-	return files.Join(dir, path)
+	return files.Join(dir, c.text("routing_table_filename"))
 }
 
 func routeByTable(in *format.Input, path string, p *format.Parts) error {
