@@ -10,7 +10,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -197,8 +196,7 @@ func (c *config) route(in *format.Input, p *format.Parts) error {
 		return files.Errorf(c.File, cmp.Or(c.lineOf(key), line), "%s is %q, and there is no such file here or beside "+
 			"the configuration; mend it, or name the table with --routing", key, c.text(key))
 	}
-	here, _ := in.Disk.Stat(c.tablePath(in))
-	if other, err := in.Disk.Stat(c.beside()); err == nil && c.tablePath(in) != c.beside() && !os.SameFile(here, other) {
+	if _, err := in.Disk.Stat(c.beside()); err == nil && !in.Disk.Same(c.tablePath(in), c.beside()) {
 		p.Notes = append(p.Notes, fmt.Sprintf("the table is %s in the working directory, as for Noxim, and not %s",
 			c.tablePath(in), c.beside()))
 	}
