@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/cdg/cdg/analyze"
+	"github.com/cdg/cdg/internal/testkit/checked"
 	"github.com/cdg/cdg/routing/design"
 )
 
@@ -39,15 +40,7 @@ func knownRows(t *testing.T, path string) []map[string]string {
 func loadAndCheck(t *testing.T, arg string, s design.Settings) *analyze.Result {
 	t.Helper()
 	s.Wait, s.Reuse = "any", "empty"
-	d, err := design.Load(t.Context(), arg, s)
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := analyze.Check(t.Context(), d, analyze.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return r
+	return checked.Load(t, arg, s)
 }
 
 func matchRow(t *testing.T, want, got map[string]string) {

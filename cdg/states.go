@@ -98,9 +98,6 @@ type Start struct {
 // MovesFrom lists the moves of p.
 func (g *States) MovesFrom(p PlaceID) []Move { return g.Moves[g.firstMove[p]:g.firstMove[p+1]] }
 
-// FirstMove is the index of the first move of p.
-func (g *States) FirstMove(p PlaceID) MoveID { return g.firstMove[p] }
-
 // HoldsOf gives the holds of c: those from first up to, but without, end.
 func (g *States) HoldsOf(c routing.Channel) (first, end HoldID) {
 	return g.firstHold[c], g.firstHold[c+1]

@@ -13,29 +13,18 @@ import (
 	"github.com/cdg/cdg/analyze/gate"
 	"github.com/cdg/cdg/analyze/repair"
 	"github.com/cdg/cdg/analyze/verify"
+	"github.com/cdg/cdg/internal/testkit/checked"
 	"github.com/cdg/cdg/livelock"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/algorithm"
 	"github.com/cdg/cdg/routing/design"
 )
 
-func checked(t *testing.T, topology, route string, vcs int) *analyze.Result {
-	t.Helper()
-	d, err := design.Load(t.Context(), topology, design.Settings{Routing: route, VCs: vcs})
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := analyze.Check(t.Context(), d, analyze.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return r
-}
-
 func errorOf[T any](_ T, err error) error { return err }
 
 func TestEveryEntryRefusesAMisusedDesign(t *testing.T) {
-	good, larger := checked(t, "mesh:3x3", "xy", 0), checked(t, "mesh:4x4", "xy", 0).Design.Network
+	good := checked.Load(t, "mesh:3x3", design.Settings{Routing: "xy"})
+	larger := checked.Load(t, "mesh:4x4", design.Settings{Routing: "xy"}).Design.Network
 	net, xy := good.Design.Network, good.Design.Routing
 	first := func(misuse func(*routing.Packet)) *routing.Design {
 		return design.New(net, routing.Routing{Route: func(p *routing.Packet) { misuse(p); xy.Route(p) }})
@@ -82,7 +71,7 @@ func TestEveryEntryRefusesAMisusedDesign(t *testing.T) {
 // Taking turns among VCs can deadlock on a ring, but no single pass over the routing need show a cycle.
 func TestARoutingThatKeepsStateIsRefused(t *testing.T) {
 	const vcs = 64
-	d := checked(t, "ring:4", "minimal", vcs).Design
+	d := checked.Load(t, "ring:4", design.Settings{Routing: "minimal", VCs: vcs}).Design
 	var turn atomic.Int64
 	for name, r := range map[string]routing.Routing{
 		"route": {Route: func(p *routing.Packet) {
@@ -102,7 +91,8 @@ func TestARoutingThatKeepsStateIsRefused(t *testing.T) {
 }
 
 func TestBadArgumentsAreErrors(t *testing.T) {
-	ctx, mesh, ring := t.Context(), checked(t, "mesh:3x3", "xy", 0), checked(t, "ring:5", "minimal", 0)
+	ctx, mesh := t.Context(), checked.Load(t, "mesh:3x3", design.Settings{Routing: "xy"})
+	ring := checked.Load(t, "ring:5", design.Settings{Routing: "minimal"})
 	_, _, noNetwork := algorithm.New(ctx, "xy", nil, 0)
 	oddGrid, eval := mesh.Design.Network.Wiring(), routing.NewEvaluator(mesh.Design)
 	oddGrid.Grid.Kind = 9
@@ -153,7 +143,7 @@ func TestANetworkSharesNothingWithItsWiring(t *testing.T) {
 }
 
 func TestOwnedByTakesAnyOrder(t *testing.T) {
-	net := checked(t, "mesh:12x12", "xy", 0).Design.Network
+	net := checked.Load(t, "mesh:12x12", design.Settings{Routing: "xy"}).Design.Network
 	got := slices.Collect(net.Members(net.OwnedBy(143, 0, 70, 0)))
 	if !slices.Equal(got, []routing.Address{0, 70, 143}) {
 		t.Error(got)

@@ -9,21 +9,9 @@ import (
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/gate"
 	"github.com/cdg/cdg/analyze/measure"
+	"github.com/cdg/cdg/internal/testkit/checked"
 	"github.com/cdg/cdg/routing/design"
 )
-
-func check(t *testing.T, topology, routing string) *analyze.Result {
-	t.Helper()
-	d, err := design.Load(t.Context(), topology, design.Settings{Routing: routing})
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := analyze.Check(t.Context(), d, analyze.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return r
-}
 
 func apply(t *testing.T, r *analyze.Result, rules gate.Rules) []gate.Test {
 	t.Helper()
@@ -78,7 +66,7 @@ func TestHopLimit(t *testing.T) {
 		{"mesh:5x3", "xy", 6}, {"mesh:20x13", "xy", 31}, {"mesh:4x4", "odd-even", 6}, {"torus:5x4", "dateline", 4},
 		{"uniring:7", "minimal", 6}, {"hypercube:4", "minimal", 4}, {"ring:8", "updown", 6},
 	} {
-		r := check(t, c.topology, c.routing)
+		r := checked.Load(t, c.topology, design.Settings{Routing: c.routing})
 		figures, err := measure.Compare(t.Context(), r.Graph.States, nil)
 		if err != nil || figures.Before.Longest != c.hops {
 			t.Errorf("%v measures %d (%v)", c, figures.Before.Longest, err)
@@ -90,7 +78,8 @@ func TestHopLimit(t *testing.T) {
 			}
 		}
 	}
-	if got := apply(t, check(t, "mesh:3x3", "deflection"), gate.Rules{MaxHops: 1000})[3]; got.Status != gate.Failed {
+	endless := checked.Load(t, "mesh:3x3", design.Settings{Routing: "deflection"})
+	if got := apply(t, endless, gate.Rules{MaxHops: 1000})[3]; got.Status != gate.Failed {
 		t.Errorf("deflection has no longest route, but %v", got)
 	}
 }

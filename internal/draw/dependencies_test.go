@@ -15,6 +15,7 @@ import (
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/draw"
 	"github.com/cdg/cdg/internal/draw/scene"
+	"github.com/cdg/cdg/internal/testkit/checked"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/design"
 )
@@ -28,19 +29,7 @@ func analysed(t *testing.T, named string) *analyze.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	file, err := design.Describe(path, design.Settings{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	d, err := design.Build(t.Context(), file, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := analyze.Check(t.Context(), d, analyze.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return r
+	return checked.Load(t, path, design.Settings{})
 }
 
 func graphViews(r *analyze.Result) []*scene.Scene {

@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"routing/compose", "internal/multicast", "internal/diff", "internal/partition", "internal/protocol"},
 	{"routing/design"},
 	{"analyze", "analyze/internal/*"},
-	{"analyze/*", "analyze/repair/*", "analyze/repair/internal/*", "livelock/experiment"},
+	{"analyze/*", "analyze/repair/*", "analyze/repair/internal/*", "livelock/experiment", "internal/testkit/checked"},
 	{"internal/report", "internal/draw", "internal/draw/*"},
 	{"cmd/cdg", "internal/bench", "internal/bench/*"},
 }

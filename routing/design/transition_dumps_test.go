@@ -10,6 +10,7 @@ import (
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/analyze/verify"
 	"github.com/cdg/cdg/internal/format/infiniband"
+	"github.com/cdg/cdg/internal/testkit/checked"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/design"
 )
@@ -34,18 +35,6 @@ func readPaths(t *testing.T, files infiniband.Files, paths infiniband.Paths) des
 	return design.Dump{Design: d, Facts: facts}
 }
 
-func check(t *testing.T, d *routing.Design, err error) *analyze.Result {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := analyze.Check(t.Context(), d, analyze.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return r
-}
-
 func edges(r *analyze.Result) (list []string) {
 	net := r.Design.Network
 	for c := range routing.Channel(net.Channels()) {
@@ -62,7 +51,8 @@ func TestADumpChangedToItselfIsItself(t *testing.T) {
 		for paths := range infiniband.AllPaths + 1 {
 			f := readPaths(t, infiniband.Files{Folder: filepath.Join(subnets, name)}, paths)
 			d, err := design.MixDumps(t.Context(), f, f)
-			got, want := check(t, d, err), check(t, f.Design, nil)
+			must(t, err)
+			got, want := checked.Design(t, d), checked.Design(t, f.Design)
 			if !slices.Equal(edges(got), edges(want)) || got.Delivery.Broken != want.Delivery.Broken ||
 				got.Deadlock.Verdict != want.Deadlock.Verdict || got.Livelock.Verdict != want.Livelock.Verdict ||
 				got.Delivery.Verdict != want.Delivery.Verdict {
@@ -120,7 +110,8 @@ func TestPartsThatOnlyTheOldDumpHas(t *testing.T) {
 		after := without(t, c.subnet, c.devices...)
 		d, err := design.MixDumps(t.Context(),
 			read(t, infiniband.Files{Folder: filepath.Join(subnets, c.subnet)}), after)
-		got, want := check(t, d, err), check(t, after.Design, nil)
+		must(t, err)
+		got, want := checked.Design(t, d), checked.Design(t, after.Design)
 		if !slices.Equal(edges(got), edges(want)) || got.Delivery.Broken != want.Delivery.Broken {
 			t.Errorf("without %v: %d dependencies and %d broken pairs, want %d and %d", c.devices, len(edges(got)),
 				got.Delivery.Broken, len(edges(want)), want.Delivery.Broken)
@@ -137,7 +128,8 @@ func TestPartsThatOnlyTheOldDumpHas(t *testing.T) {
 func TestANewSwitchDropsPacketsUntilItHasItsTable(t *testing.T) {
 	after := read(t, infiniband.Files{Folder: filepath.Join(subnets, "ring8-updn")})
 	d, err := design.MixDumps(t.Context(), without(t, "ring8-updn", "sw003"), after)
-	r := check(t, d, err)
+	must(t, err)
+	r := checked.Design(t, d)
 	if r.Delivery.Verdict != analyze.Unsafe || !strings.Contains(strings.Join(d.Notes, "\n"), "(sw003) drops") {
 		t.Errorf("delivery is %v, with the notes %q", r.Delivery.Finding, d.Notes)
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/cdg"
-	"github.com/cdg/cdg/internal/format/booksim"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/design"
 )
@@ -155,18 +154,6 @@ func TestVerdictsTurnOnDetails(t *testing.T) {
 	} {
 		if got := sure(analyze.Check(t.Context(), c.d, analyze.Options{})).Verdict; got != c.want {
 			t.Errorf("%s: %v, want %v", name, got, c.want)
-		}
-	}
-}
-
-func TestConfigSpellings(t *testing.T) {
-	for _, text := range []string{
-		"num_vcs=3;", "num_vcs = 9;\r\nNUM_VCS\t=\t3 ;// three\r\n", "My network\n\nnum_vcs = 3;",
-		"k = 4; num_vcs =\n3// three\n;;", "# k = 1;\rnum_vcs = 3;",
-		"network_file = a//b; num_vcs = 3; packet_size = {{1,4},{2}}; injection_rate = 1e-3; seed = time;",
-	} {
-		if c, err := booksim.ParseConfig("f", []byte(text)); err != nil || c.VCs() != 3 {
-			t.Errorf("%q: %v", text, err)
 		}
 	}
 }

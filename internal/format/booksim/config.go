@@ -98,13 +98,6 @@ func opens(start []byte) bool {
 	return i >= 0 && (looksLikeConfig([]byte(all[i])) || looksLikeAnynet([]byte(all[i])))
 }
 
-// ParseConfig reads a configuration, and refuses one whose routers are not modelled. Errors call it file.
-func ParseConfig(file string, text []byte) (*Config, error) {
-	c := parseConfig(file, text)
-	c.refuse()
-	return c, c.Err()
-}
-
 func parseConfig(file string, text []byte) *Config {
 	c := &Config{Faults: files.Faults{File: file}, keys: keys(), given: map[string]Value{}}
 	var statement strings.Builder

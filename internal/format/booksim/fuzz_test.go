@@ -25,8 +25,9 @@ func FuzzConfig(f *testing.F) {
 		"traffic=hotspot({3}); seed=time; sim_type=batch;"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		looksLikeConfig(text)
-		c, err := ParseConfig("f", text)
-		if err != nil {
+		c := parseConfig("f", text)
+		c.refuse()
+		if c.Failed() {
 			return
 		}
 		(&Model{Config: c}).Simulation()
