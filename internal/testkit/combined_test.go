@@ -287,7 +287,8 @@ func TestEachFeatureAgreesWithTheOracle(t *testing.T) {
 			continue
 		}
 		t.Run(string(f), func(t *testing.T) {
-			run := forAll(t, testkit.Pick(30, 50), scope{with: []feature{f}, switching: "cut-through"}, func(run *trial, g *drafter) {
+			s := scope{with: []feature{f}, switching: "cut-through"}
+			run := forAll(t, testkit.Pick(30, 50), s, func(run *trial, g *drafter) {
 				if !g.judgeable() {
 					g.Skip("beyond the oracle")
 				}
