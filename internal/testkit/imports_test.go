@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"analyze/verify", "livelock"},
 	{"internal/shortest", "internal/spec", "routing/algorithm", "routing/multistage", "routing/topology",
 		"routing/traffic"},
-	{"routing/format", "internal/format/*", "internal/script", "internal/testkit"},
+	{"routing/format", "internal/format/*", "internal/format/*/known", "internal/script", "internal/testkit"},
 	{"cdg", "cdg/internal/lower"},
 	{"routing/compose", "internal/multicast", "internal/diff", "internal/partition", "internal/protocol"},
 	{"routing/design"},

@@ -1,10 +1,11 @@
-package traffic
+package traffic_test
 
 import (
 	"errors"
 	"testing"
 
 	"github.com/cdg/cdg/internal/files"
+	"github.com/cdg/cdg/routing/traffic"
 )
 
 // FuzzRead wants traffic that can be listed, or an error that names the file.
@@ -16,7 +17,7 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		net := network(t, "mesh:2x2")
-		got, err := Read(t.Context(), "flows.csv", text, net)
+		got, err := traffic.Read(t.Context(), "flows.csv", text, net)
 		if placed := new(files.Error); err != nil && !errors.As(err, &placed) {
 			t.Errorf("the error has no place: %v", err)
 		} else if err == nil && pairs(net, got, nil) == "." {

@@ -1,4 +1,4 @@
-package traffic
+package traffic_test
 
 import (
 	"fmt"
@@ -6,17 +6,8 @@ import (
 	"testing"
 
 	"github.com/cdg/cdg/routing"
-	"github.com/cdg/cdg/routing/topology"
+	"github.com/cdg/cdg/routing/traffic"
 )
-
-func network(t *testing.T, spec string) *routing.Network {
-	t.Helper()
-	net, err := topology.New(spec)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return net
-}
 
 func pairs(net *routing.Network, t routing.Traffic, err error) string {
 	if err != nil {
@@ -47,9 +38,9 @@ func TestPatterns(t *testing.T) {
 		{"ring:4", "tornado:2", "traffic tornado takes no argument"},
 		{"ring:4", "tornade", `unknown traffic "tornade" (did you mean "tornado"?)`},
 	} {
-		net := network(t, c.net)
-		traffic, err := Pattern(c.pattern, net)
-		if got := pairs(net, traffic, err); !strings.HasPrefix(got, c.want) {
+		net := network(t, "%s", c.net)
+		sent, err := traffic.Pattern(c.pattern, net)
+		if got := pairs(net, sent, err); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s on %s: got %s, want %s", c.pattern, c.net, got, c.want)
 		}
 	}
@@ -71,8 +62,8 @@ func TestFiles(t *testing.T) {
 		"0 1 2":                                            "f:1: the line has 3 values",
 		"source,dest\n":                                    "f: no endpoint sends",
 	} {
-		traffic, err := Read(t.Context(), "f", []byte(text), net)
-		if got := pairs(net, traffic, err); !strings.HasPrefix(got, want) {
+		sent, err := traffic.Read(t.Context(), "f", []byte(text), net)
+		if got := pairs(net, sent, err); !strings.HasPrefix(got, want) {
 			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
 	}

@@ -1,4 +1,4 @@
-package verilog_test
+package known_test
 
 import (
 	"flag"

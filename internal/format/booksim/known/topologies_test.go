@@ -1,4 +1,4 @@
-package booksim_test
+package known_test
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package booksim_test
+package known_test
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ import (
 	"github.com/cdg/cdg/routing/design"
 )
 
-const samples = "../../../testdata/booksim/"
+const samples = "../../../../testdata/booksim/"
 
 func sure[T any](v T, err error) T {
 	if err != nil {
