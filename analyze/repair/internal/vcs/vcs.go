@@ -90,9 +90,9 @@ func (s search) proposal(found plan, after *analyze.Result) fix.Proposal {
 	p := fix.Proposal{Method: found.method, Summary: found.summary, Changes: changes, After: after}
 	switch _, had := s.g.Net.VCRange(); {
 	case s.share:
-		p.Summary += "; the VCs that links have are dealt out anew"
+		p.Summary += "; it shares out the VCs that the links already have"
 	case had > 1:
-		p.Summary += "; each of these stands for a copy of the link's own VCs"
+		p.Summary += "; each VC named here is a full set of the VCs that a link has now"
 	}
 	return p
 }
