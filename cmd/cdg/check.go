@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -140,7 +139,6 @@ func (r *checkRun) checkAll(ctx context.Context) error {
 		}
 		r.inputs = append(r.inputs, design.Inputs(arg, described[i])...)
 	}
-	defer runtime.KeepAlive(ballastFor(r.inputs))
 	r.loadBaseline(ctx)
 	for i, arg := range args {
 		err := faults[i]

@@ -5,7 +5,6 @@ import (
 	"math"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -96,20 +95,4 @@ func (f procFile) bytes(label string) int64 {
 		return size << 10
 	}
 	return size
-}
-
-// ballastFor puts off the collector for large inputs. What is read from them stays alive, so each collection while
-// the heap grows to that size would free nothing. A block that is never touched takes no memory.
-func ballastFor(inputs []string) []byte {
-	const large, most = 64 << 20, 96 << 20
-	var size int64
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(inputs))) {
-		if info, err := os.Stat(path); err == nil {
-			size += info.Size()
-		}
-	}
-	if size < large {
-		return nil
-	}
-	return make([]byte, min(size/2, most))
 }
