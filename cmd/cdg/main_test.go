@@ -39,6 +39,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ROOT", root)
 			env.Setenv("CDG_CORPUS", os.Getenv("CDG_CORPUS"))
+			env.Setenv("GORACE", "atexit_sleep_ms=0") // or the race detector adds a second to each command
 			return nil
 		},
 		Condition: condition,

@@ -24,9 +24,14 @@ func besideIbdmchk(name string, flags ...string) benchmark {
 		if err != nil {
 			return "", err
 		}
+		// The peer follows only the paths between hosts.
+		hosts, err := b.measure(ctx, provedSafe, b.cdg, append([]string{"check", "--no-switch-paths"}, args...)...)
+		if err != nil {
+			return "", err
+		}
 		theirs, err := b.measure(ctx, "no credit loops found", peer, args...)
-		speed := theirs.seconds / ours.seconds
-		return fmt.Sprintf("%.0f times as fast, %d MB against %d MB", speed, ours.memory, theirs.memory), err
+		return fmt.Sprintf("%.0f times as fast, %d MB against %d MB; %.0f times with `--no-switch-paths`",
+			theirs.seconds/ours.seconds, ours.memory, theirs.memory, theirs.seconds/hosts.seconds), err
 	}}
 }
 
