@@ -38,3 +38,17 @@ func (r Routing) Summary(ctx context.Context) (*Summary, error) {
 	}
 	return s.make(ctx)
 }
+
+// Compact is d with the Summary of its routing in place of that, if it is Countable. Otherwise it is d.
+func (d *Design) Compact(ctx context.Context) (*Design, error) {
+	if d.Messages != nil {
+		return d, nil
+	}
+	s, err := d.Routing.Summary(ctx)
+	if s == nil || !s.Countable {
+		return d, err
+	}
+	compact := d.Copy()
+	compact.Routing = s.Routing
+	return compact, nil
+}

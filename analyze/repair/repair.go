@@ -158,11 +158,11 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	if before.Verdict == analyze.Safe {
 		return r, r.KeepWithinHops(ctx, o.MaxHops)
 	}
-	if before.Graph.States, err = before.Graph.States.Literal(ctx); err != nil {
-		return nil, err
-	}
 	p, under := fix.Problem{Before: before, Check: o.Check, MaxVCs: o.MaxVCs, File: design.Remembered(d)}, &underneath{}
 	if p.File, err = o.unchangedFile(ctx, p); err != nil {
+		return nil, err
+	}
+	if p.Before, err = searchable(ctx, p); err != nil {
 		return nil, err
 	}
 	p.Check.NoStarvation = true
@@ -184,7 +184,7 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	// The kinds are sought side by side, unless they take turns to fill in hops and under.
 	loop := work.Alone(ctx)
 	if !layered(p) {
-		if err := hops.find(ctx, before); err != nil {
+		if err := hops.find(ctx, p.Before); err != nil {
 			return nil, err
 		}
 		loop = ctx
@@ -210,6 +210,22 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 		return cmp.Or(cmp.Compare(a.standing, b.standing), a.Cost.compare(b.Cost))
 	})
 	return r, r.KeepWithinHops(ctx, o.MaxHops)
+}
+
+// searchable is the check that repairs start from. They rewrite header states, so its graph has those of its routing.
+// A path list has one for each hop of each route, so its summary stands in: the repairs are listed and checked anew.
+func searchable(ctx context.Context, p fix.Problem) (_ *analyze.Result, err error) {
+	if design.ListingKind(p.File) == design.Paths && !layered(p) {
+		compact, err := p.Before.Design.Compact(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if compact != p.Before.Design {
+			return analyze.Check(ctx, compact, p.Check)
+		}
+	}
+	p.Before.Graph.States, err = p.Before.Graph.States.Literal(ctx)
+	return p.Before, err
 }
 
 // wants reports whether a kind was named or, if none was, suits the design of file.

@@ -29,6 +29,7 @@ func growths(wanted *regexp.Regexp) []growth {
 		{line: "check MESH --routing minimal --format html", want: `How it deadlocks`, side: 32},
 		{line: "check MESH --routing xy --baseline yx.yaml", want: provedSafe, side: 16, input: withKeys("yx.yaml", yx)},
 		{line: "fix MESH --routing minimal", want: `Fixes, best first`, side: 12},
+		{line: "fix mixed.paths", want: `Fixes, best first`, side: 6, input: pathList("mixed.paths", mesh.mixed)},
 		{line: "synth random:ROUTERS,degree=8", want: `lower bound`, side: 4},
 		{
 			line: "verify MESH --routing xy proof.json", want: `Confirmed`, side: 12,
@@ -47,7 +48,7 @@ func growths(wanted *regexp.Regexp) []growth {
 		{line: "check mesh.gml --routing up-down", want: provedSafe, side: 16, input: gmlGraph},
 		{line: "check mesh.graphml --routing up-down", want: provedSafe, side: 16, input: graphML},
 		{line: "check xy.csv", want: provedSafe, side: 12, input: xyTable},
-		{line: "check xy.paths", want: provedSafe, side: 8, input: xyPaths},
+		{line: "check xy.paths", want: provedSafe, side: 8, input: pathList("xy.paths", mesh.next)},
 		{line: "check MESH --routing xy.star", want: provedSafe, side: 32, input: example("xy.star")},
 		{line: "check xy.yaml", want: provedSafe, side: 16, input: meshModule},
 		{line: "check booksim.cfg", want: provedSafe, side: 32, input: bookSimMesh},

@@ -48,6 +48,14 @@ func (m mesh) next(at, dest int) int {
 	return at + m.columns*cmp.Compare(dest, at)
 }
 
+// mixed is next, but goes along y first to every third destination, and so can deadlock.
+func (m mesh) mixed(at, dest int) int {
+	if dy := cmp.Compare(dest/m.columns, at/m.columns); dy != 0 && dest%3 == 0 {
+		return at + m.columns*dy
+	}
+	return m.next(at, dest)
+}
+
 // port counts from 2, and is 1, that of the host, if to is no neighbour.
 func (m mesh) port(at, to int) int { return 2 + slices.Index(m.neighbours(at), to) }
 
@@ -142,19 +150,21 @@ func xyTable(dir string, m mesh) error {
 	})
 }
 
-func xyPaths(dir string, m mesh) error {
-	return writeText(filepath.Join(dir, "xy.paths"), func(printf printer) {
-		for source := range m.routers() {
-			for dest := range m.routers() {
-				for at := source; at != dest; at = m.next(at, dest) {
-					printf("r%d ", at)
-				}
-				if source != dest {
-					printf("r%d\n", dest)
+func pathList(name string, next func(m mesh, at, dest int) int) input {
+	return func(dir string, m mesh) error {
+		return writeText(filepath.Join(dir, name), func(printf printer) {
+			for source := range m.routers() {
+				for dest := range m.routers() {
+					for at := source; at != dest; at = next(m, at, dest) {
+						printf("r%d ", at)
+					}
+					if source != dest {
+						printf("r%d\n", dest)
+					}
 				}
 			}
-		}
-	})
+		})
+	}
 }
 
 func meshTrace(dir string, m mesh) error {

@@ -39,7 +39,7 @@ func read(ctx context.Context, in *format.Input) (*format.Parts, error) {
 	r := bind(l, p.Network)
 	to := func(e routing.Endpoint) routing.Destinations { return r.to[e] }
 	p.Name, p.Traffic = in.Name(), routing.Traffic{Name: "the listed routes", To: to}
-	p.Routing = routing.Routing{Name: "path list", Route: r.route, Start: r.start, Origin: r.origin}.
+	p.Routing = routing.Routing{Name: routingName, Route: r.route, Start: r.start, Origin: r.origin}.
 		WithSummary(r.summarize)
 	return p, l.Err()
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/cdg/cdg/routing/format"
 )
 
+const routingName = "path list"
+
 // step is what a packet does at one place in its route.
 type step struct {
 	at  routing.Node

@@ -100,7 +100,8 @@ func (r *routes) summarize(ctx context.Context) (*routing.Summary, error) {
 	for _, l := range launches.keys {
 		s.starts[l.source] = append(s.starts[l.source], rule{routing.NoChannel, l.state, launches.dests[l].Set()})
 	}
-	short := routing.Routing{Route: s.route, Start: s.start}
+	wholeFile := func(routing.Position) []routing.Line { return []routing.Line{{File: r.file}} } // a tail has many lines
+	short := routing.Routing{Name: routingName, Route: s.route, Start: s.start, Origin: wholeFile}
 	return &routing.Summary{Routing: short, Restate: s.restate, Countable: true}, nil
 }
 
