@@ -6,8 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/cdg/cdg/analyze"
 	"github.com/cdg/cdg/internal/files"
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/design"
 )
 
@@ -26,6 +28,7 @@ func ListingFor(path string) (as string, err error) {
 
 // Files gives what holds a fix at path. file is what the design was built from. A nil fix gives the design as it is.
 func (f *Fix) Files(ctx context.Context, path string, file designfile.File) ([]files.Output, error) {
+	listsPairs := design.ListingKind(&file) == design.Paths && !file.Traffic.Given() && !design.Layered(&file)
 	if f != nil {
 		f.Amend(&file)
 	}
@@ -37,6 +40,20 @@ func (f *Fix) Files(ctx context.Context, path string, file designfile.File) ([]f
 		return design.Files(path, file), err
 	case design.IsVerilog(path):
 		return design.VerilogFiles(ctx, path, f.After.Design, &file)
+	case as == design.Table && listsPairs:
+		err = f.serveAllPairs(ctx, path)
 	}
-	return []files.Output{f.listing.File(path)}, nil
+	return []files.Output{f.listing.File(path)}, err
+}
+
+// serveAllPairs refuses a table that is safe only for the pairs of the path list that it replaces.
+func (f *Fix) serveAllPairs(ctx context.Context, path string) error {
+	d := f.After.Design.Copy()
+	d.Traffic = routing.Traffic{}
+	all, err := analyze.Check(ctx, d, analyze.Options{NoStarvation: true})
+	if err != nil || all.Verdict == analyze.Safe {
+		return err
+	}
+	return fmt.Errorf("-o %s: the fix holds only for the listed pairs, and a table cannot say who sends; "+
+		"name a .yaml or a .paths file", path)
 }

@@ -113,7 +113,7 @@ func (r *delivery) rerouted(s subject, before *routing.Design, fix *repair.Fix) 
 	if r.file.Reroute.Line > 0 && r.file.Fail != nil {
 		s = s.with("reroute", r.path)
 	}
-	if _, had := measure.VCs(before.Network); fix.Cost.VCs > had && (had > 1 || r.file.VCs.Value > 0) {
+	if _, had := measure.VCs(before.Network); fix.Cost.AddedBuffers > 0 && (had > 1 || r.file.VCs.Value > 0) {
 		s = s.with("vcs", strconv.Itoa(fix.Cost.VCs))
 	}
 	if fix.Needs.Wait != routing.WaitOpen {

@@ -41,8 +41,17 @@ func ListingKind(f *designfile.File) string {
 // Listed is a listing: the text of a table or a path list.
 type Listed struct {
 	Kind, Text string
-	// VCs is the most on any link.
-	VCs int
+	net        *routing.Network // whose VCs it uses
+}
+
+// outgrows reports whether l was made for more VCs on some link than n has there.
+func (l *Listed) outgrows(n *routing.Network) bool {
+	for link := range routing.Link(min(n.Links(), l.net.Links())) {
+		if l.net.VCs(link) > n.VCs(link) {
+			return true
+		}
+	}
+	return false
 }
 
 // File is the output that writes l at path.
@@ -75,8 +84,7 @@ func ListTable(ctx context.Context, d *routing.Design, o TableOptions) (*Listed,
 	}
 	var text strings.Builder
 	err = t.write(ctx, &text)
-	_, vcs := t.net.VCRange()
-	return &Listed{Table, text.String(), vcs}, err
+	return &Listed{Table, text.String(), t.net}, err
 }
 
 // ReadsOnlyDestination reports whether the routing of g, which has one message, never asks for a packet's input or source.
@@ -125,6 +133,9 @@ type Route struct {
 // Routes gives a route for each way in which d starts a packet. Of several hops it takes the
 // one whose link has the fewest routes so far. Every route of d must arrive.
 func Routes(ctx context.Context, d *routing.Design) (routes []Route, err error) {
+	if d, err = d.Compact(ctx); err != nil {
+		return nil, err
+	}
 	t, err := newTabulator(ctx, d)
 	if err != nil {
 		return nil, err
@@ -174,8 +185,7 @@ func ListPaths(ctx context.Context, d *routing.Design) (*Listed, error) {
 	for _, r := range routes {
 		text.WriteString(r.Line + "\n")
 	}
-	_, vcs := d.Network.VCRange()
-	return &Listed{Paths, text.String(), vcs}, err
+	return &Listed{Paths, text.String(), d.Network}, err
 }
 
 // WithListing is f, the file of d, with l in place of its routing and its changes. What only the old
@@ -197,8 +207,10 @@ func WithListing(d *routing.Design, f *designfile.File, l *Listed) (*designfile.
 	if !stated && !allSurvivorsSend(d) {
 		next.Traffic.Flows, _ = flows(d)
 	}
-	if _, has := d.Network.VCRange(); l.VCs > has {
-		next.VCs = designfile.Number{Value: l.VCs}
+	if l.outgrows(d.Network) {
+		_, had := d.Network.VCRange()
+		_, needs := l.net.VCRange()
+		next.SetVCs(max(had, needs))
 	}
 	next.Routing = designfile.Ref{Text: designfile.Text{Value: "routes" + l.Kind}, IsPath: true, Content: l.Text}
 	next.Reroute, next.Match, next.Changes = designfile.Ref{}, designfile.Text{}, nil

@@ -229,11 +229,16 @@ func (e Endpoint) yaml() string {
 func (f *File) vcsField() field {
 	return number(&f.VCs).flag(Count, func(v []string) {
 		vcs, _ := strconv.Atoi(v[0]) // a Count is a number
-		f.VCs = Number{Value: vcs}
-		for i := range f.Topology.Links {
-			f.Topology.Links[i].VCs = 0
-		}
+		f.SetVCs(vcs)
 	})
+}
+
+// SetVCs gives each link so many VCs, even one that states its own. A copy of f keeps its links.
+func (f *File) SetVCs(vcs int) {
+	f.VCs, f.Topology.Links = Number{Value: vcs}, slices.Clone(f.Topology.Links)
+	for i := range f.Topology.Links {
+		f.Topology.Links[i].VCs = 0
+	}
 }
 
 // failField has a flag that adds to the list.
