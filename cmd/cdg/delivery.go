@@ -77,7 +77,7 @@ func (r *delivery) deliverDesign(ctx context.Context, before *routing.Design, fi
 	if err != nil {
 		return err
 	}
-	recheck := r.subject.with("routing").with("reroute").with("match")
+	var recheck subject
 	for _, p := range products {
 		if p.Path != r.path && err == nil {
 			err = r.con.files.AddSide(r.path, p.Path)
@@ -88,7 +88,7 @@ func (r *delivery) deliverDesign(ctx context.Context, before *routing.Design, fi
 	}
 	var expect []string
 	if len(products) == 1 && !isYAML(r.path) {
-		recheck = r.rerouted(recheck, before, fix)
+		recheck = r.rerouted(before, fix)
 		if r.file.Expect != (designfile.Expect{}) {
 			// The design still expects the verdict of its old routing.
 			expect = []string{"--expect", "safe"}
@@ -104,10 +104,14 @@ func (r *delivery) deliverDesign(ctx context.Context, before *routing.Design, fi
 }
 
 // rerouted names the design with the listing that was written in place of its routing.
-func (r *delivery) rerouted(s subject, before *routing.Design, fix *repair.Fix) subject {
-	if filepath.Clean(s.arg) == filepath.Clean(r.file.Routing.Value) && !r.file.Topology.Given() {
+func (r *delivery) rerouted(before *routing.Design, fix *repair.Fix) subject {
+	s := r.subject.with("routing").with("reroute").with("match")
+	switch implied := !r.file.Topology.Given(); {
+	case implied && r.file.Fail != nil:
+		s = r.subject.with("reroute", r.path) // only the old routes name the parts that have failed
+	case implied && filepath.Clean(s.arg) == filepath.Clean(r.file.Routing.Value):
 		s.arg = r.path
-	} else {
+	default:
 		s = s.with("routing", r.path)
 	}
 	if r.file.Reroute.Line > 0 && r.file.Fail != nil {

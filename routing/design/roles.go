@@ -29,8 +29,8 @@ func chosen(f *designfile.File, net *routing.Network) ([]bool, error) {
 			}
 		}
 		if !found {
-			return nil, f.At(pattern.Line,
-				fmt.Errorf("endpoints %q matches no endpoint (there are %s)", pattern.Value, text.List(names, 6)))
+			return nil, f.At(pattern.Line, fmt.Errorf("endpoints %q matches no endpoint (there are %s); "+
+				"only * and ? are wildcards", pattern.Value, text.List(names, 6)))
 		}
 	}
 	return marks, nil

@@ -231,7 +231,8 @@ func finder[T ~int32](
 		here := at(v)
 		switch len(here) {
 		case 0:
-			return 0, fmt.Errorf("router %q has no %s; attach an endpoint to it in the topology", name, kind)
+			return 0, fmt.Errorf("router %q has no %s; attach an endpoint to it in the topology, or include it in endpoints",
+				name, kind)
 		case 1:
 			return here[0], nil
 		}
