@@ -35,7 +35,7 @@ func TestSummaryHasTheListedRoutes(t *testing.T) {
 	for seed := range testkit.Samples(200, 5000) {
 		text := wanderings(rand.New(rand.NewPCG(seed, 0)))
 		d := read(t, text, nil)
-		if seed%4 == 0 {
+		if seed%4 == 0 && d.Network.Endpoints() > 1 {
 			d.Traffic = routing.Traffic{} // with pairs that have no route
 		}
 		r, err := analyze.Check(t.Context(), d, analyze.Options{})
