@@ -63,7 +63,7 @@ func (g *States) Routed() *routing.Design {
 	case g.lowered != nil:
 		return g.lowered.Design
 	case g.summary != nil:
-		return summarized(g.Design, g.summary)
+		return g.summary.In(g.Design)
 	}
 	return g.Design
 }

@@ -21,18 +21,12 @@ func exploreSummary(ctx context.Context, d *routing.Design) (*States, error) {
 	if summary == nil {
 		return explorePlain(ctx, d)
 	}
-	g, err := explorePlain(ctx, summarized(d, summary))
+	g, err := explorePlain(ctx, summary.In(d))
 	if err != nil {
 		return nil, err
 	}
 	g.Design, g.summary = d, summary
 	return g, nil
-}
-
-func summarized(d *routing.Design, s *routing.Summary) *routing.Design {
-	other := *d
-	other.Routing = s.Routing
-	return &other
 }
 
 // Countable is g, or its Literal if a route of g may stand for several.

@@ -48,7 +48,12 @@ func (d *Design) Compact(ctx context.Context) (*Design, error) {
 	if s == nil || !s.Countable {
 		return d, err
 	}
-	compact := d.Copy()
-	compact.Routing = s.Routing
-	return compact, nil
+	return s.In(d), nil
+}
+
+// In is a copy of d that s routes.
+func (s *Summary) In(d *Design) *Design {
+	other := d.Copy()
+	other.Routing = s.Routing
+	return other
 }
