@@ -40,11 +40,11 @@ func step(p *routing.Packet, dim, sign int) routing.Link {
 
 func dimensions(p *routing.Packet) int { return len(p.Network().Grid().Sides) }
 
-// someDimensions gives the dimensions that this run of an adaptive routing looks
-// at: all on a plane, where nine groups of destinations are cheap, and else any one.
+// someDimensions gives the dimensions that this run of an adaptive routing looks at: all on a plane, where
+// nine groups of destinations are cheap, and else any one. On a HyperX each coordinate is a group.
 func someDimensions(p *routing.Packet) (first, end int) {
 	dims := dimensions(p)
-	if dims <= 2 {
+	if dims == 1 || dims == 2 && p.Network().Grid().Kind != routing.HyperX {
 		return 0, dims
 	}
 	first = p.Any(dims)

@@ -2,8 +2,10 @@ package algorithm_test
 
 import (
 	"fmt"
+	"sync/atomic"
 	"testing"
 
+	"github.com/cdg/cdg/cdg"
 	"github.com/cdg/cdg/internal/testkit"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/algorithm"
@@ -26,5 +28,26 @@ func TestShortestOnAHyperXIsAsOnItsGraph(t *testing.T) {
 		graph := grid.Wiring()
 		graph.Grid = nil
 		testkit.Equal(t, spec, walk(grid), walk(testkit.Network(t, graph)))
+	}
+}
+
+func TestARoutingOnAHyperXRunsAboutOnceForEachLink(t *testing.T) {
+	grid, err := topology.New("hyperx:12x12")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"minimal", "shortest", "dor"} {
+		r, n, err := algorithm.New(t.Context(), name, grid, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var runs atomic.Int64
+		counted := routing.Routing{Route: func(p *routing.Packet) { runs.Add(1); r.Route(p) }}
+		if _, err := cdg.Explore(t.Context(), &routing.Design{Network: n, Routing: counted}); err != nil {
+			t.Fatal(err)
+		}
+		if got := runs.Load(); got > int64(3*n.Links()) {
+			t.Errorf("%s: %d runs for %d links", name, got, n.Links())
+		}
 	}
 }
