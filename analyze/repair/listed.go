@@ -14,6 +14,10 @@ import (
 
 // This file keeps repairs of a routing to what the routers can hold, and restates them as tables or path lists.
 
+// maxPairsUnderChanges is the longest path list whose fix is written as changes. Under changes
+// it is explored hop by hop, not by its summary, so the fix of a longer one is a new list.
+const maxPairsUnderChanges = 1 << 15
+
 // Entry is a changed entry of a table or, where At is a source, the changed routes of a pair.
 type Entry = fix.Entry
 
@@ -89,8 +93,8 @@ func (h hardware) fit(ctx context.Context, p fix.Problem, proposal *fix.Proposal
 	} else if as == "" {
 		as = h.listed
 	}
-	if as == design.Paths && h.listed != design.Paths {
-		proposal.Changes = nil // they may need the header
+	if as == design.Paths && (h.listed != design.Paths || p.Before.Delivery.Pairs > maxPairsUnderChanges) {
+		proposal.Changes = nil // they may need the header, or cost more than the list
 	}
 	if as == design.Paths {
 		if err := restate(ctx, p, proposal, as, form); err != nil {

@@ -143,7 +143,7 @@ func Routes(ctx context.Context, d *routing.Design) (routes []Route, err error) 
 	load, size := make([]int, t.net.Links()), 0
 	for _, s := range t.g.Starts {
 		for dest := range t.net.Members(s.Dests) {
-			lanes, err := t.walk(t.net.Injected(s.Source, dest, int(t.g.Places[s.Place].State), routing.Header{}), load)
+			lanes, err := t.walk(s.Place, dest, load)
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return nil, err
 			}
@@ -158,22 +158,30 @@ func Routes(ctx context.Context, d *routing.Design) (routes []Route, err error) 
 	return routes, nil
 }
 
-func (t *tabulator) walk(at routing.Position, load []int) (lanes []routing.Lane, err error) {
-	for len(lanes) <= len(t.g.Places) {
-		hops, err := t.eval.Hops(at)
-		if err != nil || len(hops) == 0 {
-			return nil, cmp.Or(err, errors.New("a path list cannot hold a packet with no route"))
-		}
-		if hops[0].Link == routing.NoLink {
+func (t *tabulator) walk(at cdg.PlaceID, dest routing.Address, load []int) (lanes []routing.Lane, err error) {
+	var offered []cdg.Move
+	for came := 0; len(lanes) <= len(t.g.Places); {
+		if t.g.Space.Has(t.g.Places[at].Delivered, int(dest)) {
 			return lanes, nil
 		}
-		_, came := t.arrival(packet{in: at.In})
-		changes := func(h routing.Hop) int { return min(1, h.VC^came) }
-		hop := slices.MinFunc(hops, func(a, b routing.Hop) int {
-			return cmp.Or(changes(a)-changes(b), load[a.Link]-load[b.Link])
+		offered = offered[:0]
+		for _, m := range t.g.MovesFrom(at) {
+			if t.g.Space.Has(m.Dests, int(dest)) {
+				offered = append(offered, m)
+			}
+		}
+		if len(offered) == 0 {
+			return nil, errors.New("a path list cannot hold a packet with no route")
+		}
+		changes := func(vc int) int { return min(1, vc^came) }
+		move := slices.MinFunc(offered, func(a, b cdg.Move) int {
+			linkA, vcA := t.net.LinkOf(a.Channel)
+			linkB, vcB := t.net.LinkOf(b.Channel)
+			return cmp.Or(changes(vcA)-changes(vcB), load[linkA]-load[linkB])
 		})
-		load[hop.Link]++
-		lanes, at = append(lanes, routing.Lane{Link: hop.Link, VC: hop.VC}), t.net.After(at, routing.Offer{Hop: hop})
+		link, vc := t.net.LinkOf(move.Channel)
+		load[link]++
+		lanes, at, came = append(lanes, routing.Lane{Link: link, VC: vc}), move.To, vc
 	}
 	return nil, errors.New("a path list cannot hold a route that never ends")
 }
