@@ -139,23 +139,17 @@ func Declare(ctx context.Context, p Protocol) (*routing.Design, error) {
 	return d, c.checkSent(ctx, d)
 }
 
-// fewestChannels bounds from below those that wire would make, without its cost.
-func (c *layout) fewestChannels() int64 {
-	base := c.Classes[0].Design.Network
-	widest, inboxes, outboxes := map[int]int{}, map[int]bool{}, map[int]bool{}
-	for _, class := range c.Classes {
-		if class.VCs == nil {
-			widest[class.Network] = max(widest[class.Network], class.Design.Network.Channels())
-		}
-		for _, next := range class.Causes {
-			inboxes[class.Queue], outboxes[c.Classes[next].Queue] = true, true
-		}
-	}
+// refuseTooLarge holds the classes together to the limit of one network, since each is explored on its own channels.
+func (c *layout) refuseTooLarge() error {
 	total := int64(0)
-	for _, channels := range widest {
-		total += int64(channels)
+	for _, class := range c.Classes {
+		total += int64(class.Design.Network.Channels())
 	}
-	return max(total, int64(base.Links())) + int64(len(inboxes)+len(outboxes))*int64(base.Endpoints())
+	if total > routing.MaxChannels {
+		return fmt.Errorf("the %d classes have %d channels together, more than the limit of %d; "+
+			"use a smaller network, or fewer classes or VCs", len(c.Classes), total, routing.MaxChannels)
+	}
+	return nil
 }
 
 // wire builds the network. It leaves out a queue in which no message waits for
@@ -168,8 +162,8 @@ func (c *layout) wire() error {
 				"give the design a topology for both", c.Classes[0].Name)
 		}
 	}
-	if c.fewestChannels() > routing.MaxChannels {
-		return routing.ErrTooManyChannels
+	if err := c.refuseTooLarge(); err != nil {
+		return err
 	}
 	w := base.Wiring()
 	c.divide(&w)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cdg/cdg/analyze"
@@ -282,5 +283,19 @@ func TestAgainstNaiveModel(t *testing.T) {
 	}
 	if compared < cases/2 {
 		t.Errorf("only %d of %d protocols were compared", compared, cases)
+	}
+}
+
+func TestClassesCountTogetherTowardsTheLimitOfChannels(t *testing.T) {
+	wiring := must(topology.New("mesh:12x12")).Wiring()
+	for l := range wiring.Wires {
+		wiring.Wires[l].VCs = 256
+	}
+	net := must(routing.NewNetwork(wiring))
+	class := protocol.Class{Name: "c", Design: routed(t, net, "xy")}
+	classes := slices.Repeat([]protocol.Class{class}, routing.MaxChannels/net.Channels()+1)
+	_, err := protocol.Declare(t.Context(), protocol.Protocol{Classes: classes})
+	if err == nil || !strings.Contains(err.Error(), "the 63 classes have 8515584 channels") {
+		t.Fatalf("got %v", err)
 	}
 }

@@ -97,6 +97,9 @@ func commonFlow(before, after routing.FlowControl) (routing.FlowControl, error) 
 
 // SameNetwork refuses networks that differ in more than their VCs and their failures.
 func SameNetwork(a, b *routing.Network) error {
+	if a == b {
+		return nil
+	}
 	host := func(n *routing.Network) func(routing.Endpoint) string {
 		return func(e routing.Endpoint) string { return n.EndpointName(e) + " at " + n.NodeName(n.Router(e)) }
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/cdg/cdg/internal/slice"
 	"github.com/cdg/cdg/internal/text"
 	"github.com/cdg/cdg/routing"
 )
@@ -82,39 +83,40 @@ func bySource(name string, sets []routing.Destinations) routing.Traffic {
 
 // Endpoints returns a function that gives the endpoint of a name, or else those of the router of that name.
 func Endpoints(net *routing.Network) func(name string) ([]routing.Endpoint, error) {
-	names := sync.OnceValue(func() directory { return newDirectory(net) })
-	return func(name string) ([]routing.Endpoint, error) { return names().endpoints(name) }
+	return newDirectory(net).endpoints
 }
 
-// directory finds endpoints and addresses by name.
+// directory finds endpoints and addresses by name. It reads the names only once one is asked for.
 type directory struct {
 	net      *routing.Network
-	names    []string // of the endpoints
-	endpoint map[string]routing.Endpoint
-	address  map[string]routing.Address
+	endpoint func() map[string]routing.Endpoint
+	address  func() map[string]routing.Address
 }
 
 func newDirectory(net *routing.Network) directory {
-	d := directory{net: net, endpoint: map[string]routing.Endpoint{}, address: map[string]routing.Address{}}
-	for e := range routing.Endpoint(net.Endpoints()) {
-		d.names = append(d.names, net.EndpointName(e))
-		d.endpoint[net.EndpointName(e)] = e
-	}
-	for a := range routing.Address(net.Addresses()) {
-		d.address[net.AddressName(a)] = a
-	}
-	return d
+	return directory{net, byName(net.Endpoints(), net.EndpointName), byName(net.Addresses(), net.AddressName)}
+}
+
+func byName[T ~int32](count int, name func(T) string) func() map[string]T {
+	return sync.OnceValue(func() map[string]T {
+		index := make(map[string]T, count)
+		for i := range T(count) {
+			index[name(i)] = i
+		}
+		return index
+	})
 }
 
 // endpoints gives the endpoint of that name, or else those of the router of that name.
 func (d directory) endpoints(name string) ([]routing.Endpoint, error) {
-	if e, ok := d.endpoint[name]; ok {
+	if e, ok := d.endpoint()[name]; ok {
 		return []routing.Endpoint{e}, nil
 	}
 	v, err := d.net.FindNode(name)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("there is no endpoint %q (%s)", name, text.Hint(name, d.names))
+		names := slice.Map(slice.Range[routing.Endpoint](d.net.Endpoints()), d.net.EndpointName)
+		return nil, fmt.Errorf("there is no endpoint %q (%s)", name, text.Hint(name, names))
 	case len(d.net.EndpointsAt(v)) == 0:
 		return nil, fmt.Errorf("router %q has no endpoint, so it neither sends nor receives", name)
 	}
@@ -134,7 +136,7 @@ func (d directory) oneEndpoint(name string) (routing.Endpoint, error) {
 
 // knows reports whether a name can stand in a flow.
 func (d directory) knows(name string) bool {
-	if _, isEndpoint := d.endpoint[name]; isEndpoint || name == Everybody {
+	if _, isEndpoint := d.endpoint()[name]; isEndpoint || name == Everybody {
 		return true
 	}
 	_, isRouter := d.net.NodeNamed(name)
@@ -142,7 +144,7 @@ func (d directory) knows(name string) bool {
 }
 
 func (d directory) addresses(name string) ([]routing.Address, error) {
-	if a, ok := d.address[name]; ok {
+	if a, ok := d.address()[name]; ok {
 		return []routing.Address{a}, nil
 	}
 	owners, err := d.endpoints(name)
