@@ -11,8 +11,6 @@ import (
 	// Between them these import every package that the manual shows, so that a change to one runs the tests again.
 	_ "github.com/cdg/cdg/analyze/gate"
 	_ "github.com/cdg/cdg/analyze/repair"
-
-	"github.com/cdg/cdg/internal/testkit"
 )
 
 const module = "github.com/cdg/cdg"
@@ -31,7 +29,7 @@ func TestManualProgramRunsInItsOwnModule(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// With the requirements of cdg copied, nothing has to be fetched.
+	// With the requirements of cdg copied, nothing has to be fetched. A workspace would need those of its requirements.
 	mod := strings.Replace(read(t, "../../go.mod"), "module "+module, "module example.com/own", 1)
 	dir := t.TempDir()
 	for name, text := range map[string]string{"main.go": program, "go.mod": mod, "go.sum": read(t, "../../go.sum")} {
@@ -39,11 +37,7 @@ func TestManualProgramRunsInItsOwnModule(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if testkit.Thorough() {
-		goTool(t, dir, "mod", "edit", "-require="+module+"@v0.0.0", "-replace="+module+"="+checkout)
-	} else { // under -trimpath, only a workspace can use the packages that are already compiled
-		goTool(t, dir, "work", "init", ".", checkout)
-	}
+	goTool(t, dir, "mod", "edit", "-require="+module+"@v0.0.0", "-replace="+module+"="+checkout)
 	if got := goTool(t, dir, "run", "."); got != want {
 		t.Errorf("the program prints\n%s\nand the manual says\n%s", got, want)
 	}
@@ -62,7 +56,7 @@ func goTool(t *testing.T, dir string, args ...string) string {
 	t.Helper()
 	var complaint strings.Builder
 	cmd := exec.CommandContext(t.Context(), "go", args...)
-	cmd.Dir, cmd.Stderr, cmd.Env = dir, &complaint, append(os.Environ(), "GOPROXY=off", "GOWORK=")
+	cmd.Dir, cmd.Stderr, cmd.Env = dir, &complaint, append(os.Environ(), "GOPROXY=off", "GOWORK=off")
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, &complaint)
