@@ -11,6 +11,8 @@ import (
 // Stream is Records for a file of any length. Rest has the whole lines of the part that is at hand.
 type Stream struct {
 	Records
+	// Suspect, if set, may refuse a comment that Next passes and that could be data.
+	Suspect func(comment []byte) error
 	name    string
 	from    io.Reader
 	partial []byte // the start of the line after Rest
@@ -29,7 +31,9 @@ func (s *Stream) Next() (found bool, err error) {
 	for {
 		rest, passed := s.Rest, s.Passed
 		found, err = s.Records.Next()
-		s.Comments = nil
+		if err := s.vetComments(); err != nil {
+			return false, err
+		}
 		switch {
 		case s.ended || found || err != nil && !errors.Is(err, errOpenQuote):
 			return found, At(s.name, s.Line, err)
@@ -42,6 +46,22 @@ func (s *Stream) Next() (found bool, err error) {
 			return false, err
 		}
 	}
+}
+
+func (s *Stream) vetComments() error {
+	passed := s.Comments
+	s.Comments = nil
+	for i := 0; i < len(passed) && s.Suspect != nil; i++ {
+		if err := s.Suspect([]byte(passed[i].text)); err != nil {
+			return At(s.name, passed[i].line, err)
+		}
+	}
+	return nil
+}
+
+// Unread puts back the line that NextLine has just given.
+func (s *Stream) Unread(line []byte) {
+	s.Rest, s.Passed = slices.Concat(line, []byte("\n"), s.Rest), s.Line-1
 }
 
 // NextLine reads the next line as it stands, and sets Line.

@@ -125,7 +125,25 @@ func newSheet(name string, in *files.Stream, h *header, d *routing.Design) *shee
 	if slices.Contains(h.fields, fieldAfter) {
 		s.recent = map[string]int64{}
 	}
+	in.Suspect = s.refuseRow
 	return s
+}
+
+// refuseRow refuses a comment that is a whole row as it stands, such as one whose id is #1.
+func (s *sheet) refuseRow(comment []byte) error {
+	cells := split(comment[1:], s.in.Separator)
+	if len(cells) == 0 {
+		return nil
+	}
+	cells[0] = slices.Concat(comment[:1], cells[0])
+	c, misplaced := s.place(cells)
+	_, noCycle := whole("cycle", c[fieldCycle], 0, maxCycle)
+	_, noFlow := s.names.flow(c[fieldSource], c[fieldDest])
+	if isRow := cmp.Or(misplaced, noCycle, noFlow) == nil; !isRow {
+		return nil
+	}
+	return fmt.Errorf("the line starts with %.40q, so it could be a packet or a comment; "+
+		"take the # from a packet, or put a space after that of a comment", cells[0])
 }
 
 // packets yields the rows, and ends at the first fault.
@@ -167,8 +185,14 @@ func (s *sheet) next() ([][]byte, error) {
 		if !found {
 			return nil, err
 		}
-		if cells := bytes.Fields(line); len(cells) > 0 && !files.IsComment(cells[0]) {
+		switch cells := bytes.Fields(line); {
+		case len(cells) == 0 || string(cells[0]) == "#":
+		case !files.IsComment(cells[0]):
 			return cells, nil
+		default:
+			if err := s.refuseRow(line); err != nil {
+				return nil, err
+			}
 		}
 	}
 }

@@ -114,7 +114,8 @@ var errNoHeader = errors.New("the trace has no header; start it with a row such 
 
 // findStart reads up to the header of a file of packets, or else gives the first row of a table of Noxim.
 func findStart(name string, in *files.Stream) (_ *header, firstRow []byte, err error) {
-	title := 0 // the first line that is neither
+	title := 0         // the first line that is neither
+	var comment []byte // the last one, where NumPy writes its header
 	for titles := 0; titles <= files.MaxTitleLines; {
 		line, found, err := in.NextLine()
 		if err != nil {
@@ -124,6 +125,9 @@ func findStart(name string, in *files.Stream) (_ *header, firstRow []byte, err e
 			break
 		}
 		content := bytes.Trim(line, " \t,;\"")
+		if files.IsComment(content) {
+			comment = bytes.TrimLeft(content, "# ")
+		}
 		if len(content) == 0 || content[0] == '%' || files.IsComment(content) {
 			continue
 		}
@@ -132,6 +136,10 @@ func findStart(name string, in *files.Stream) (_ *header, firstRow []byte, err e
 				h, err := parseHeader(cells)
 				return h, nil, files.At(name, in.Line, err)
 			}
+		}
+		if h := commentedHeader(in, comment, line); h != nil {
+			in.Unread(line)
+			return h, nil, nil
 		}
 		words := bytes.Fields(line)
 		if len(words) >= 2 && isWhole(words[0]) && isWhole(words[1]) {
@@ -145,6 +153,17 @@ func findStart(name string, in *files.Stream) (_ *header, firstRow []byte, err e
 		}
 	}
 	return nil, nil, files.At(name, title, errNoHeader)
+}
+
+// commentedHeader is the header in a comment that has a title for each cell of the row below, or nil.
+func commentedHeader(in *files.Stream, comment, row []byte) *header {
+	for _, in.Separator = range []byte(",;\t ") {
+		titles := split(comment, in.Separator)
+		if h, err := parseHeader(titles); err == nil && len(titles) == len(split(row, in.Separator)) {
+			return h
+		}
+	}
+	return nil
 }
 
 func isSeparator(c rune) bool { return c == ',' || c == ';' || c == '\t' || c == '"' }

@@ -67,11 +67,18 @@ func TestEverySpellingOfATraceReadsAlike(t *testing.T) {
 		"cycle,source,dest,size,class,id,after\n3,0,5,2,0,a,\n7,5,1,,1,b,a\n",
 		"\ufeffRun 7\r\n\r\nTime;Src;Dst;Flits;Class;ID;Depends on\r\n3;(0,0);(2,1);2;;a\r\n;;;\r\n7;5;1;;1;;a",
 		"id,after,destination,source,cycle,size,class,note\n1,-,\"(2,1)\",0,3,2,,\"x\ny\"\n2,1.0,1.0,5.0,7.0,,1\n",
+		"# cycle,source,dest,size,class,id,after\n3,0,5,2,0,a,\n#4,0,1,2,0,c,\n7,5,1,,1,b,a",
+		"# dest,source,cycle\nid,cycle,source,dest,size,class,after\na,3,0,5,2\n# c,4,0,1\n#a remark\nb,7,5,1,,1,a\n",
 		"# a comment\ncycle\tsource\tdest\tsize\tclass\tid\tafter\n3\t0\t5\t2\t\ta\n" +
 			"cycle\tsource\tdest\tsize\tclass\tid\tafter\n7\t5\t1\t\t1\tb\ta\n",
 	} {
 		testkit.Equal(t, text, packets(t, text, 100), want)
 	}
+}
+
+func TestAHeaderInACommentIsNoTableOfNoxim(t *testing.T) {
+	testkit.Equal(t, "packets", len(packets(t, "# cycle src dst\n0 1 0\n1 2 1\n2 3 0\n", 100)), 3)
+	testkit.Equal(t, "a table's", len(packets(t, "# a packet at a time, from 0 to 1\n0 1 1\n", 100)), 100)
 }
 
 // Rows and quoted cells cross the ends of the parts in which a file is read.
@@ -94,27 +101,30 @@ func TestALongTraceLosesNoRow(t *testing.T) {
 func TestABadTraceIsRefused(t *testing.T) {
 	const header = "cycle,source,dest,size,class,id,after\n"
 	for text, want := range map[string]string{
-		"":                              "the trace has no header",
-		"0,1,2\n":                       "t.csv:1: the trace has no header",
-		header:                          "the trace has no packets",
-		"cycle,source\n":                `t.csv:1: the header has no column "dest"`,
-		"cycle,src,dst,to\n":            "two columns for dest",
-		"cycle,src,dst,after\n":         "no column id",
-		header + "5,0,1\n4,0,1\n":       "t.csv:3: cycle 4 comes after cycle 5",
-		header + "1.5,0,1\n":            `t.csv:2: cycle is "1.5"`,
-		header + "0,0,6\n":              "t.csv:2: there is no endpoint 6",
-		header + "0,0\n":                "t.csv:2: the row has no dest",
-		header + "0,(0,0),(1,0)\n":      "put it in quotes",
-		header + "0,0,1,0\n":            `size, in flits, is "0"`,
-		header + "0,0,1,1,reply\n":      "the design has no message classes",
-		header + "0,0,1,1,0,a,a\n":      `after is "a"`,
-		header + "0,0,1,1,0,a,,extra\n": "has no column in the header",
-		header + "0,0,\"1\n":            "t.csv:2: a quote is opened and never closed",
-		"0 1 0.1\n2\n":                  "t.csv:2: the line must have 2 to 7 numbers",
-		"0 1 2\n":                       `t.csv:1: pir is "2"`,
-		"0 1 0.1 0.1 9 9\n":             "t_off must be more than t_on",
-		"0 1 0.1 0.1 0 9 9\n":           "t_period must be more than t_off",
-		"0 1 0\n1 0 0.1 0.1 0 1000\n":   "no line ever sends",
+		"":                                "the trace has no header",
+		"0,1,2\n":                         "t.csv:1: the trace has no header",
+		header:                            "the trace has no packets",
+		"cycle,source\n":                  `t.csv:1: the header has no column "dest"`,
+		"cycle,src,dst,to\n":              "two columns for dest",
+		"cycle,src,dst,after\n":           "no column id",
+		header + "5,0,1\n4,0,1\n":         "t.csv:3: cycle 4 comes after cycle 5",
+		header + "1.5,0,1\n":              `t.csv:2: cycle is "1.5"`,
+		header + "0,0,6\n":                "t.csv:2: there is no endpoint 6",
+		header + "0,0\n":                  "t.csv:2: the row has no dest",
+		header + "0,(0,0),(1,0)\n":        "put it in quotes",
+		header + "0,0,1,0\n":              `size, in flits, is "0"`,
+		header + "0,0,1,1,reply\n":        "the design has no message classes",
+		header + "0,0,1,1,0,a,a\n":        `after is "a"`,
+		header + "0,0,1,1,0,a,,extra\n":   "has no column in the header",
+		header + "0,0,\"1\n":              "t.csv:2: a quote is opened and never closed",
+		"id,cycle,src,dst\n#1,0,0,3\n":    `t.csv:2: the line starts with "#1"`,
+		"id cycle src dst\n#1 0 0 3\n":    `t.csv:2: the line starts with "#1"`,
+		"# cycle src dst\n0 1 0\n1 9 0\n": "t.csv:3: there is no endpoint 9",
+		"0 1 0.1\n2\n":                    "t.csv:2: the line must have 2 to 7 numbers",
+		"0 1 2\n":                         `t.csv:1: pir is "2"`,
+		"0 1 0.1 0.1 9 9\n":               "t_off must be more than t_on",
+		"0 1 0.1 0.1 0 9 9\n":             "t_period must be more than t_off",
+		"0 1 0\n1 0 0.1 0.1 0 1000\n":     "no line ever sends",
 	} {
 		_, err := read(t.Context(), mesh(t), text)
 		testkit.Refused(t, err, want)
