@@ -199,8 +199,8 @@ func Find(ctx context.Context, d *routing.Design, o Options) (*Result, error) {
 	all := slices.Clone(r.Fixes)
 	r.Fixes = slices.DeleteFunc(r.Fixes, func(f Fix) bool { return slices.ContainsFunc(all, f.wastesVCs) })
 	for i := 0; i < len(r.Fixes) && before.Starvation != nil; i++ {
-		if o.As != "" {
-			p.File = nil // such a file holds no policy
+		if o.As != "" && (d.Flow.Arbiter != nil || d.Flow.Injection != "") {
+			p.File = nil // a listing holds no policy, and a flag cannot take a key away
 		}
 		if err := r.Fixes[i].makeFair(ctx, p); err != nil {
 			return nil, err

@@ -120,6 +120,9 @@ func (r *delivery) rerouted(before *routing.Design, fix *repair.Fix) subject {
 	if _, had := measure.VCs(before.Network); fix.Cost.AddedBuffers > 0 && (had > 1 || r.file.VCs.Value > 0) {
 		s = s.with("vcs", strconv.Itoa(fix.Cost.VCs))
 	}
+	if fair := fix.After.Design.Flow.Priority; fair != before.Flow.Priority {
+		s = s.with("priority", fair.String())
+	}
 	if fix.Needs.Wait != routing.WaitOpen {
 		s = s.with("wait", fix.Needs.Wait.String())
 	}

@@ -98,6 +98,8 @@ func NewRepairs(ctx context.Context, r *repair.Result, ask FixRequest) (*Repairs
 		d.Next = "supply what was not checked, then " + d.command("fix", ask.Flags...)
 	case d.leavesBox(), d.Open != nil, d.Verdict == analyze.Safe, d.Delivery.Verdict != analyze.Safe:
 		// The next step is that of a check.
+	case d.routesAreSafe() && len(ask.Flags) == 0:
+		d.Next = d.command("sim", "--load", "1") + ", to look for a packet that starves"
 	case len(ask.Flags) > 0:
 		d.Next = d.command("fix") + ", which tries every kind of repair with no limit"
 	default:

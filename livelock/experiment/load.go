@@ -36,13 +36,14 @@ func Attach(ctx context.Context, name string, f *designfile.File, d *routing.Des
 func VerdictNotes(f *designfile.File) []string {
 	keys := f.Sim
 	keys.Arbiter = designfile.Ref{}
-	if f.Priority.Value != "" {
-		keys.Injection = designfile.Text{}
+	every := "pattern, load and size"
+	if f.Priority.Value != "" { // these bear on starvation
+		keys.Injection, keys.Packet, keys.Trace = designfile.Text{}, designfile.Text{}, designfile.Ref{}
+		every = "pattern and load"
 	}
 	given := keys.Given()
 	if given == nil {
 		return nil
 	}
-	return []string{"only the simulator reads " + text.Join(given, "and") +
-		": safe holds for every pattern, load and size"}
+	return []string{"only the simulator reads " + text.Join(given, "and") + ": safe holds for every " + every}
 }

@@ -27,6 +27,10 @@ func Export(ctx context.Context, path string, d *routing.Design, from *designfil
 	if ext := strings.ToLower(filepath.Ext(path)); ext != ".yaml" && ext != ".yml" {
 		return fmt.Errorf("cannot write a design to %s: its name must end in .yaml", path)
 	}
+	if f := d.Flow; f.MixedSizes && !mixesSizes(from.Sim) && f.Arbitrated() && f.Switching.WholePackets() {
+		return errors.New("cannot export that packets differ in size, so the copy could pass as free of starvation; " +
+			"export the design without its priority")
+	}
 	var plan files.Plan
 	if err := plan.Protect(d.Sources...); err != nil {
 		return err

@@ -53,6 +53,7 @@ func (b *builder) add(p *format.Parts) {
 	flow.Reuse = cmp.Or(p.Flow.Reuse, flow.Reuse)
 	flow.Priority = cmp.Or(p.Flow.Priority, flow.Priority)
 	flow.Bubble = p.Flow.Bubble || flow.Bubble
+	flow.MixedSizes = p.Flow.MixedSizes || flow.MixedSizes
 	d.AddRemarks("", &p.Design)
 	b.open = append(b.open, p.Unstated...)
 }

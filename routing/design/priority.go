@@ -50,7 +50,7 @@ func Priorities(f *designfile.File) ([]routing.Priority, error) {
 // arbitration gives the design what bears on starvation beside its priority.
 func (b *builder) arbitration(ctx context.Context) (err error) {
 	keys, flow := b.f.Sim, &b.d.Flow
-	flow.MixedSizes = keys.Trace.Value != "" || strings.Contains(keys.Packet.Value, "=")
+	flow.MixedSizes = flow.MixedSizes || mixesSizes(keys)
 	flow.HostDelay = strings.Contains(keyword(keys.Delay.Value), "host")
 	if flow.Injection, err = injection(keys.Injection.Value); err != nil {
 		return b.f.At(keys.Injection.Line, err)
@@ -67,6 +67,10 @@ func (b *builder) arbitration(ctx context.Context) (err error) {
 		err = b.d.Validate()
 	}
 	return b.f.At(keys.Arbiter.Line, err)
+}
+
+func mixesSizes(keys designfile.Simulation) bool {
+	return keys.Trace.Value != "" || strings.Contains(keys.Packet.Value, "=")
 }
 
 func injection(given string) (routing.Injection, error) {

@@ -89,6 +89,9 @@ type Parts struct {
 	Remedies []Remedy
 }
 
+// NotSimulated starts the note on the settings of a tool's file that the simulator cannot follow.
+const NotSimulated = "no route depends on these, and cdg sim does not model them: "
+
 // Capacity bounds the routings and the classes that a design puts on a Topology.
 type Capacity struct {
 	// StatesVCs says that even one VC is the file's own number. Only the key vcs, or a repair, raises it.

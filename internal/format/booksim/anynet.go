@@ -216,7 +216,7 @@ func (p *anynetParser) finish() *Model {
 			return nil
 		}
 		if line != 0 {
-			a.Notes = append(a.Notes, fmt.Sprintf("%s:%d: as in BookSim, the latency after node %d goes to the "+
+			a.Notes = append(a.Notes, fmt.Sprintf("at %s:%d, as in BookSim, the latency after node %d goes to the "+
 				"link from router %d to router %[3]d", p.File, line, way.to, way.from))
 		}
 		link := routing.Wire{From: routing.Node(way.from), To: routing.Node(way.to)}

@@ -183,8 +183,8 @@ func (c *Config) assign(statement string, line int) error {
 	// BookSim stores a key's number apart from its list or word, and reads the number only if there is neither.
 	earlier := c.given[name]
 	if k.form.twofold() && earlier.Text != "" && isNumber(content) && !isNumber(earlier.Text) {
-		c.Notes = append(c.Notes, fmt.Sprintf("%s:%d: as in BookSim, %s on line %d wins over this number",
-			c.File, line, c.setting(name), earlier.Line))
+		c.Notes = append(c.Notes, fmt.Sprintf("as in BookSim, %s at %s:%d wins over the later number %s",
+			c.setting(name), c.File, earlier.Line, content))
 		return nil
 	}
 	c.given[name] = Value{content, line}

@@ -54,8 +54,7 @@ func readParts(ctx context.Context, in *format.Input) (*format.Parts, error) {
 	}
 	if m.Config != nil && in.Keys.Path == in.Path {
 		if _, lacks := m.Simulation(); lacks != nil {
-			const note = "no verdict depends on these, and cdg sim does not model them: "
-			p.Notes = append(p.Notes, note+strings.Join(lacks, "; "))
+			p.Notes = append(p.Notes, format.NotSimulated+strings.Join(lacks, "; "))
 		}
 	}
 	p.Capacity.StatesVCs = m.Config != nil
@@ -107,7 +106,7 @@ func (m *Model) flowControl(in *format.Input) *format.Parts {
 	replaces := func(given, own string) {
 		p.Notes = append(p.Notes, given+" replaces "+own+" of "+in.Path)
 	}
-	p.Flow.Wait = wait
+	p.Flow.Wait, p.Flow.MixedSizes = wait, c.mixesSizes()
 	if given := wait; given.UnmarshalText([]byte(keys.Wait.Value)) == nil && given != wait {
 		replaces("wait "+given.String(), "wait "+wait.String()+" of the router")
 	}

@@ -64,6 +64,7 @@ func readParts(_ context.Context, in *format.Input) (*format.Parts, error) {
 		return nil, err
 	}
 	p := &format.Parts{Design: routing.Design{Flow: flow(in.Keys, c.selection)}}
+	p.Flow.MixedSizes = c.text("min_packet_size") != c.text("max_packet_size")
 	p.Assumes = []string{"no option on Noxim's command line replaces a key"}
 	if unknown := c.unknown(); c.Failed() {
 		return nil, c.Err()
@@ -83,7 +84,7 @@ func readParts(_ context.Context, in *format.Input) (*format.Parts, error) {
 		p.NotChecked = append(p.NotChecked, "the radio, which only the file's own routing takes")
 	}
 	if _, lacks := c.simulation(); lacks != nil && in.Keys.Path == in.Path {
-		p.Notes = []string{"no verdict depends on these, and cdg sim does not model them: " + strings.Join(lacks, "; ")}
+		p.Notes = []string{format.NotSimulated + strings.Join(lacks, "; ")}
 	}
 	p.Capacity.StatesVCs = true
 	p.Network, err = c.mesh()

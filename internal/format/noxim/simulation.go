@@ -9,7 +9,7 @@ import (
 )
 
 // simulation gives the simulator's keys, and lists the settings that it cannot follow.
-// No verdict depends on them, so one that is odd is left out and not refused.
+// No route depends on them, so one that is odd is left out and not refused.
 func (c *config) simulation() (s designfile.Simulation, lacks []string) {
 	const maxFlits, maxCycles = 1 << 12, 1 << 30
 	count := func(key string, most int) int {
