@@ -121,6 +121,9 @@ func TestMeanings(t *testing.T) {
 		"a next hop that is down": {doubted + "leaf1:swp51, which is down", []edit{
 			{"leaf1.routes.txt", `(10.1.2.0/24.*\n.*)`, "$1 linkdown"},
 		}},
+		"a route that the hardware lacks": {doubted + "failed to install in the hardware", []edit{
+			{"spine1.routes.txt", `(10.1.2.0/24.*)`, "$1 rt_offload_failed"},
+		}},
 		"management is left out": {allSafe + "16 links, 0 of 12 ", []edit{
 			{"*.routes.txt", "", "default via 192.168.0.1 dev eth0\n192.168.0.0/24 dev eth0 proto kernel\n"},
 			{"*.routes.txt", "", "default via 192.168.1.1 dev ma1 table mgmt\n"},

@@ -17,6 +17,7 @@ type frrRoute struct {
 	Table             int
 	Installed         bool
 	Selected, Queued  bool
+	Offloaded         *bool // false only if the hardware refused it
 	Distance, Metric  int64
 	Nexthops          []struct {
 		IP, InterfaceName                   string
@@ -62,6 +63,8 @@ func (f *dump) frrText() {
 	}
 }
 
+const notOffloaded = "has failed to install in the hardware"
+
 // frrAction joins the installed routes to one prefix.
 func (f *dump) frrAction(line int, routes []frrRoute) action {
 	a := action{at: f.at(line), does: nothing}
@@ -78,6 +81,9 @@ func (f *dump) frrAction(line int, routes []frrRoute) action {
 			continue
 		}
 		a.protocol = r.Protocol
+		if r.Offloaded != nil && !*r.Offloaded {
+			a.odd = notOffloaded
+		}
 		for _, h := range r.Nexthops {
 			switch {
 			case !h.Fib, h.Recursive: // those that a recursive one resolves to follow it

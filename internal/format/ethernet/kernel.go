@@ -223,6 +223,9 @@ func (f *dump) kernelAction(line int, r kernelRoute) action {
 	if a.table == "main" || a.table == "254" {
 		a.table = ""
 	}
+	if slices.Contains(r.Flags, "rt_offload_failed") {
+		a.odd = notOffloaded
+	}
 	switch r.Type {
 	case "", "unicast":
 	case "local":
