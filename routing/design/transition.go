@@ -15,6 +15,7 @@ import (
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/algorithm"
 	"github.com/cdg/cdg/routing/compose"
+	"github.com/cdg/cdg/routing/format"
 )
 
 // transition turns a design with one routing into the change to it from an older one.
@@ -200,14 +201,50 @@ func (b *builder) asDumped() bool {
 }
 
 // describeOld finds the design file of the design that routers switch from.
-func (b *builder) describeOld(context.Context) (err error) {
+func (b *builder) describeOld(ctx context.Context) (err error) {
 	if b.f.TransitionFrom.Value == "" {
 		return nil
 	}
 	if b.old, err = oldFile(b.f); err == nil {
-		err = inherit(b.old, b.f)
+		err = cmp.Or(b.refuseOtherHardware(ctx), inherit(b.old, b.f))
 	}
 	return b.aboutOld(err)
+}
+
+// refuseOtherHardware compares the files of a tool at the two ends. The old design inherits from
+// the new, which would hide a flow control or classes that its own file states.
+func (b *builder) refuseOtherHardware(ctx context.Context) error {
+	var stated [2]map[string]string
+	for i, f := range []*designfile.File{b.old, b.f} {
+		ref := f.Routing
+		if formatOf(ref).Tool == "" {
+			ref = f.Topology.Ref
+		}
+		kind, alone := formatOf(ref), builder{f: &designfile.File{Disk: f.Disk, Set: f.Set}}
+		if kind.Tool == "" {
+			return nil
+		}
+		whole, first := kind.Read(ctx, alone.input(ref.Value, format.Design))
+		wired, second := kind.Read(ctx, alone.input(ref.Value, format.Topology))
+		if err := cmp.Or(first, second); err != nil {
+			return err
+		}
+		stated[i] = map[string]string{
+			"classes":      declarations(cmp.Or(whole.Defaults, new(designfile.File)))["classes"],
+			"flow control": fmt.Sprint(wired.Flow.Switching, wired.Flow.Wait, wired.Flow.Reuse),
+		}
+	}
+	for _, key := range []string{"flow control", "classes"} {
+		if stated[0][key] != stated[1][key] {
+			return errOtherHardware(key)
+		}
+	}
+	return nil
+}
+
+func errOtherHardware(key string) error {
+	return fmt.Errorf("the designs differ in their %s, and only routes can change while traffic runs; "+
+		"give both the same", key)
 }
 
 // inherit gives old what the new design declares beside its routes, since only routes can change while traffic runs.
@@ -215,8 +252,7 @@ func inherit(old, now *designfile.File) error {
 	stated, wanted := declarations(old), declarations(now)
 	for _, key := range slices.Sorted(maps.Keys(stated)) {
 		if stated[key] != declarations(new(designfile.File))[key] && stated[key] != wanted[key] {
-			return fmt.Errorf("the designs differ in their %s, and only routes can change while traffic runs; "+
-				"give both the same", key)
+			return errOtherHardware(key)
 		}
 	}
 	unrouted := withoutRoutings(now)
