@@ -129,6 +129,7 @@ func (s *Synthesis) find(ctx context.Context, p fix.Problem, goal Goal) (err err
 	} else if err != nil {
 		return err
 	}
+	proposal.After.Design.Name = p.Before.Design.Name
 	s.Net, s.Load, s.Fix.Cost = t.Net, survey.Load, buffersOf(p.Before, proposal.After)
 	return RefuseLong(ctx, proposal.After, goal.MaxHops)
 }
