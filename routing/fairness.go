@@ -26,7 +26,8 @@ func (f FlowControl) Arbitrated() bool { return f.Priority != NoPriority || f.Ar
 
 // WithoutArbitration is f without what bears only on who wins a conflict.
 func (f FlowControl) WithoutArbitration() FlowControl {
-	f.Priority, f.Injection, f.Arbiter, f.MixedSizes, f.HostDelay = NoPriority, "", nil, false, false
+	f.Priority, f.Injection, f.Arbiter = NoPriority, "", nil
+	f.MixedSizes, f.HostDelay, f.Unfair = false, false, ""
 	return f
 }
 
@@ -49,6 +50,8 @@ func Fair(d *Design, copies bool) (holds bool, why string) {
 	switch {
 	case f.Arbiter != nil:
 		return false, "the arbiter is the script " + f.Arbiter.Name + ", which only a simulation can run"
+	case f.Unfair != "":
+		return false, f.Unfair
 	case f.Switching == Bufferless:
 		return f.fairWithoutBuffers()
 	case f.Switching == Circuit || f.Switching == PipelinedCircuit:

@@ -28,6 +28,8 @@ type FlowControl struct {
 	// HostDelay says that the links of hosts have a delay of their own.
 	MixedSizes bool `json:"-"`
 	HostDelay  bool `json:"-"`
+	// Unfair, if set, says which setting of the user's own file outranks any Priority.
+	Unfair string `json:"-"`
 }
 
 // Switching says what a packet holds while it waits.

@@ -27,9 +27,8 @@ func Export(ctx context.Context, path string, d *routing.Design, from *designfil
 	if ext := strings.ToLower(filepath.Ext(path)); ext != ".yaml" && ext != ".yml" {
 		return fmt.Errorf("cannot write a design to %s: its name must end in .yaml", path)
 	}
-	if f := d.Flow; f.MixedSizes && !mixesSizes(from.Sim) && f.Arbitrated() && f.Switching.WholePackets() {
-		return errors.New("cannot export that packets differ in size, so the copy could pass as free of starvation; " +
-			"export the design without its priority")
+	if err := refuseFairerCopy(d, from); err != nil {
+		return err
 	}
 	var plan files.Plan
 	if err := plan.Protect(d.Sources...); err != nil {
@@ -55,6 +54,18 @@ func Export(ctx context.Context, path string, d *routing.Design, from *designfil
 	return plan.Write(files.Stamped(
 		files.Output{Path: path, Write: func(w io.Writer) error { return f.Write(w, filepath.Dir(path)) }},
 		files.Output{Path: TablePath(path), Write: func(w io.Writer) error { return t.write(ctx, w) }})...)
+}
+
+// refuseFairerCopy refuses a design whose guarantee against starvation is void by something that no key states.
+func refuseFairerCopy(d *routing.Design, from *designfile.File) error {
+	stated := d.Copy()
+	stated.Flow.MixedSizes, stated.Flow.Unfair = mixesSizes(from.Sim), ""
+	fair, why := routing.Fair(d, false)
+	if copyIsFair, _ := routing.Fair(stated, false); fair || !copyIsFair {
+		return nil
+	}
+	return fmt.Errorf("cannot export the priority, since the copy could pass as free of starvation: %s; "+
+		"export the design without it", why)
 }
 
 // describe gives all of d but its routing. A pattern, like bubble flow control, may need

@@ -54,6 +54,7 @@ func (b *builder) add(p *format.Parts) {
 	flow.Priority = cmp.Or(p.Flow.Priority, flow.Priority)
 	flow.Bubble = p.Flow.Bubble || flow.Bubble
 	flow.MixedSizes = p.Flow.MixedSizes || flow.MixedSizes
+	flow.Unfair = cmp.Or(p.Flow.Unfair, flow.Unfair)
 	d.AddRemarks("", &p.Design)
 	b.open = append(b.open, p.Unstated...)
 }

@@ -90,7 +90,7 @@ type Parts struct {
 }
 
 // NotSimulated starts the note on the settings of a tool's file that the simulator cannot follow.
-const NotSimulated = "no route depends on these, and cdg sim does not model them: "
+const NotSimulated = "the simulator does not model these: "
 
 // Capacity bounds the routings and the classes that a design puts on a Topology.
 type Capacity struct {

@@ -106,7 +106,7 @@ func (m *Model) flowControl(in *format.Input) *format.Parts {
 	replaces := func(given, own string) {
 		p.Notes = append(p.Notes, given+" replaces "+own+" of "+in.Path)
 	}
-	p.Flow.Wait, p.Flow.MixedSizes = wait, c.mixesSizes()
+	p.Flow.Wait, p.Flow.MixedSizes, p.Flow.Unfair = wait, c.mixesSizes(), c.unfair()
 	if given := wait; given.UnmarshalText([]byte(keys.Wait.Value)) == nil && given != wait {
 		replaces("wait "+given.String(), "wait "+wait.String()+" of the router")
 	}

@@ -56,21 +56,6 @@ func (m *Model) Simulation() (s designfile.Simulation, lacks []string) {
 	return t.Simulation, t.lacks
 }
 
-// mixesSizes reports whether the packets of some classes, or requests and replies, may differ in size.
-func (c *Config) mixesSizes() bool {
-	sizes := entries(c.Get("packet_size").Text)
-	uses := entries(c.Get("use_read_write").Text)
-	if !slices.Contains(uses, "0") {
-		sizes = nil
-	}
-	if slices.ContainsFunc(uses, func(use string) bool { return use != "0" }) {
-		for _, kind := range []string{"read_request", "write_request", "read_reply", "write_reply"} {
-			sizes = append(sizes, entries(cmp.Or(c.Get(kind+"_size").Text, "1"))...)
-		}
-	}
-	return len(slices.Compact(sizes)) > 1
-}
-
 // escape gives min_adapt its preference for adaptive VCs.
 func (t *translation) escape() {
 	switch {

@@ -22,6 +22,7 @@ var (
 		"qos", "qos_sl2vl", "qos_swe_sl2vl", "qos_ca_sl2vl", "hop_weights_file", "lid_matrix_dump_file",
 		"root_guid_file",
 	}
+	arbitrationKey = pattern(`^qos_(?:ca_|swe_)?(?:high_limit|vlarb_high|vlarb_low)$`)
 	// listEntry is what strtoul takes, and the one character that OpenSM then passes.
 	listEntry = pattern(`^(?:\s*(0x[0-9a-f]+|0[0-7]*|\d+))?.?`)
 )
@@ -34,10 +35,11 @@ func (o options) parse(l *lines) {
 		end := strings.IndexAny(line+" ", " \t")
 		key, value := line[:end], unquote(strings.TrimSpace(line[end:]))
 		_, err := strconv.ParseUint(value, 0, 16)
+		isText := slices.Contains(textKeys, key) || arbitrationKey().MatchString(key)
 		switch {
-		case value == "(null)" && slices.Contains(textKeys, key):
+		case value == "(null)" && isText:
 			delete(o, key)
-		case slices.Contains(textKeys, key), slices.Contains(numberKeys, key) && err == nil:
+		case isText, slices.Contains(numberKeys, key) && err == nil:
 			o[key] = value
 		}
 	}
@@ -75,6 +77,9 @@ func (r *reader) options(ctx context.Context) error {
 	if r.conf == nil {
 		return nil
 	}
+	if err := r.engineOfTables(ctx); err != nil {
+		return err
+	}
 	folder := r.Folder
 	if !inFolder {
 		folder = home(r.Disk, r.confFile)
@@ -92,6 +97,27 @@ func (r *reader) options(ctx context.Context) error {
 		delete(r.conf, "qos")
 		delete(r.conf, "max_op_vls")
 		r.assume("the maps that were named replace the lanes of opensm.conf")
+	}
+	return nil
+}
+
+// engineOfTables takes the engine from the opensm.conf beside tables that were named, if only that one is adaptive.
+func (r *reader) engineOfTables(ctx context.Context) error {
+	for _, d := range beside(r.Disk, r.Tables, optionsRole) {
+		o := options{}
+		if err := readLines(ctx, r.Disk, d.path, o.parse); err != nil {
+			return err
+		}
+		if o.adaptive().words == "" || r.conf.adaptive().words != "" {
+			continue
+		}
+		for _, key := range []string{"routing_engine", "adv_routing_engine", "event_plugin_name", "ar_mode", "ar_sl_mask"} {
+			delete(r.conf, key)
+			if value, given := o[key]; given {
+				r.conf[key] = value
+			}
+		}
+		r.use(role{name: "the engine"}, d.path)
 	}
 	return nil
 }
@@ -181,6 +207,18 @@ func (o options) adaptive() adaptiveSign {
 		return adaptiveSign{}
 	}
 	return adaptiveSign{rule: Static, certain: true}
+}
+
+// unfair names a key that may leave a lane unserved, or is empty. OpenSM's own tables give each lane a weight.
+func (o options) unfair() string {
+	const unbounded = 255 // of a high limit
+	for _, key := range slices.Sorted(maps.Keys(o)) {
+		limit, _ := o.number(key)
+		if o.isTrue("qos") && arbitrationKey().MatchString(key) && (limit == unbounded || strings.Contains(key, "vlarb")) {
+			return "opensm.conf sets " + key + ", and the arbitration between lanes is not modelled"
+		}
+	}
+	return ""
 }
 
 // mostVLs is the limit on the data lanes of a link, or 0 if there is none.

@@ -43,14 +43,14 @@ func (s *Subnet) Design(ctx context.Context, reading Reading) (*routing.Design, 
 	}
 	d := &routing.Design{
 		Name: s.name, Sources: slices.Clip(s.sources),
-		Flow: routing.FlowControl{Switching: routing.CutThrough, Wait: routing.WaitAny},
+		Flow: routing.FlowControl{Switching: routing.CutThrough, Wait: routing.WaitAny, Unfair: s.conf.unfair()},
 	}
 	read, lanes := slices.Clip(s.read), 1
 	var set *tableSet
 	if s.tableSets != nil {
 		set = s.tableSets[reading.loaded(f.open.Tables)]
 		if lanes = f.prepare(set); !s.tableless {
-			read = slices.Insert(read, 1, tablesRole.from(set.files))
+			read = slices.Insert(read, 1, s.from(tablesRole, set.files))
 		}
 		d.Routing = routing.Routing{Name: "table", Route: f.route, Origin: f.origin}
 	}
@@ -76,7 +76,7 @@ func (s *Subnet) Design(ctx context.Context, reading Reading) (*routing.Design, 
 	}
 	if s.groupSets != nil {
 		groups := s.groupSets[reading.loaded(f.open.Multicast)]
-		read = append(read, multicastRole.from(groups.files))
+		read = append(read, s.from(multicastRole, groups.files))
 		if err := f.spread(ctx, d.Network, groups); err != nil {
 			return nil, nil, err
 		}

@@ -25,16 +25,18 @@ type reader struct {
 }
 
 func newReader(files Files) (r *reader, err error) {
-	r = &reader{Files: files, Subnet: Subnet{disk: files.Disk}}
+	r = &reader{Files: files, Subnet: Subnet{disk: files.Disk, name: cmp.Or(files.Folder, files.Topology)}}
+	r.folder = r.Folder
 	if r.Folder == "" {
 		return r, nil
 	}
+	r.followTables()
 	if r.dumps, err = survey(r.Disk, r.Folder); err != nil {
 		return nil, err
 	}
 	r.below = below(r.Disk, r.Folder)
 	all := slices.Concat(r.dumps, r.below)
-	r.sources = pathsOf(all)
+	r.sources = append(r.sources, pathsOf(all)...)
 	return r, refusePacked(r.Disk, all)
 }
 
@@ -75,12 +77,16 @@ func (r *reader) lacks(role role, mend string) error {
 }
 
 func (r *reader) use(role role, paths ...string) {
-	r.read, r.sources = append(r.read, role.from(paths)), append(r.sources, paths...)
+	r.read, r.sources = append(r.read, r.from(role, paths)), append(r.sources, paths...)
 }
 
-// from says in words which files served.
-func (r role) from(paths []string) string {
-	text := r.name + " from " + filepath.Base(paths[0])
+// from says in words which files served. One from outside the folder has its path.
+func (s *Subnet) from(r role, paths []string) string {
+	name := filepath.Base(paths[0])
+	if s.folder != "" && !goesWith(s.disk, paths[0], s.folder) {
+		name = paths[0]
+	}
+	text := r.name + " from " + name
 	if len(paths) > 1 {
 		text += fmt.Sprintf(" and %d more files", len(paths)-1)
 	}

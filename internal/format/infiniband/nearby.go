@@ -1,6 +1,7 @@
 package infiniband
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 
@@ -21,6 +22,26 @@ func below(disk *files.Disk, dir string) (dumps []dump) {
 		}
 	}
 	return dumps
+}
+
+// followTables moves to a folder that was named for its tables, if that has more of a fabric than those.
+// Lanes and options go with their tables, so the first folder keeps only the cables and any trees that the other lacks.
+func (r *reader) followTables() {
+	if !r.Disk.IsFolder(r.Tables) || r.Disk.Same(r.Tables, r.Folder) {
+		return
+	}
+	first, _ := survey(r.Disk, r.Folder) // each is read again, with its error
+	second, _ := survey(r.Disk, r.Tables)
+	held := func(role role) bool { return len(role.among(second)) > 0 }
+	hasLanes := held(optionsRole) || held(levelsRole) || held(lanesRole)
+	if !held(topologyRole) && (!hasLanes || goesWith(r.Disk, r.Tables, r.Folder)) {
+		return
+	}
+	if r.Multicast == "" && !held(multicastRole) && len(multicastRole.among(first)) > 0 {
+		r.Multicast = r.Folder
+	}
+	r.sources = pathsOf(first)
+	r.Topology, r.Folder, r.Tables = cmp.Or(r.Topology, r.Folder), r.Tables, ""
 }
 
 // everywhere lists the dumps for a role in the folder, and then those in its subfolders.
