@@ -83,6 +83,20 @@ func expect(t *testing.T, got, want string) {
 	}
 }
 
+func TestASecondDumpCannotHideWhatTheFirstLacks(t *testing.T) {
+	whole := example(t, "healthy")
+	whole["spine1.routes2.txt"] = whole["spine1.routes.txt"]
+	expect(t, whole.outcome(t, design.Settings{}), allSafe)
+	for _, e := range []edit{
+		{"spine1.routes2.txt", "", "blackhole 10.1.2.128/25\n"},
+		{"spine1.routes2.txt", `(10.1.2.0/24.*)`, "$1 rt_offload_failed"},
+		{"spine1.routes2.txt", `(10.1.2.0/24.*)`, "$1 linkdown"},
+		{"spine1.routes2.txt", `(10.1.2.0/24)`, "$1 tos 0x10"},
+	} {
+		expect(t, whole.with(t, e).outcome(t, design.Settings{}), doubted+"differ on 10.1.2.")
+	}
+}
+
 func TestMeanings(t *testing.T) {
 	const toLeaf2 = `10.1.2.0/24 proto bgp metric 20\n.*\n.*\n`
 	whole := example(t, "healthy")

@@ -2,6 +2,7 @@ package ethernet
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -226,18 +227,26 @@ func (d *device) merge(prefixes *prefixTree, more []route) {
 	d.routes = slices.Concat(held[0], held[1])
 }
 
-// compare doubts two dumps that send a prefix through different interfaces.
+// outcome is what two dumps must agree on: the interfaces to other switches, and anything out of the ordinary.
+func (a *action) outcome() string {
+	var words []string
+	for _, h := range a.hops {
+		if !h.direct() && !manages(h.dev) {
+			words = append(words, fmt.Sprint(h.dev, h.down))
+		}
+	}
+	if a.does == discards {
+		words = append(words, "discarded")
+	}
+	slices.Sort(words)
+	return strings.Join(slices.Compact(words), " ") + a.odd
+}
+
+// compare doubts two dumps that do different things with a prefix.
 func (d *device) compare(prefixes *prefixTree, a, b []route) {
 	exits := make([]string, len(d.actions))
-	for i, action := range d.actions {
-		var devs []string
-		for _, h := range action.hops {
-			if !h.direct() && !manages(h.dev) {
-				devs = append(devs, h.dev)
-			}
-		}
-		slices.Sort(devs)
-		exits[i] = strings.Join(slices.Compact(devs), " ")
+	for i := range d.actions {
+		exits[i] = d.actions[i].outcome()
 	}
 	for _, pair := range [][2][]route{{a, b}, {b, a}} {
 		for _, r := range pair[0] {
