@@ -40,6 +40,8 @@ func (f *Fix) Files(ctx context.Context, path string, file designfile.File) ([]f
 		return design.Files(path, file), err
 	case design.IsVerilog(path):
 		return design.VerilogFiles(ctx, path, f.After.Design, &file)
+	case f.listing == nil:
+		return nil, fmt.Errorf("-o %s: a fix by %s is more than routes; name a .yaml file", path, f.By)
 	case as == design.Table && listsPairs:
 		err = f.serveAllPairs(ctx, path)
 	}
