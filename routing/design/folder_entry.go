@@ -78,7 +78,11 @@ func partsOf(disk *files.Disk, path string) []string {
 		return nil
 	}
 	dir, _ := filepath.Split(path)
-	parts := Inputs("", f)
+	used := *f
+	if isFolder(f.Topology.Ref) && f.Routing.Value != "" {
+		used.Topology.Ref = designfile.Ref{} // the routes there are checked only if they are the routing too
+	}
+	parts := Inputs("", &used)
 	if old := f.TransitionFrom.Value; old != "" {
 		parts = append(parts, existing(disk, []string{files.Join(dir, old)})...)
 	}

@@ -81,7 +81,7 @@ func (r *reader) options(ctx context.Context) error {
 		return err
 	}
 	folder := r.Folder
-	if !inFolder {
+	if !inFolder || !goesWith(r.Disk, r.confFile, folder) {
 		folder = home(r.Disk, r.confFile)
 	}
 	// Files from elsewhere, such as those of a repair, come with their own settings.
@@ -111,7 +111,8 @@ func (r *reader) engineOfTables(ctx context.Context) error {
 		if o.adaptive().words == "" || r.conf.adaptive().words != "" {
 			continue
 		}
-		for _, key := range []string{"routing_engine", "adv_routing_engine", "event_plugin_name", "ar_mode", "ar_sl_mask"} {
+		keys := []string{"routing_engine", "adv_routing_engine", "event_plugin_name", "ar_mode", "ar_sl_mask"}
+		for _, key := range keys {
 			delete(r.conf, key)
 			if value, given := o[key]; given {
 				r.conf[key] = value
@@ -214,7 +215,8 @@ func (o options) unfair() string {
 	const unbounded = 255 // of a high limit
 	for _, key := range slices.Sorted(maps.Keys(o)) {
 		limit, _ := o.number(key)
-		if o.isTrue("qos") && arbitrationKey().MatchString(key) && (limit == unbounded || strings.Contains(key, "vlarb")) {
+		mayStarve := limit == unbounded || strings.Contains(key, "vlarb")
+		if o.isTrue("qos") && arbitrationKey().MatchString(key) && mayStarve {
 			return "opensm.conf sets " + key + ", and the arbitration between lanes is not modelled"
 		}
 	}

@@ -25,18 +25,17 @@ type reader struct {
 }
 
 func newReader(files Files) (r *reader, err error) {
-	r = &reader{Files: files, Subnet: Subnet{disk: files.Disk, name: cmp.Or(files.Folder, files.Topology)}}
-	r.folder = r.Folder
+	r = &reader{Files: files, Subnet: Subnet{disk: files.Disk, folder: files.Folder}}
 	if r.Folder == "" {
 		return r, nil
 	}
-	r.followTables()
 	if r.dumps, err = survey(r.Disk, r.Folder); err != nil {
 		return nil, err
 	}
 	r.below = below(r.Disk, r.Folder)
 	all := slices.Concat(r.dumps, r.below)
-	r.sources = append(r.sources, pathsOf(all)...)
+	r.sources = pathsOf(all)
+	r.followTables()
 	return r, refusePacked(r.Disk, all)
 }
 
@@ -304,7 +303,7 @@ func stemOf(path string) string {
 }
 
 // ofSameSweep lists the dumps of adaptive routing beside tables that were named:
-// those with their stem, or else any .far file.
+// those with their stem, or else any .far, .plft or .vl2vl file.
 func (r *reader) ofSameSweep() (dumps []dump) {
 	if r.Tables == "" {
 		return nil
@@ -315,7 +314,9 @@ func (r *reader) ofSameSweep() (dumps []dump) {
 		}
 	}
 	if dumps == nil {
-		dumps = beside(r.Disk, r.Tables, adaptiveRole)
+		other := func(d dump) bool { return files.Ext(d.path) != ".plft" && files.Ext(d.path) != ".vl2vl" }
+		private := slices.DeleteFunc(beside(r.Disk, r.Tables, unmodelledRole), other)
+		dumps = append(beside(r.Disk, r.Tables, adaptiveRole), private...)
 	}
 	return slices.DeleteFunc(dumps, func(d dump) bool {
 		return slices.ContainsFunc(slices.Concat(r.dumps, r.below), func(known dump) bool {

@@ -1,7 +1,6 @@
 package infiniband
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 
@@ -24,24 +23,28 @@ func below(disk *files.Disk, dir string) (dumps []dump) {
 	return dumps
 }
 
-// followTables moves to a folder that was named for its tables, if that has more of a fabric than those.
-// Lanes and options go with their tables, so the first folder keeps only the cables and any trees that the other lacks.
+// followTables puts what lies with tables that were named in place of the folder's own, kind by kind, if they are
+// a folder elsewhere or in that of another fabric. The path SLs of one fabric never serve the tables of another.
 func (r *reader) followTables() {
-	if !r.Disk.IsFolder(r.Tables) || r.Disk.Same(r.Tables, r.Folder) {
+	dir := home(r.Disk, r.Tables)
+	if r.Tables == "" || r.Disk.Same(dir, r.Folder) {
 		return
 	}
-	first, _ := survey(r.Disk, r.Folder) // each is read again, with its error
-	second, _ := survey(r.Disk, r.Tables)
-	held := func(role role) bool { return len(role.among(second)) > 0 }
-	hasLanes := held(optionsRole) || held(levelsRole) || held(lanesRole)
-	if !held(topologyRole) && (!hasLanes || goesWith(r.Disk, r.Tables, r.Folder)) {
+	theirs, _ := survey(r.Disk, dir) // the tables are read later, with any error
+	isFabric := len(topologyRole.among(theirs)) > 0
+	if !isFabric && (dir != r.Tables || goesWith(r.Disk, dir, r.Folder)) {
 		return
 	}
-	if r.Multicast == "" && !held(multicastRole) && len(multicastRole.among(first)) > 0 {
-		r.Multicast = r.Folder
+	theirsBelow := below(r.Disk, dir)
+	kinds := []role{optionsRole, levelsRole, lanesRole, multicastRole, membersRole, adaptiveRole, unmodelledRole}
+	for _, role := range kinds {
+		top, under := role.among(theirs), role.among(theirsBelow)
+		replaces := len(top)+len(under) > 0 && role != unmodelledRole || role == levelsRole && isFabric
+		isReplaced := func(d dump) bool { return replaces && role.has(d.form) }
+		r.dumps = append(slices.DeleteFunc(r.dumps, isReplaced), top...)
+		r.below = append(slices.DeleteFunc(r.below, isReplaced), under...)
+		r.sources = slices.Concat(r.sources, pathsOf(top), pathsOf(under))
 	}
-	r.sources = pathsOf(first)
-	r.Topology, r.Folder, r.Tables = cmp.Or(r.Topology, r.Folder), r.Tables, ""
 }
 
 // everywhere lists the dumps for a role in the folder, and then those in its subfolders.

@@ -36,7 +36,7 @@ type Subnet struct {
 	placement // with every endpoint that a reading can have
 	caveats
 	name    string
-	folder  string   // that was named first, if any
+	folder  string   // that was named, if any
 	read    []string // what was used, in words
 	sources []string
 	disk    *files.Disk
@@ -155,7 +155,7 @@ func ReadTopology(ctx context.Context, files Files) (*Subnet, error) {
 func (r *reader) finish() *Subnet {
 	s := r.Subnet
 	slices.Sort(s.sources)
-	s.sources = slices.Compact(s.sources)
+	s.name, s.sources = cmp.Or(r.Folder, r.Topology), slices.Compact(s.sources)
 	s.ownerOf = slice.Map(s.owners, (*port).owner)
 	return &s
 }

@@ -154,12 +154,13 @@ var (
 	adaptiveRole = role{first: groupDump, last: groupDump}
 	tablesRole   = role{groupDump, switchDump, "tables",
 		"opensm.fdbs, opensm-lfts.dump or the output of ibroute or dump_fts"}
-	levelsRole    = role{levelList, levelList, "path SLs", "rows of a source's GUID, a decimal LID and an SL"}
-	lanesRole     = role{packedLanes, laneDump, "SL-to-VL maps", "a .slvl file or opensm-sl2vl.dump"}
-	multicastRole = role{multicastDump, multicastGrid, "multicast tables", "opensm.mcfdbs or the output of dump_fts -M"}
-	membersRole   = role{first: memberDump, last: memberDump, name: "multicast groups"}
-	optionsRole   = role{first: configuration, last: configuration, name: "options"}
-	packedRole    = role{first: compressed, last: tarArchive}
+	levelsRole     = role{levelList, levelList, "path SLs", "rows of a source's GUID, a decimal LID and an SL"}
+	lanesRole      = role{packedLanes, laneDump, "SL-to-VL maps", "a .slvl file or opensm-sl2vl.dump"}
+	multicastRole  = role{multicastDump, multicastGrid, "multicast tables", "opensm.mcfdbs or the output of dump_fts -M"}
+	membersRole    = role{first: memberDump, last: memberDump, name: "multicast groups"}
+	optionsRole    = role{first: configuration, last: configuration, name: "options"}
+	unmodelledRole = role{first: unmodelled, last: unmodelled}
+	packedRole     = role{first: compressed, last: tarArchive}
 )
 
 func (r role) has(f form) bool { return r.first <= f && f <= r.last }
