@@ -123,6 +123,9 @@ func Declare(ctx context.Context, p Protocol) (*routing.Design, error) {
 	first := p.Classes[0].Design
 	d := &routing.Design{Name: first.Name, Network: c.net, Flow: first.Flow, Transition: first.Transition}
 	for i, class := range p.Classes {
+		if class.Design.Flow.Wait != first.Flow.Wait {
+			d.Flow.Wait = routing.WaitOpen // one router serves them all
+		}
 		m := class.Design.Declared().Messages[0]
 		m.Name, m.Causes, m.MayEnd = class.Name, class.Causes, c.order[i][i]
 		m.Inbox, m.Outbox, m.Lanes = c.inbox[class.Queue], c.outbox[class.Queue], c.lanes(&class)

@@ -78,7 +78,7 @@ func merge(list, old []string, prefix string) []string {
 func commonFlow(before, after routing.FlowControl) (routing.FlowControl, error) {
 	after.Wait, after.Reuse = cmp.Or(after.Wait, before.Wait), cmp.Or(after.Reuse, before.Reuse)
 	before.Wait, before.Reuse = cmp.Or(before.Wait, after.Wait), cmp.Or(before.Reuse, after.Reuse)
-	after.MixedSizes, after.Unfair = after.MixedSizes || before.MixedSizes, cmp.Or(after.Unfair, before.Unfair)
+	after.Unfair = cmp.Or(after.Unfair, before.Unfair)
 	for _, setting := range [][3]string{
 		{"switching", before.Switching.String(), after.Switching.String()},
 		{"wait", before.Wait.String(), after.Wait.String()},

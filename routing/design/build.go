@@ -39,7 +39,10 @@ func (b *builder) build(ctx context.Context) (*routing.Design, error) {
 	if b.f.Path != "" {
 		b.sources = []string{b.f.Path}
 	}
-	steps := []step{b.describeOld, b.messages, b.multicast, b.resources, b.overrides, b.arbitration, b.finish}
+	steps := []step{
+		b.oneHardware, b.describeOld, b.messages, b.multicast, b.resources, b.overrides,
+		b.arbitration, b.voids, b.finish,
+	}
 	if err := run(ctx, steps); err != nil {
 		return nil, err
 	}

@@ -43,6 +43,9 @@ func VerilogFiles(ctx context.Context, path string, d *routing.Design, from *des
 		return nil, err
 	}
 	from = cmp.Or(from, &designfile.File{})
+	if err := refuseFairerCopy(d, from); err != nil {
+		return nil, err
+	}
 	f, err := describe(d, from)
 	if err != nil {
 		return nil, err

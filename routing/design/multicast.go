@@ -168,6 +168,7 @@ func (b *builder) treeRoutes(ctx context.Context, net *routing.Network) (routing
 	if p.Network.Channels() != net.Channels() {
 		return routing.Routing{}, fmt.Errorf("routing %s needs more VCs than unicast has; raise vcs", ref.Value)
 	}
+	b.d.AddRemarks("multicast: ", &p.Design)
 	p.Routing.Name = ref.Value
 	return p.Routing, nil
 }

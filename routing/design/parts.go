@@ -53,8 +53,6 @@ func (b *builder) add(p *format.Parts) {
 	flow.Reuse = cmp.Or(p.Flow.Reuse, flow.Reuse)
 	flow.Priority = cmp.Or(p.Flow.Priority, flow.Priority)
 	flow.Bubble = p.Flow.Bubble || flow.Bubble
-	flow.MixedSizes = p.Flow.MixedSizes || flow.MixedSizes
-	flow.Unfair = cmp.Or(p.Flow.Unfair, flow.Unfair)
 	d.AddRemarks("", &p.Design)
 	b.open = append(b.open, p.Unstated...)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cdg/cdg/internal/format/designfile"
@@ -50,7 +51,7 @@ func Priorities(f *designfile.File) ([]routing.Priority, error) {
 // arbitration gives the design what bears on starvation beside its priority.
 func (b *builder) arbitration(ctx context.Context) (err error) {
 	keys, flow := b.f.Sim, &b.d.Flow
-	flow.MixedSizes = flow.MixedSizes || mixesSizes(keys)
+	flow.MixedSizes = mixesSizes(keys)
 	flow.HostDelay = strings.Contains(keyword(keys.Delay.Value), "host")
 	if flow.Injection, err = injection(keys.Injection.Value); err != nil {
 		return b.f.At(keys.Injection.Line, err)
@@ -67,6 +68,37 @@ func (b *builder) arbitration(ctx context.Context) (err error) {
 		err = b.d.Validate()
 	}
 	return b.f.At(keys.Arbiter.Line, err)
+}
+
+// voids gives the design what rules out a guarantee against starvation in any of its files, or before a change.
+func (b *builder) voids(ctx context.Context) error {
+	flow := &b.d.Flow
+	for _, f := range []*designfile.File{b.f, b.old} {
+		if f == nil || !flow.Arbitrated() {
+			continue
+		}
+		flow.MixedSizes = flow.MixedSizes || mixesSizes(f.Sim)
+		all, err := hardwareOf(ctx, f)
+		if err != nil {
+			return err
+		}
+		for _, h := range all {
+			flow.MixedSizes, flow.Unfair = flow.MixedSizes || h.flow.MixedSizes, cmp.Or(flow.Unfair, h.flow.Unfair)
+		}
+		if f == b.old && !arbitratesAs(f, *flow) {
+			flow.Unfair = "the old design has another priority, injection or arbiter"
+		}
+	}
+	return nil
+}
+
+// arbitratesAs reports whether flow has all that f states of who wins a conflict.
+func arbitratesAs(f *designfile.File, flow routing.FlowControl) bool {
+	policies, _ := Priorities(f) // a slip is reported where f is built
+	injects, _ := injection(f.Sim.Injection.Value)
+	other := func(p routing.Priority) bool { return p != flow.Priority }
+	return !slices.ContainsFunc(policies, other) && cmp.Or(injects, flow.Injection) == flow.Injection &&
+		f.Sim.Arbiter.Value == ""
 }
 
 func mixesSizes(keys designfile.Simulation) bool {

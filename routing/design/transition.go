@@ -15,7 +15,6 @@ import (
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/algorithm"
 	"github.com/cdg/cdg/routing/compose"
-	"github.com/cdg/cdg/routing/format"
 )
 
 // transition turns a design with one routing into the change to it from an older one.
@@ -206,40 +205,9 @@ func (b *builder) describeOld(ctx context.Context) (err error) {
 		return nil
 	}
 	if b.old, err = oldFile(b.f); err == nil {
-		err = cmp.Or(b.refuseOtherHardware(ctx), inherit(b.old, b.f))
+		err = cmp.Or(keepHardware(ctx, b.old, b.f), inherit(b.old, b.f))
 	}
 	return b.aboutOld(err)
-}
-
-// refuseOtherHardware compares the files of a tool at the two ends. The old design inherits from
-// the new, which would hide a flow control or classes that its own file states.
-func (b *builder) refuseOtherHardware(ctx context.Context) error {
-	var stated [2]map[string]string
-	for i, f := range []*designfile.File{b.old, b.f} {
-		ref := f.Routing
-		if formatOf(ref).Tool == "" {
-			ref = f.Topology.Ref
-		}
-		kind, alone := formatOf(ref), builder{f: &designfile.File{Disk: f.Disk, Set: f.Set}}
-		if kind.Tool == "" {
-			return nil
-		}
-		whole, first := kind.Read(ctx, alone.input(ref.Value, format.Design))
-		wired, second := kind.Read(ctx, alone.input(ref.Value, format.Topology))
-		if err := cmp.Or(first, second); err != nil {
-			return err
-		}
-		stated[i] = map[string]string{
-			"classes":      declarations(cmp.Or(whole.Defaults, new(designfile.File)))["classes"],
-			"flow control": fmt.Sprint(wired.Flow.Switching, wired.Flow.Wait, wired.Flow.Reuse),
-		}
-	}
-	for _, key := range []string{"flow control", "classes"} {
-		if stated[0][key] != stated[1][key] {
-			return errOtherHardware(key)
-		}
-	}
-	return nil
 }
 
 func errOtherHardware(key string) error {

@@ -1,0 +1,109 @@
+package design
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/routing"
+	"github.com/cdg/cdg/routing/format"
+)
+
+// The file of a tool describes routers as well as routes. This file keeps what it
+// says of those from being lost where it is only one of the files of a design.
+
+// hardware is what the file of a tool says beside its routes.
+type hardware struct {
+	file     string
+	flow     routing.FlowControl
+	defaults *designfile.File
+}
+
+// hardwareOf reads the files of tools that f names in any role: its topology first, and then its routing.
+func hardwareOf(ctx context.Context, f *designfile.File) (all []hardware, _ error) {
+	reader := builder{f: &designfile.File{Disk: f.Disk, Set: f.Set, Switching: f.Switching}}
+	for _, ref := range f.Refs() {
+		kind := formatOf(*ref)
+		isRead := func(h hardware) bool { return f.Disk.Same(h.file, ref.Value) }
+		if kind.Tool == "" || ref == &f.TransitionFrom || slices.ContainsFunc(all, isRead) {
+			continue
+		}
+		whole, first := kind.Read(ctx, reader.input(ref.Value, format.Design))
+		wired, second := kind.Read(ctx, reader.input(ref.Value, format.Topology))
+		if err := cmp.Or(first, second); err != nil {
+			return nil, f.At(ref.Line, err)
+		}
+		all = append(all, hardware{ref.Value, wired.Flow, cmp.Or(whole.Defaults, new(designfile.File))})
+	}
+	return all, nil
+}
+
+func (h hardware) classes() string { return declarations(h.defaults)["classes"] }
+
+// differs names the first thing that h and other disagree on, or is empty.
+func (h hardware) differs(other hardware) string {
+	ours, theirs := h.flow.WithoutArbitration(), other.flow.WithoutArbitration()
+	switch {
+	case ours != theirs:
+		return "flow control"
+	case h.classes() != other.classes():
+		return "classes"
+	case h.defaults.VCs.Value != other.defaults.VCs.Value:
+		return "VCs"
+	case h.defaults.Sim.Buffer.Value != other.defaults.Sim.Buffer.Value:
+		return "buffers"
+	}
+	return ""
+}
+
+// oneHardware refuses a design file whose topology and routing are files of tools that disagree.
+// Where one of them is itself the design, its keys are those of the whole.
+func (b *builder) oneHardware(ctx context.Context) error {
+	f := b.f
+	top, routes := f.Topology.Ref, f.Routing
+	areTools := formatOf(top).Tool != "" && formatOf(routes).Tool != ""
+	if !areTools || f.Path == top.Value || f.Disk.Same(top.Value, routes.Value) {
+		return nil
+	}
+	all, err := hardwareOf(ctx, f)
+	if err != nil {
+		return err
+	}
+	if what := all[0].differs(all[1]); what != "" {
+		return f.At(routes.Line, fmt.Errorf("%s and %s differ in their %s; make them agree, or name one for both keys",
+			top.Value, routes.Value, what))
+	}
+	return nil
+}
+
+// keepHardware gives the old end of a change the keys that its tool's file stands for, so that those of
+// the new end do not replace them. A file that is named for both ends takes the flags at both.
+func keepHardware(ctx context.Context, old, now *designfile.File) error {
+	own := *old
+	if isDesignFile := old.Path != now.Path; !isDesignFile {
+		own = designfile.File{Disk: old.Disk, Routing: old.Routing} // the rest is the new end's
+		isShared := func(ref designfile.Ref) bool { return now.Disk.Same(old.Routing.Value, ref.Value) }
+		if formatOf(old.Routing).Tool == "" || now.Set == nil && (isShared(now.Topology.Ref) || isShared(now.Routing)) {
+			return nil
+		}
+		old.VCs = designfile.Number{}
+		if formatOf(old.Topology.Ref).Tool != "" {
+			old.Topology.Ref = old.Routing
+		}
+	}
+	before, err := hardwareOf(ctx, &own)
+	if before == nil {
+		return err
+	}
+	flow := before[0].flow
+	old.Switching.Value = cmp.Or(old.Switching.Value, flow.Switching.String())
+	old.Wait.Value = cmp.Or(old.Wait.Value, flow.Wait.String())
+	old.Reuse.Value = cmp.Or(old.Reuse.Value, flow.Reuse.String())
+	after, err := hardwareOf(ctx, now)
+	if after != nil && after[0].classes() != before[0].classes() {
+		return errOtherHardware("classes")
+	}
+	return err
+}
