@@ -22,6 +22,9 @@ func axesOf(net *routing.Network) (a axes) {
 	}
 	has := make([]struct{ down, up, wrap bool }, len(net.Grid().Sides))
 	for l := range routing.Link(net.Links()) {
+		if net.Inner(l) {
+			continue
+		}
 		dim, sign := net.Heading(l)
 		h := &has[dim]
 		h.down, h.up, h.wrap = h.down || sign < 0, h.up || sign > 0, h.wrap || compose.Wraps(net, l)
