@@ -81,8 +81,13 @@ func confirmFor(ctx context.Context, d *routing.Design, e *Evidence, flow routin
 		Leaving:  k.leaving, Unsettled: unsettled(d),
 		copies: k.branches || slices.ContainsFunc(shown, func(s shownFor) bool { return s.outcome.copies }),
 	}
+	if o.Verdict() == Safe {
+		o.Unsettled = nil // starvation may yet be undecided, but not for those
+	}
 	if e.Starvation != nil {
 		o.Starvation = e.Starvation.Verdict
+	} else if d.Flow.Arbitrated() {
+		o.Starvation = Undecided // the evidence was written without this policy, or by a release that did not judge it
 	}
 	if err := fair(d, o); err != nil && o.Starvation == Safe {
 		return nil, about("starvation", err)
