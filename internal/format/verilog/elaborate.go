@@ -160,6 +160,7 @@ func (m *module) netlists(ctx context.Context, settings []string) (*Saved, error
 		return saved, json.Unmarshal(text, saved)
 	}
 	content, err := m.sources.in.ReadFile(path, maxNetlistBytes)
+	outside := m.sources.unhashed(settings)
 	lacks := func(setting string) bool { return len(saved.Modules[setting]) == 0 }
 	switch {
 	case err != nil:
@@ -171,6 +172,9 @@ func (m *module) netlists(ctx context.Context, settings []string) (*Saved, error
 		err = errors.New("it has been changed since it was saved")
 	case saved.Sources != m.sources.hash():
 		err = errors.New("it is stale: the sources, the macros or the top module have changed")
+	case outside != "":
+		return nil, files.Errorf(path, 0, "the module may read %q, of which this netlist has no hash; "+
+			"name that file in the `include or $readmem itself, or remove the key netlist", outside)
 	case slices.ContainsFunc(settings, lacks):
 		err = errors.New("it is stale: it was saved for other values of the parameters")
 	default:

@@ -117,6 +117,21 @@ func (s *sources) addTables(settings []string) error {
 	return nil
 }
 
+// unhashed gives a path by which Yosys may read a file that cdg has no copy of, or is empty. Yosys
+// runs in a folder of its own, so that takes a name that is worked out, and a path from the root.
+func (s *sources) unhashed(settings []string) string {
+	all := strings.Join(slices.Concat(s.texts, settings), "\n") + s.defines
+	if !regexp.MustCompile("(`include|\\$readmem[hb]\\s*\\()\\s*[^\\s\"]").MatchString(all) {
+		return ""
+	}
+	for _, literal := range regexp.MustCompile(`"([^"\n]*)"`).FindAllStringSubmatch(all, -1) {
+		if _, isTable := s.tables[literal[1]]; filepath.IsAbs(literal[1]) && !isTable {
+			return literal[1]
+		}
+	}
+	return ""
+}
+
 // find looks for a file beside the one that names it, in the folders to include, and beside the design file.
 func (s *sources) find(name, from string) string {
 	dirs := []string{filepath.Dir(from)}
