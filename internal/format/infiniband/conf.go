@@ -77,7 +77,7 @@ func (r *reader) options(ctx context.Context) error {
 	if r.conf == nil {
 		return nil
 	}
-	if err := r.engineOfTables(ctx); err != nil {
+	if err := r.keepAdaptive(ctx); err != nil {
 		return err
 	}
 	folder := r.Folder
@@ -101,9 +101,9 @@ func (r *reader) options(ctx context.Context) error {
 	return nil
 }
 
-// engineOfTables takes the engine from the opensm.conf beside tables that were named, if only that one is adaptive.
-func (r *reader) engineOfTables(ctx context.Context) error {
-	for _, d := range beside(r.Disk, r.Tables, optionsRole) {
+// keepAdaptive takes the engine from an opensm.conf that is not in use, if only that one is adaptive.
+func (r *reader) keepAdaptive(ctx context.Context) error {
+	for _, d := range slices.Concat(beside(r.Disk, r.Tables, optionsRole), r.displaced) {
 		o := options{}
 		if err := readLines(ctx, r.Disk, d.path, o.parse); err != nil {
 			return err

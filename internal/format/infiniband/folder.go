@@ -20,6 +20,7 @@ type reader struct {
 	Subnet
 	dumps       []dump  // in the folder
 	below       []dump  // in its subfolders
+	displaced   []dump  // its options, if one file of tables has brought others
 	lmc         *int    // of every host, if a setting gives it
 	tableFaults []error // of the tables that were not used
 }

@@ -1,6 +1,7 @@
 package infiniband
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 
@@ -31,9 +32,13 @@ func (r *reader) followTables() {
 		return
 	}
 	theirs, _ := survey(r.Disk, dir) // the tables are read later, with any error
-	isFabric := len(topologyRole.among(theirs)) > 0
+	// A folder that holds the first is where the user works, whatever lies about in it.
+	isFabric := len(topologyRole.among(theirs)) > 0 && !encloses(dir, r.Folder)
 	if !isFabric && (dir != r.Tables || goesWith(r.Disk, dir, r.Folder)) {
 		return
+	}
+	if dir != r.Tables {
+		r.displaced = r.everywhere(optionsRole)
 	}
 	theirsBelow := below(r.Disk, dir)
 	kinds := []role{optionsRole, levelsRole, lanesRole, multicastRole, membersRole, adaptiveRole, unmodelledRole}
@@ -45,6 +50,13 @@ func (r *reader) followTables() {
 		r.below = append(slices.DeleteFunc(r.below, isReplaced), under...)
 		r.sources = slices.Concat(r.sources, pathsOf(top), pathsOf(under))
 	}
+}
+
+func encloses(dir, inner string) bool {
+	dir, first := filepath.Abs(dir)
+	inner, second := filepath.Abs(inner)
+	within, third := filepath.Rel(dir, inner)
+	return cmp.Or(first, second, third) == nil && filepath.IsLocal(within)
 }
 
 // everywhere lists the dumps for a role in the folder, and then those in its subfolders.
