@@ -117,7 +117,9 @@ func (r *delivery) rerouted(before *routing.Design, fix *repair.Fix) subject {
 	if r.file.Reroute.Line > 0 && r.file.Fail != nil {
 		s = s.with("reroute", r.path)
 	}
-	if _, had := measure.VCs(before.Network); fix.Cost.AddedBuffers > 0 && (had > 1 || r.file.VCs.Value > 0) {
+	_, had := measure.VCs(before.Network)
+	statesVCs := had > 1 || r.file.VCs.Value > 0 || design.TopologyTool(r.file) != ""
+	if fix.Cost.AddedBuffers > 0 && statesVCs {
 		s = s.with("vcs", strconv.Itoa(fix.Cost.VCs))
 	}
 	if fair := fix.After.Design.Flow.Priority; fair != before.Flow.Priority {

@@ -106,8 +106,8 @@ func (r *delivery) deliverSubnet(p subnetProduct, routed subnet.Routed, result *
 
 // repaired names the subnet with what was written.
 func (r *delivery) repaired(p subnetProduct, newTrees, turnsStatic bool) subject {
-	s, keys := r.subject, r.file.Dumps
-	if turnsStatic && p.folder == "" { // a folder says so in its opensm.conf
+	s, keys := r.subject.with("vcs"), r.file.Dumps // the files fix the lanes
+	if turnsStatic && p.folder == "" {             // a folder says so in its opensm.conf
 		s = s.with("adaptive", "off")
 	}
 	switch {

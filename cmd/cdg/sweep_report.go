@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 
 	"github.com/cdg/cdg/analyze/sweep"
 	"github.com/cdg/cdg/internal/draw"
@@ -135,7 +136,11 @@ func digests(stdin *digestReader, paths []string) ([]report.Digest, error) {
 		all = append(all, report.Digest{File: "stdin", SHA256: hex.EncodeToString(stdin.sum.Sum(nil))})
 	}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		info, err := os.Stat(path)
+		if err == nil && info.IsDir() || errors.Is(err, syscall.ENOTDIR) {
+			continue // the list has the files of a folder, and the archive of a file
+		}
+		if err != nil || !info.Mode().IsRegular() {
 			const cause = "shards must read plain files, which can be compared; save this to one"
 			return nil, files.At(path, 0, errors.New(cause))
 		}

@@ -18,6 +18,9 @@ import (
 // Tool names the tool, such as BookSim, whose file gives f its routes, or is empty.
 func Tool(f *designfile.File) string { return formatOf(f.RoutingInForce()).Tool }
 
+// TopologyTool is [Tool] for the file that gives f its network.
+func TopologyTool(f *designfile.File) string { return formatOf(f.Topology.Ref).Tool }
+
 // ListsRoutes reports whether f gives its routes one by one, from end to end.
 func ListsRoutes(f *designfile.File) bool { return formatOf(f.RoutingInForce()).WholeRoutes }
 
@@ -72,7 +75,7 @@ func (b *builder) overrides(context.Context) error {
 	if len(f.Set) == 0 {
 		return nil
 	}
-	tool := cmp.Or(Tool(f), formatOf(f.Topology.Ref).Tool)
+	tool := cmp.Or(Tool(f), TopologyTool(f))
 	if tool == "" {
 		return f.At(f.Set[0].Line,
 			errors.New("set cannot apply: it is for the keys of a file of BookSim, gem5, floogen or Noxim"))
