@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/cdg/cdg/internal/files"
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/format/infiniband"
 	"github.com/cdg/cdg/routing/format"
 )
 
@@ -37,16 +39,28 @@ func standingOf(disk *files.Disk, path string) standing {
 		switch {
 		case slices.ContainsFunc(formats, alone):
 			return unnamed
-		case named.Name == designFile && startsDesign(head):
-			return always
 		case named.Name == designFile:
-			return foreign
+			return standingOfJSON(head)
+		case named.Name == "" && infiniband.IsDump(path, head):
+			return part
 		}
 	}
 	if named.Name == "" {
 		return foreign
 	}
 	return part
+}
+
+// standingOfJSON warns of a file that is no JSON, and yet may have been meant as a design.
+func standingOfJSON(head []byte) standing {
+	_, isBroken := errors.AsType[*json.SyntaxError](json.NewDecoder(bytes.NewReader(head)).Decode(new(json.RawMessage)))
+	switch {
+	case startsDesign(head):
+		return always
+	case isBroken && (bytes.Contains(head, []byte("topology")) || bytes.Contains(head, []byte("routing"))):
+		return part
+	}
+	return foreign
 }
 
 // startsDesign reports whether JSON is an object with a network or a routing.
@@ -79,14 +93,14 @@ func partsOf(disk *files.Disk, path string) []string {
 	}
 	dir, _ := filepath.Split(path)
 	used := *f
-	if isFolder(f.Topology.Ref) && f.Routing.Value != "" {
+	if formatOf(f.Topology.Ref).Is(format.Routing) && f.Routing.Value != "" {
 		used.Topology.Ref = designfile.Ref{} // the routes there are checked only if they are the routing too
 	}
 	parts := Inputs("", &used)
 	if old := f.TransitionFrom.Value; old != "" {
 		parts = append(parts, existing(disk, []string{files.Join(dir, old)})...)
 	}
-	for _, ref := range []designfile.Ref{f.Topology.Ref, f.Routing} {
+	for _, ref := range []designfile.Ref{used.Topology.Ref, f.Routing} {
 		if kind := formatOf(ref); kind.Includes && kind.Name != designFile {
 			reader := builder{f: &designfile.File{Disk: disk}}
 			if _, err := reader.read(context.Background(), kind, reader.input(ref.Value, format.Design)); err == nil {
