@@ -78,32 +78,37 @@ func (b *builder) oneHardware(ctx context.Context) error {
 	return nil
 }
 
-// keepHardware gives the old end of a change the keys that its tool's file stands for, so that those of
-// the new end do not replace them. A file that is named for both ends takes the flags at both.
+// keepHardware gives the old end of a change the keys that its tool's file stands for, so that those of the
+// new end do not replace them. If the file was named itself and agrees with that of the new end, flags hold for both.
 func keepHardware(ctx context.Context, old, now *designfile.File) error {
-	own := *old
-	if isDesignFile := old.Path != now.Path; !isDesignFile {
-		own = designfile.File{Disk: old.Disk, Routing: old.Routing} // the rest is the new end's
-		isShared := func(ref designfile.Ref) bool { return now.Disk.Same(old.Routing.Value, ref.Value) }
-		if formatOf(old.Routing).Tool == "" || now.Set == nil && (isShared(now.Topology.Ref) || isShared(now.Routing)) {
-			return nil
-		}
-		old.VCs = designfile.Number{}
-		if formatOf(old.Topology.Ref).Tool != "" {
-			old.Topology.Ref = old.Routing
-		}
+	own, isDesignFile := *old, old.Path != now.Path
+	if !isDesignFile {
+		own = designfile.File{Disk: old.Disk, Routing: old.Routing, Switching: now.Switching}
 	}
 	before, err := hardwareOf(ctx, &own)
 	if before == nil {
 		return err
 	}
+	after, err := hardwareOf(ctx, now)
+	switch {
+	case err != nil:
+		return err
+	case after != nil && after[0].classes() != before[0].classes():
+		return errOtherHardware("classes")
+	case after != nil && !isDesignFile && after[0].differs(before[0]) == "":
+		return nil
+	}
 	flow := before[0].flow
-	old.Switching.Value = cmp.Or(old.Switching.Value, flow.Switching.String())
 	old.Wait.Value = cmp.Or(old.Wait.Value, flow.Wait.String())
 	old.Reuse.Value = cmp.Or(old.Reuse.Value, flow.Reuse.String())
-	after, err := hardwareOf(ctx, now)
-	if after != nil && after[0].classes() != before[0].classes() {
-		return errOtherHardware("classes")
+	if own.Switching.Value == "" {
+		old.Switching.Value = flow.Switching.String()
 	}
-	return err
+	if !isDesignFile {
+		old.VCs = designfile.Number{}
+	}
+	if !isDesignFile && after != nil {
+		old.Topology.Ref = old.Routing
+	}
+	return nil
 }

@@ -46,15 +46,32 @@ func (b *builder) reach() func(routing.Endpoint) routing.Destinations {
 // failed, if not nil, is the machine after its failures.
 func (b *builder) placeJobs(ctx context.Context, m *partition.Machine, vcs int, failed *routing.Network) error {
 	jobs := jobBuilder{builder: b, m: m, vcs: vcs, failed: failed}
+	healthy := m.Jobs
 	jobs.grids, jobs.built, m.Jobs = map[string]*routing.Network{}, map[string]*partition.Job{}, nil
-	for _, entry := range b.f.Partitions.Jobs {
+	for i, entry := range b.f.Partitions.Jobs {
 		j, err := jobs.job(ctx, entry)
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return b.f.At(entry.Line, fmt.Errorf("job %s: %w", entry.Name.Value, err))
 		}
+		if failed != nil && b.f.Reroute.Value != "" {
+			keepTraffic(j, healthy[i])
+		}
 		m.Jobs = append(m.Jobs, j)
 	}
 	return nil
+}
+
+// keepTraffic lets a rerouted job send what it sent before: a pair that a new list leaves out has lost its route.
+func keepTraffic(j, before *partition.Job) {
+	if j.Program == nil || !j.Listed {
+		return
+	}
+	if before.Listed && compose.SameNetwork(before.Sees.Net, j.Sees.Net) == nil {
+		j.Traffic = compose.BothTraffics(
+			&routing.Design{Traffic: before.Traffic}, &routing.Design{Network: j.Sees.Net, Traffic: j.Traffic})
+		return
+	}
+	j.Traffic, j.Listed = routing.Traffic{}, false
 }
 
 // settleVCs gives all links the VCs that the most demanding job needs. Each routing must know of them.
@@ -297,7 +314,7 @@ func (b *jobBuilder) routeOn(ctx context.Context, f *designfile.File, sees parti
 	if err == nil {
 		err = own.routing(ctx)
 	}
-	b.sources = ordered.Add(b.sources, own.sources...)
+	b.sources, b.cased = ordered.Add(b.sources, own.sources...), b.cased || own.cased
 	if err != nil || b.failed == nil {
 		return own.d, err
 	}

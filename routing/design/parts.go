@@ -49,8 +49,8 @@ func (b *builder) add(p *format.Parts) {
 	d, flow := b.d, &b.d.Flow
 	d.Network = p.Network
 	flow.Switching = cmp.Or(p.Flow.Switching, flow.Switching)
-	flow.Wait = cmp.Or(p.Flow.Wait, flow.Wait)
-	flow.Reuse = cmp.Or(p.Flow.Reuse, flow.Reuse)
+	// Where two files differ, the one that leaves a packet fewer ways out holds.
+	flow.Wait, flow.Reuse = max(p.Flow.Wait, flow.Wait), max(p.Flow.Reuse, flow.Reuse)
 	flow.Priority = cmp.Or(p.Flow.Priority, flow.Priority)
 	flow.Bubble = p.Flow.Bubble || flow.Bubble
 	d.AddRemarks("", &p.Design)
