@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"syscall"
 
 	"github.com/cdg/cdg/analyze/sweep"
 	"github.com/cdg/cdg/internal/draw"
@@ -21,6 +20,7 @@ import (
 	"github.com/cdg/cdg/internal/files"
 	"github.com/cdg/cdg/internal/format/designfile"
 	"github.com/cdg/cdg/internal/report"
+	"github.com/cdg/cdg/internal/slice"
 	"github.com/cdg/cdg/internal/text"
 	"github.com/cdg/cdg/routing/design"
 )
@@ -135,10 +135,10 @@ func digests(stdin *digestReader, paths []string) ([]report.Digest, error) {
 	if stdin.used {
 		all = append(all, report.Digest{File: "stdin", SHA256: hex.EncodeToString(stdin.sum.Sum(nil))})
 	}
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(slice.Map(paths, files.OnDisk)))) {
 		info, err := os.Stat(path)
-		if err == nil && info.IsDir() || errors.Is(err, syscall.ENOTDIR) {
-			continue // the list has the files of a folder, and the archive of a file
+		if err == nil && info.IsDir() {
+			continue // the list has its files
 		}
 		if err != nil || !info.Mode().IsRegular() {
 			const cause = "shards must read plain files, which can be compared; save this to one"

@@ -47,8 +47,8 @@ func splitArchive(path string) (archive, within string) {
 	return "", ""
 }
 
-// onDisk is the file that holds path: itself, or its archive.
-func onDisk(path string) string {
+// OnDisk is the file that holds path: itself, or its archive.
+func OnDisk(path string) string {
 	if archive, _ := splitArchive(path); archive != "" {
 		return archive
 	}

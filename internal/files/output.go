@@ -83,7 +83,7 @@ func (p *Plan) Protect(inputs ...string) error {
 	defer p.mu.Unlock()
 	before := len(p.inputs)
 	for _, path := range inputs {
-		if info, err := os.Stat(onDisk(path)); err == nil {
+		if info, err := os.Stat(OnDisk(path)); err == nil {
 			p.inputs = append(p.inputs, info)
 		}
 	}
