@@ -67,13 +67,14 @@ func (h *Healthy) Response() string {
 
 // kept holds what does not depend on the failures. Each entry is made once, by whoever asks first.
 type kept struct {
-	files   once[string, []byte]
-	made    once[[2]string, any] // see format.Keep
-	subnets once[subnetKey, *infiniband.Subnet]
-	wholes  once[wholeKey, *intact]
-	old     once[wholeKey, *builder]      // the routing of transition-from
-	oldKept once[struct{}, *kept]         // what that has read
-	guide   once[string, multicast.Guide] // by class and set of jobs
+	files    once[string, []byte]
+	made     once[[2]string, any] // see format.Keep
+	subnets  once[subnetKey, *infiniband.Subnet]
+	hardware once[string, hardware] // by the file of a tool, and the keys that it is read under
+	wholes   once[wholeKey, *intact]
+	old      once[wholeKey, *builder]      // the routing of transition-from
+	oldKept  once[struct{}, *kept]         // what that has read
+	guide    once[string, multicast.Guide] // by class and set of jobs
 }
 
 type wholeKey struct {

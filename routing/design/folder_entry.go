@@ -53,11 +53,14 @@ func standingOf(disk *files.Disk, path string) standing {
 
 // standingOfJSON warns of a file that is no JSON, and yet may have been meant as a design.
 func standingOfJSON(head []byte) standing {
-	_, isBroken := errors.AsType[*json.SyntaxError](json.NewDecoder(bytes.NewReader(head)).Decode(new(json.RawMessage)))
-	switch {
-	case startsDesign(head):
+	if startsDesign(head) {
 		return always
-	case isBroken && (bytes.Contains(head, []byte("topology")) || bytes.Contains(head, []byte("routing"))):
+	}
+	if !bytes.Contains(head, []byte("topology")) && !bytes.Contains(head, []byte("routing")) {
+		return foreign
+	}
+	err := json.NewDecoder(bytes.NewReader(head)).Decode(new(json.RawMessage))
+	if _, isBroken := errors.AsType[*json.SyntaxError](err); isBroken {
 		return part
 	}
 	return foreign

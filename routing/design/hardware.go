@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cdg/cdg/internal/format/designfile"
+	"github.com/cdg/cdg/internal/text"
 	"github.com/cdg/cdg/routing"
 	"github.com/cdg/cdg/routing/format"
 )
@@ -22,22 +23,29 @@ type hardware struct {
 }
 
 // hardwareOf reads the files of tools that f names in any role: its topology first, and then its routing.
-func hardwareOf(ctx context.Context, f *designfile.File) (all []hardware, _ error) {
-	reader := builder{f: &designfile.File{Disk: f.Disk, Set: f.Set, Switching: f.Switching}}
+func (b *builder) hardwareOf(ctx context.Context, f *designfile.File) (all []hardware, _ error) {
 	for _, ref := range f.Refs() {
-		kind := formatOf(*ref)
 		isRead := func(h hardware) bool { return f.Disk.Same(h.file, ref.Value) }
-		if kind.Tool == "" || ref == &f.TransitionFrom || slices.ContainsFunc(all, isRead) {
+		if formatOf(*ref).Tool == "" || ref == &f.TransitionFrom || slices.ContainsFunc(all, isRead) {
 			continue
 		}
-		whole, first := kind.Read(ctx, reader.input(ref.Value, format.Design))
-		wired, second := kind.Read(ctx, reader.input(ref.Value, format.Topology))
-		if err := cmp.Or(first, second); err != nil {
+		key := fmt.Sprintf("%q %q %q", ref.Value, f.Switching.Value, text.Each(f.Set, designfile.Setting.String))
+		h, err := b.kept.hardware.get(key, func() (hardware, error) { return readHardware(ctx, f, *ref) })
+		if err != nil {
 			return nil, f.At(ref.Line, err)
 		}
-		all = append(all, hardware{ref.Value, wired.Flow, cmp.Or(whole.Defaults, new(designfile.File))})
+		all = append(all, h)
 	}
 	return all, nil
+}
+
+func readHardware(ctx context.Context, f *designfile.File, ref designfile.Ref) (hardware, error) {
+	whole, first := readAlone(ctx, f, ref, format.Design)
+	wired, second := readAlone(ctx, f, ref, format.Topology)
+	if err := cmp.Or(first, second); err != nil {
+		return hardware{}, err
+	}
+	return hardware{ref.Value, wired.Flow, cmp.Or(whole.Defaults, new(designfile.File))}, nil
 }
 
 func (h hardware) classes() string { return declarations(h.defaults)["classes"] }
@@ -67,7 +75,7 @@ func (b *builder) oneHardware(ctx context.Context) error {
 	if !areTools || f.Path == top.Value || f.Disk.Same(top.Value, routes.Value) {
 		return nil
 	}
-	all, err := hardwareOf(ctx, f)
+	all, err := b.hardwareOf(ctx, f)
 	if err != nil {
 		return err
 	}
@@ -80,16 +88,17 @@ func (b *builder) oneHardware(ctx context.Context) error {
 
 // keepHardware gives the old end of a change the keys that its tool's file stands for, so that those of the
 // new end do not replace them. If the file was named itself and agrees with that of the new end, flags hold for both.
-func keepHardware(ctx context.Context, old, now *designfile.File) error {
+func (b *builder) keepHardware(ctx context.Context) error {
+	old, now := b.old, b.f
 	own, isDesignFile := *old, old.Path != now.Path
 	if !isDesignFile {
 		own = designfile.File{Disk: old.Disk, Routing: old.Routing, Switching: now.Switching}
 	}
-	before, err := hardwareOf(ctx, &own)
+	before, err := b.hardwareOf(ctx, &own)
 	if before == nil {
 		return err
 	}
-	after, err := hardwareOf(ctx, now)
+	after, err := b.hardwareOf(ctx, now)
 	switch {
 	case err != nil:
 		return err

@@ -73,23 +73,27 @@ func (b *builder) arbitration(ctx context.Context) (err error) {
 // voids gives the design what rules out a guarantee against starvation in any of its files, or before a change.
 func (b *builder) voids(ctx context.Context) error {
 	flow := &b.d.Flow
-	for _, f := range []*designfile.File{b.f, b.old} {
-		if f == nil || !flow.Arbitrated() {
-			continue
-		}
-		flow.MixedSizes = flow.MixedSizes || mixesSizes(f.Sim)
-		all, err := hardwareOf(ctx, f)
-		if err != nil {
-			return err
-		}
-		for _, h := range all {
-			flow.MixedSizes, flow.Unfair = flow.MixedSizes || h.flow.MixedSizes, cmp.Or(flow.Unfair, h.flow.Unfair)
-		}
-		if f == b.old && !arbitratesAs(f, *flow) {
-			flow.Unfair = "the old design has another priority, injection or arbiter"
-		}
+	if !flow.Arbitrated() {
+		return nil
 	}
-	return nil
+	if err := b.voidByTools(ctx, b.f); err != nil || b.old == nil {
+		return err
+	}
+	flow.MixedSizes = flow.MixedSizes || mixesSizes(b.old.Sim)
+	if !arbitratesAs(b.old, *flow) {
+		flow.Unfair = "the old design has another priority, injection or arbiter"
+	}
+	return b.voidByTools(ctx, b.old)
+}
+
+func (b *builder) voidByTools(ctx context.Context, f *designfile.File) error {
+	all, err := b.hardwareOf(ctx, f)
+	flow := &b.d.Flow
+	for _, h := range all {
+		flow.MixedSizes = flow.MixedSizes || h.flow.MixedSizes
+		flow.Unfair = cmp.Or(flow.Unfair, h.flow.Unfair)
+	}
+	return err
 }
 
 // arbitratesAs reports whether flow has all that f states of who wins a conflict.

@@ -35,9 +35,13 @@ func Remedies(ctx context.Context, f *designfile.File) ([]format.Remedy, error) 
 
 // toolParts reads the tool's file as a whole design.
 func toolParts(ctx context.Context, f *designfile.File) (*format.Parts, error) {
-	ref := f.RoutingInForce()
-	reader := builder{f: &designfile.File{Set: f.Set, Switching: f.Switching}}
-	return formatOf(ref).Read(ctx, reader.input(ref.Value, format.Design))
+	return readAlone(ctx, f, f.RoutingInForce(), format.Design)
+}
+
+// readAlone reads the file of a tool under only those keys of f that change what it says.
+func readAlone(ctx context.Context, f *designfile.File, ref designfile.Ref, as format.Role) (*format.Parts, error) {
+	reader := builder{f: &designfile.File{Disk: f.Disk, Set: f.Set, Switching: f.Switching}}
+	return formatOf(ref).Read(ctx, reader.input(ref.Value, as))
 }
 
 // WithSettings is a copy of f with more entries under set. The keys that f took from the tool's file follow them.

@@ -205,7 +205,7 @@ func (b *builder) describeOld(ctx context.Context) (err error) {
 		return nil
 	}
 	if b.old, err = oldFile(b.f); err == nil {
-		err = cmp.Or(keepHardware(ctx, b.old, b.f), inherit(b.old, b.f))
+		err = cmp.Or(b.keepHardware(ctx), inherit(b.old, b.f))
 	}
 	return b.aboutOld(err)
 }

@@ -115,7 +115,7 @@ func (d directory) endpoints(name string) ([]routing.Endpoint, error) {
 	v, err := d.net.FindNode(name)
 	switch {
 	case err != nil:
-		names := slice.Map(slice.Range[routing.Endpoint](d.net.Endpoints()), d.net.EndpointName)
+		names := slice.Make(d.net.Endpoints(), d.net.EndpointName)
 		return nil, fmt.Errorf("there is no endpoint %q (%s)", name, text.Hint(name, names))
 	case len(d.net.EndpointsAt(v)) == 0:
 		return nil, fmt.Errorf("router %q has no endpoint, so it neither sends nor receives", name)

@@ -101,8 +101,7 @@ func (s *sources) addTables(settings []string) error {
 	}
 	s.tables = map[string]string{}
 	literal := regexp.MustCompile(`"([^"\n]+\.(?:hex|mem|vmem|bin|dat|txt))"`)
-	mentions := strings.Join(slices.Concat(s.texts, settings), "\n") + s.defines
-	for _, mention := range literal.FindAllStringSubmatch(mentions, -1) {
+	for _, mention := range literal.FindAllStringSubmatch(s.allText(settings), -1) {
 		name := mention[1]
 		path := s.find(name, s.paths[0])
 		if path == "" {
@@ -117,10 +116,15 @@ func (s *sources) addTables(settings []string) error {
 	return nil
 }
 
+// allText is everything that may name a file.
+func (s *sources) allText(settings []string) string {
+	return strings.Join(slices.Concat(s.texts, settings), "\n") + s.defines
+}
+
 // unhashed gives a path by which Yosys may read a file that cdg has no copy of, or is empty. Yosys
 // runs in a folder of its own, so that takes a name that is worked out, and a path from the root.
 func (s *sources) unhashed(settings []string) string {
-	all := strings.Join(slices.Concat(s.texts, settings), "\n") + s.defines
+	all := s.allText(settings)
 	if !regexp.MustCompile("(`include|\\$readmem[hb]\\s*\\()\\s*[^\\s\"]").MatchString(all) {
 		return ""
 	}
